@@ -1,0 +1,11 @@
+// Package display defines rich output, which every stage may make and only the front ends read.
+package display
+
+// A Bundle is one output in several forms, of which a front end shows the richest that it can.
+// Text is always set; an empty form is absent.
+type Bundle struct {
+	Text     string
+	HTML     string
+	Markdown string
+	PNG      []byte
+}
