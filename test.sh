@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then runs every check. See "Testing" in docs/install.md.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+# LANEBOOK_TOOLS names a conda environment that already has these packages.
+tools=${LANEBOOK_TOOLS:-$PWD/.cache/tools}
+packages=(jupyterlab=4 nbconvert-core=7 jupyter_kernel_test=0.7 golangci-lint=2.12)
+
+# The same setting as install.sh, so that the two share compiled packages.
+export CGO_ENABLED=0
+
+die() {
+	echo "test.sh: $*" >&2
+	exit 2
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+need_tools() {
+	if [ -n "${LANEBOOK_TOOLS:-}" ] || [ "$(cat "$tools/.packages" 2>/dev/null)" = "${packages[*]}" ]; then
+		return
+	fi
+	local conda
+	for conda in micromamba mamba conda; do
+		if have "$conda"; then
+			echo "Installing ${packages[*]} in $tools"
+			rm -rf "$tools"
+			"$conda" create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge "${packages[@]}" ||
+				die "$conda could not install ${packages[*]}"
+			echo "${packages[*]}" >"$tools/.packages"
+			return
+		fi
+	done
+	die "install micromamba, mamba or conda, which fetch Jupyter and golangci-lint for the tests"
+}
+
+need_browser() {
+	local name
+	for name in "${LANEBOOK_BROWSER:-}" chromium chromium-browser google-chrome \
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+		if [ -n "$name" ] && have "$name"; then
+			export LANEBOOK_BROWSER=$name
+			return
+		fi
+	done
+	if [ "$(id -u)" != 0 ] || ! have apt-get; then
+		die "install Chromium or Chrome for the browser tests, or name it in LANEBOOK_BROWSER"
+	fi
+	echo "Installing chromium"
+	{ apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-liberation; } >/dev/null ||
+		die "apt-get could not install chromium"
+}
+
+# sources runs a command on the project's files that pass the tests of find that precede it.
+sources() { find . -name '.?*' -prune -o -type f "$@" {} +; }
+
+formatted() {
+	local files
+	files=$(sources -name '*.go' ! -path '*/testdata/*' -exec gofmt -l) || return
+	[ -z "$files" ] || {
+		printf 'gofmt would change:\n%s\n' "$files"
+		return 1
+	}
+}
+
+generated() {
+	local before
+	before=$(sources -exec cksum | sort)
+	go generate ./... || return
+	diff <(echo "$before") <(sources -exec cksum | sort) || {
+		echo "go generate changed the files above: commit them"
+		return 1
+	}
+}
+
+# The race detector needs cgo, although the product does not.
+races() {
+	CGO_ENABLED=1 go test -race ./jupyter/... &&
+		CGO_ENABLED=1 go test -race -short ./sim/... ./interp/...
+}
+
+failed=
+step() {
+	local name=$1 start=$SECONDS
+	shift
+	echo "== $name"
+	"$@" || failed="$failed, $name"
+	echo "== $name took $((SECONDS - start)) s"
+}
+
+[ $# = 0 ] || die "takes no arguments"
+have go || die "install Go $(sed -n 's/^go //p' go.mod) or later"
+need_tools
+need_browser
+export PATH=$tools/bin:$PATH
+
+step gofmt formatted
+step "go mod tidy" go mod tidy -diff
+step "go generate" generated
+step "go vet" go vet ./...
+step golangci-lint golangci-lint run ./...
+step "go test" go test -timeout 15m ./...
+step "go test -race" races
+
+if [ -n "$failed" ]; then
+	echo "FAILED after $SECONDS s: ${failed#, }"
+	exit 1
+fi
+echo "All checks passed in $SECONDS s"
