@@ -1,0 +1,187 @@
+// Package wire signs, encodes and decodes the messages of the Jupyter protocol,
+// as https://jupyter-client.readthedocs.io/en/stable/messaging.html defines them.
+package wire
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+)
+
+// Version is the version of the protocol.
+const Version = "5.4"
+
+const delimiter = "<IDS|MSG>"
+
+// The reasons for which a well-formed message is refused.
+var (
+	ErrSignature = errors.New("wrong signature")
+	ErrReplay    = errors.New("it was received before")
+)
+
+// A Message is a message whose signature was right.
+type Message struct {
+	Route    [][]byte // the frames before the delimiter, which a reply repeats
+	Header   json.RawMessage
+	ID       string
+	Type     string
+	ParentID string
+	Content  json.RawMessage
+	TooLarge bool // the content was not kept
+}
+
+// A Session signs and checks the messages of one kernel. It is safe for concurrent use.
+type Session struct {
+	id   string
+	key  []byte // empty if messages are not signed
+	hash func() hash.Hash
+	sent atomic.Uint64
+
+	mu   sync.Mutex
+	seen map[[16]byte]struct{} // the start of each signature accepted
+}
+
+// NewSession returns a session that signs as a connection file says.
+func NewSession(scheme, key string) (*Session, error) {
+	h, err := hashFor(scheme)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{id: rand.Text(), key: []byte(key), hash: h, seen: make(map[[16]byte]struct{})}, nil
+}
+
+func hashFor(scheme string) (func() hash.Hash, error) {
+	switch scheme {
+	case "hmac-sha256":
+		return sha256.New, nil
+	case "hmac-sha384":
+		return sha512.New384, nil
+	case "hmac-sha512":
+		return sha512.New, nil
+	}
+	return nil, fmt.Errorf("signature scheme %q is none of hmac-sha256, hmac-sha384 and hmac-sha512", scheme)
+}
+
+type header struct {
+	ID       string `json:"msg_id"`
+	Type     string `json:"msg_type"`
+	Session  string `json:"session"`
+	Username string `json:"username"`
+	Date     string `json:"date"`
+	Version  string `json:"version"`
+}
+
+// Encode returns the frames and the id of a new message. parent may be nil.
+// It panics if content cannot be written as JSON, which is a fault of the caller.
+func Encode[T any](s *Session, route [][]byte, parent *Message, msgType string, content T) (frames [][]byte, id string) {
+	id = fmt.Sprintf("%s_%d", s.id, s.sent.Add(1))
+	date := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
+	parentHeader := []byte("{}")
+	if parent != nil {
+		parentHeader = parent.Header
+	}
+	parts := [][]byte{marshal(header{id, msgType, s.id, "kernel", date, Version}), parentHeader, []byte("{}"), marshal(content)}
+	var signature []byte
+	if len(s.key) > 0 {
+		signature = hex.AppendEncode(nil, s.mac(parts).Sum(nil))
+	}
+	return slices.Concat(route, [][]byte{[]byte(delimiter), signature}, parts), id
+}
+
+func marshal[T any](v T) []byte {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+}
+
+func (s *Session) mac(parts [][]byte) hash.Hash {
+	mac := hmac.New(s.hash, s.key)
+	for _, p := range parts {
+		mac.Write(p)
+	}
+	return mac
+}
+
+// Decode checks and parses a message. Nothing is parsed before the signature has been checked.
+//
+// If the message was too large to keep, excess reads the frame that follows frames.
+// Its signature is still checked, so that only a real client is told of the limit.
+func (s *Session) Decode(frames [][]byte, excess io.Reader) (*Message, error) {
+	const signed = 4 // header, parent, metadata and content; buffers may follow
+	i := slices.IndexFunc(frames, func(f []byte) bool { return string(f) == delimiter })
+	if i < 0 {
+		return nil, errors.New("no delimiter")
+	}
+	parts := frames[min(i+2, len(frames)):min(i+2+signed, len(frames))]
+	m := &Message{Route: frames[:i:i], TooLarge: excess != nil}
+	switch {
+	case len(parts) == signed:
+		excess = nil
+	case len(parts) < signed-1 || excess == nil:
+		return nil, errors.New("too few frames")
+	}
+	if err := s.verify(frames[i+1], parts, excess); err != nil {
+		return nil, err
+	}
+
+	var h, parent struct {
+		ID   string `json:"msg_id"`
+		Type string `json:"msg_type"`
+	}
+	if err := json.Unmarshal(parts[0], &h); err != nil {
+		return nil, fmt.Errorf("header: %w", err)
+	}
+	// Replies repeat the header, and a front end would choke on one that is not UTF-8.
+	if h.Type == "" || !utf8.Valid(parts[0]) {
+		return nil, errors.New("header has no msg_type, or is not UTF-8")
+	}
+	if err := json.Unmarshal(parts[1], &parent); err != nil {
+		return nil, fmt.Errorf("parent header: %w", err)
+	}
+	m.Header, m.ID, m.Type, m.ParentID = parts[0], h.ID, h.Type, parent.ID
+	if !m.TooLarge {
+		m.Content = parts[3]
+	}
+	return m, nil
+}
+
+// verify checks that signature is that of parts followed by rest, and is new.
+func (s *Session) verify(signature []byte, parts [][]byte, rest io.Reader) error {
+	if len(s.key) == 0 {
+		return nil
+	}
+	mac := s.mac(parts)
+	if rest != nil {
+		if _, err := io.Copy(mac, rest); err != nil {
+			return err
+		}
+	}
+	sum := mac.Sum(nil)
+	if !hmac.Equal(signature, hex.AppendEncode(nil, sum)) {
+		return ErrSignature
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := s.seen[[16]byte(sum)]; ok {
+		return ErrReplay
+	}
+	s.seen[[16]byte(sum)] = struct{}{}
+	return nil
+}

@@ -1,0 +1,242 @@
+package zmtp
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/go-zeromq/zmq4"
+	"github.com/go-zeromq/zmq4/security/null"
+)
+
+// A Peer is one connected client.
+type Peer struct {
+	socket   *Socket
+	conn     net.Conn
+	in       *guard
+	out      *bufio.Writer // nil during the handshake; then the writer's alone
+	zmq      *zmq4.Conn
+	identity string
+
+	// Guarded by socket.mu.
+	queue    []packet
+	unsent   int       // the cost of queue, and of the packet being written
+	progress time.Time // when the client last took bytes, or had none to take
+	topics   []string
+	gone     bool
+}
+
+// A packet is a message or, if command is set, a command with one frame.
+type packet struct {
+	command string
+	frames  [][]byte
+}
+
+// cost estimates the memory that a packet holds.
+func (k packet) cost() int {
+	const overhead = 64
+	n := overhead
+	for _, f := range k.frames {
+		n += overhead + len(f)
+	}
+	return n
+}
+
+// Identity returns the name that the client gave itself, which may be empty or shared.
+func (p *Peer) Identity() string { return p.identity }
+
+// Send queues a message, and never waits. If p has gone, the message goes to
+// the client that has reconnected under the same identity, if there is one.
+func (p *Peer) Send(frames [][]byte) {
+	s := p.socket
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.gone {
+		if p = s.named(p.identity); p == nil {
+			return
+		}
+	}
+	p.enqueue(packet{frames: frames})
+}
+
+// enqueue queues k. socket.mu is held.
+func (p *Peer) enqueue(k packet) {
+	s := p.socket
+	if p.gone || s.closed {
+		return
+	}
+	if p.unsent > s.limits.MaxQueue {
+		s.drop(p, fmt.Errorf("it has left %d bytes unread", p.unsent))
+		return
+	}
+	if p.unsent == 0 {
+		p.progress = time.Now()
+	}
+	p.queue = append(p.queue, k)
+	p.unsent += k.cost()
+	s.notify()
+}
+
+// A link is a connection as zmq4 sees it.
+type link struct {
+	net.Conn
+	peer *Peer
+}
+
+func (l link) Read(b []byte) (int, error) { return l.peer.in.Read(b) }
+
+func (l link) Write(b []byte) (int, error) {
+	if l.peer.out == nil {
+		return l.Conn.Write(b)
+	}
+	return l.peer.out.Write(b)
+}
+
+// writeChunk is the most that a client must read to count as making progress.
+const writeChunk = 64 << 10
+
+// A meter writes to a peer's connection, and notes the progress.
+type meter struct{ peer *Peer }
+
+func (m meter) Write(b []byte) (written int, err error) {
+	p := m.peer
+	for written < len(b) && err == nil {
+		var n int
+		n, err = p.conn.Write(b[written:min(len(b), written+writeChunk)])
+		written += n
+		p.socket.mu.Lock()
+		p.progress = time.Now()
+		p.socket.mu.Unlock()
+	}
+	return written, err
+}
+
+// open performs the handshake.
+func (s *Socket) open(conn net.Conn) (p *Peer, err error) {
+	defer func() {
+		// zmq4 panics on truncated metadata, and on a socket type that it does not know.
+		if r := recover(); r != nil {
+			p, err = nil, fmt.Errorf("malformed handshake: %v", r)
+		}
+	}()
+	if err := conn.SetDeadline(time.Now().Add(s.limits.Handshake)); err != nil {
+		return nil, err
+	}
+	p = &Peer{socket: s, conn: conn, in: newGuard(conn, s.limits.Message)}
+	if p.zmq, err = zmq4.Open(link{conn, p}, null.Security(), s.kind, nil, true, nil); err != nil {
+		return nil, err
+	}
+	p.identity = p.zmq.Peer.Meta["Identity"]
+	p.out = bufio.NewWriterSize(meter{p}, writeChunk)
+	return p, conn.SetDeadline(time.Time{})
+}
+
+// read hands on what the client sends, until it goes away or breaks the protocol.
+func (p *Peer) read() error {
+	for {
+		isCommand, err := p.in.atCommand()
+		if err != nil {
+			return err
+		}
+		if isCommand {
+			// Not RecvMsg, which would answer a PING in the middle of a message being written.
+			cmd, err := p.zmq.RecvCmd()
+			if err != nil {
+				return err
+			}
+			p.obey(cmd)
+			continue
+		}
+		msg, err := p.zmq.RecvMsg()
+		switch {
+		case err == nil:
+			p.socket.handle(Message{From: p, Frames: msg.Frames})
+		case errors.Is(err, errExcess):
+			err = p.in.skipMessage(func(excess io.Reader) {
+				p.socket.handle(Message{From: p, Frames: msg.Frames, Excess: excess})
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// obey answers the commands of ZMTP 3.1 (https://rfc.zeromq.org/spec/37/).
+func (p *Peer) obey(cmd zmq4.Cmd) {
+	const ttlSize, maxContext = 2, 16
+	s := p.socket
+	switch {
+	case cmd.Name == zmq4.CmdPing && len(cmd.Body) >= ttlSize:
+		echo := cmd.Body[ttlSize:min(len(cmd.Body), ttlSize+maxContext)]
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		p.enqueue(packet{command: zmq4.CmdPong, frames: [][]byte{append([]byte(nil), echo...)}})
+	case cmd.Name == zmq4.CmdSubscribe && s.kind == zmq4.XPub:
+		s.handle(Message{From: p, Frames: [][]byte{append([]byte{subscribe}, cmd.Body...)}})
+	case cmd.Name == zmq4.CmdCancel && s.kind == zmq4.XPub:
+		s.handle(Message{From: p, Frames: [][]byte{append([]byte{cancel}, cmd.Body...)}})
+	}
+}
+
+// write sends the queue, until the client has gone or the socket is closed and all is sent.
+func (p *Peer) write() {
+	s := p.socket
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !p.gone {
+		if len(p.queue) == 0 {
+			if s.closed {
+				p.finish()
+				return
+			}
+			s.wait(context.Background(), nil)
+			continue
+		}
+		k := p.queue[0]
+		p.queue[0], p.queue = packet{}, p.queue[1:]
+		last := len(p.queue) == 0
+		s.mu.Unlock()
+		err := p.transmit(k, last)
+		s.mu.Lock()
+		if err != nil {
+			s.drop(p, err)
+		}
+		wasBehind := p.behind()
+		p.unsent -= k.cost()
+		if wasBehind && !p.behind() {
+			s.notify()
+		}
+	}
+}
+
+// finish ends the stream and waits for the client to do the same. Closing at once would
+// reset the connection if the client had sent more, and lose what it has not yet read.
+// socket.mu is held.
+func (p *Peer) finish() {
+	conn, ok := p.conn.(interface{ CloseWrite() error })
+	if !ok || conn.CloseWrite() != nil {
+		p.socket.drop(p, nil)
+	}
+	for !p.gone {
+		p.socket.wait(context.Background(), nil)
+	}
+}
+
+func (p *Peer) transmit(k packet, flush bool) (err error) {
+	if k.command != "" {
+		err = p.zmq.SendCmd(k.command, k.frames[0])
+	} else {
+		err = p.zmq.SendMsg(zmq4.NewMsgFrom(k.frames...))
+	}
+	if err != nil || !flush {
+		return err
+	}
+	return p.out.Flush()
+}
+
+func (p *Peer) behind() bool { return p.unsent > p.socket.limits.Queue }
