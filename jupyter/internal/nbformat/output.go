@@ -1,0 +1,70 @@
+package nbformat
+
+import (
+	"encoding/base64"
+	"encoding/json"
+
+	"lanebook/internal/display"
+)
+
+// The types of output, which are also the types of the messages that carry them.
+const (
+	Stream  = "stream"
+	Display = "display_data"
+	Result  = "execute_result"
+	Error   = "error"
+)
+
+// An Output is one thing that a cell has shown. Its Type says which fields apply.
+type Output struct {
+	Type      string
+	Name      string         // Stream: "stdout" or "stderr". Error: its name
+	Text      string         // Stream: the text. Error: the message
+	Bundle    display.Bundle // Display, Result
+	Count     int            // Result
+	Traceback []string       // Error
+}
+
+// Content is the content of a message.
+type Content = object
+
+// Content returns the content of the message that carries o.
+func (o Output) Content() Content {
+	return o.fields(raw[string])
+}
+
+// stored returns o as a file holds it, where text is split into lines.
+func (o Output) stored() object {
+	f := o.fields(lines)
+	f["output_type"] = raw(o.Type)
+	return f
+}
+
+func (o Output) fields(text func(string) json.RawMessage) object {
+	switch o.Type {
+	case Stream:
+		return object{"name": raw(o.Name), "text": text(o.Text)}
+	case Error:
+		return object{"ename": raw(o.Name), "evalue": raw(o.Text), "traceback": raw(append([]string{}, o.Traceback...))}
+	}
+	data := object{"text/plain": text(o.Bundle.Text)}
+	if o.Bundle.HTML != "" {
+		data["text/html"] = text(o.Bundle.HTML)
+	}
+	if o.Bundle.Markdown != "" {
+		data["text/markdown"] = text(o.Bundle.Markdown)
+	}
+	if len(o.Bundle.PNG) > 0 {
+		data["image/png"] = raw(base64.StdEncoding.EncodeToString(o.Bundle.PNG))
+	}
+	f := object{"data": raw(data), "metadata": raw(object{})}
+	if o.Type == Result {
+		f["execution_count"] = raw(o.Count)
+	}
+	return f
+}
+
+// Size returns the number of bytes of text and pictures in o.
+func (o Output) Size() int {
+	return len(o.Text) + len(o.Bundle.Text) + len(o.Bundle.HTML) + len(o.Bundle.Markdown) + len(o.Bundle.PNG)
+}
