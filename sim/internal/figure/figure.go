@@ -1,0 +1,85 @@
+// Package figure describes a chart once, as data, and draws it twice: live
+// with go-echarts, and still with gonum/plot. It also gives a chart as text.
+//
+// One layout, in CSS pixels from the top left, places everything in both drawings, so that
+// nothing moves when the live chart replaces the still one. The same chart gives the same bytes.
+package figure
+
+import (
+	"strings"
+
+	"github.com/go-echarts/go-echarts/v2/charts"
+)
+
+// A Chart is a plot with the words that explain it. Every string in it is plain text.
+type Chart struct {
+	Title    string
+	Subtitle string // wraps as needed
+	Source   string // small print beside the title, such as the device and its model
+	Plot     Plot   // nil if there is nothing to draw, and Subtitle should then say why
+}
+
+// A Plot is the data of a chart. Each kind has a file of its own.
+type Plot interface {
+	// arrange lays the plot out below top.
+	arrange(top float64) arrangement
+	// text writes the data as indented lines.
+	text(*strings.Builder)
+}
+
+// An arrangement is a plot that has been laid out, and can be drawn either way.
+type arrangement interface {
+	bottom() float64
+	still(canvas)
+	live() *charts.BaseConfiguration
+}
+
+// Text returns c for a terminal, or for someone who cannot see it. It ends with a newline.
+func (c Chart) Text() string {
+	var b strings.Builder
+	b.WriteString(Clean(c.Title) + "\n")
+	if c.Subtitle != "" {
+		b.WriteString("  " + Clean(c.Subtitle) + "\n")
+	}
+	if c.Plot != nil {
+		c.Plot.text(&b)
+	}
+	return b.String()
+}
+
+// A layout is a chart that has been laid out.
+type layout struct {
+	heading []label
+	plot    arrangement // or nil
+	height  float64
+}
+
+// A label is one line of text. y is its middle, and x its left or right end.
+type label struct {
+	text  string
+	style style
+	x, y  float64
+	right bool
+}
+
+func (c Chart) layout() layout {
+	var l layout
+	y, room := 22.0, width-2.0*margin
+	if c.Source != "" {
+		source := smallStyle.clip(c.Source, room/3)
+		l.heading = append(l.heading, label{source, smallStyle, width - margin, y, true})
+		room -= smallStyle.width(source) + margin
+	}
+	l.heading = append(l.heading, label{titleStyle.clip(c.Title, room), titleStyle, margin, y, false})
+	y += 4
+	for _, line := range subtitleStyle.wrap(c.Subtitle, width-2*margin) {
+		y += 16
+		l.heading = append(l.heading, label{line, subtitleStyle, margin, y, false})
+	}
+	l.height = y + 20
+	if c.Plot != nil {
+		l.plot = c.Plot.arrange(y + 16)
+		l.height = l.plot.bottom()
+	}
+	return l
+}

@@ -1,0 +1,98 @@
+package figure
+
+import (
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"strconv"
+	"strings"
+
+	"github.com/go-echarts/go-echarts/v2/opts"
+)
+
+//go:embed loader.js
+var loader string
+
+// HTML returns the charts as still pictures, with a script that makes them live where it can run.
+// It has no ids, so a page may hold it any number of times.
+func HTML(charts ...Chart) string {
+	var b strings.Builder
+	live := false
+	for _, c := range charts {
+		l := c.layout()
+		fmt.Fprintf(&b, `<div class="lanebook-chart" style="max-width:%dpx;margin:8px 0;overflow-x:auto;background-color:%s;border:1px solid %s;border-radius:6px"`,
+			width, paper.CSS(), rule.CSS())
+		if l.plot != nil {
+			// JSON has escaped all that is special here but the quote.
+			fmt.Fprintf(&b, ` data-option='%s'`, strings.ReplaceAll(l.option(), "'", `\u0027`))
+			live = true
+		}
+		fmt.Fprintf(&b, `><img width="%d" height="%g" style="display:block;margin:0;max-width:100%%;height:auto" alt="%s" src="data:image/svg+xml;base64,%s"></div>`,
+			width, l.height, html.EscapeString(strings.Join(strings.Fields(strings.ReplaceAll(c.Text(), "\n ", " | ")), " ")),
+			base64.StdEncoding.EncodeToString(l.svg()))
+	}
+	if live {
+		b.WriteString("<script>")
+		for line := range strings.Lines(loader) {
+			if line = strings.TrimSpace(line); !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
+				b.WriteString(line)
+			}
+		}
+		b.WriteString("</script>")
+	}
+	return b.String()
+}
+
+// option returns the JSON from which ECharts draws l.
+func (l layout) option() string {
+	chart := l.plot.live()
+	chart.Animation = opts.Bool(false)
+	chart.Initialization.BackgroundColor = paper.CSS()
+	option := chart.JSON()
+	delete(option, "color")
+	delete(option, "toolbox")
+	option["textStyle"] = opts.TextStyle{FontFamily: sansFamily, FontSize: smallStyle.size}
+
+	const padding = 5 // that ECharts puts round a title
+	var titles []opts.Title
+	for _, h := range l.heading {
+		t := opts.Title{Title: h.text, TitleStyle: h.style.textStyle(), Top: px(h.y - float64(h.style.size)/2 - padding)}
+		if h.right {
+			t.Right = px(width - h.x - padding)
+		} else {
+			t.Left = px(h.x - padding)
+		}
+		titles = append(titles, t)
+	}
+	option["title"] = titles
+
+	text, err := json.Marshal(option)
+	if err != nil {
+		panic(err) // an arrangement holds only finite numbers
+	}
+	return string(text)
+}
+
+// itemName is the formatter that labels an item with its name.
+// The loader replaces it with a function, so that a name is never read as a template.
+const itemName = "{b}"
+
+func px(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+
+func (f frame) grid() opts.Grid {
+	return opts.Grid{Left: px(f.left), Top: px(f.top), Width: px(f.width), Height: px(f.height)}
+}
+
+func (s style) textStyle() *opts.TextStyle {
+	return &opts.TextStyle{Color: s.color.CSS(), FontSize: s.size, FontWeight: s.weight(), FontFamily: s.family()}
+}
+
+func (s style) label() *opts.Label {
+	return &opts.Label{Color: s.color.CSS(), FontSize: float32(s.size), FontWeight: s.weight(), FontFamily: s.family()}
+}
+
+func (s style) axisLabel() *opts.AxisLabel {
+	return &opts.AxisLabel{Show: opts.Bool(true), Color: s.color.CSS(), FontSize: s.size, FontWeight: s.weight(), FontFamily: s.family()}
+}

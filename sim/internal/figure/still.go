@@ -1,0 +1,142 @@
+package figure
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"strings"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// A frame is a rectangle of a layout.
+type frame struct{ left, top, width, height float64 }
+
+func (f frame) bottom() float64 { return f.top + f.height }
+
+// A canvas draws a layout with gonum/plot, whose y runs upward. One of its points is one of our pixels.
+type canvas struct {
+	vg.Canvas
+	top float64 // where the layout's y is 0
+}
+
+func (c canvas) at(x, y float64) vg.Point { return vg.Point{X: vg.Length(x), Y: vg.Length(c.top - y)} }
+
+// within returns f as a canvas for plotters.
+func (c canvas) within(f frame) draw.Canvas {
+	return draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: c.at(f.left, f.bottom()), Max: c.at(f.left+f.width, f.top)}}
+}
+
+func (c canvas) fill(f frame, with Color) {
+	c.SetColor(with.rgba())
+	c.Fill(c.within(f).Path())
+}
+
+func (c canvas) write(l label) {
+	if l.text == "" {
+		return
+	}
+	if l.right {
+		l.x -= l.style.width(l.text)
+	}
+	// On whole pixels the PNG's letters are sharp, and compress well.
+	baseline := int(l.y + float64(l.style.size*35)/100 + 0.5)
+	c.SetColor(l.style.color.rgba())
+	c.FillString(l.style.face(), c.at(float64(int(l.x+0.5)), float64(baseline)), l.text)
+}
+
+func (l layout) still(c canvas) {
+	for _, h := range l.heading {
+		c.write(h)
+	}
+	if l.plot != nil {
+		l.plot.still(c)
+	}
+}
+
+// SVG returns c as an SVG file.
+func (c Chart) SVG() []byte { return c.layout().svg() }
+
+func (l layout) svg() []byte {
+	svg := vgsvg.New(width, vg.Length(l.height))
+	c := canvas{svg, l.height}
+	c.fill(frame{0, 0, width, l.height}, paper)
+	l.still(c)
+	var b strings.Builder
+	_, _ = svg.WriteTo(&b) // a Builder cannot fail
+
+	// vgsvg measures in points, and repeats for each label a font that few machines have.
+	// No pattern here can occur in a label, where quotes and angle brackets are escaped.
+	_, body, _ := strings.Cut(b.String(), `xlink">`)
+	const flip, normal = ` transform="scale(1, -1)"` + "\n\t" + `style="font-family:Liberation `, ";font-variant:normal;font-weight:normal;font-style:normal;"
+	body = strings.NewReplacer(
+		flip+"Sans"+normal, ` style="`,
+		flip+"Mono"+normal, ` class="code" style="`,
+		flip+"Sans;font-variant:normal;font-weight:bold;font-style:normal;", ` style="font-weight:bold;`,
+	).Replace(body)
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%g" viewBox="0 0 %[1]d %[2]g">`+
+		`<style>text{transform:scaleY(-1);white-space:pre;font-family:%s}.code{font-family:%s}</style>%s`,
+		width, l.height, sansFamily, monoFamily, body)
+}
+
+// PNG returns the charts as one picture, each under the last, or nil if there are none.
+func PNG(charts ...Chart) []byte {
+	if len(charts) == 0 {
+		return nil
+	}
+	var layouts []layout
+	height := 0.0
+	for _, c := range charts {
+		l := c.layout()
+		layouts, height = append(layouts, l), height+l.height
+	}
+	img := vgimg.NewWith(vgimg.UseWH(width, vg.Length(height)), vgimg.UseDPI(72), vgimg.UseBackgroundColor(paper.rgba()))
+	c := canvas{img, height}
+	for i, l := range layouts {
+		if i > 0 {
+			c.fill(frame{0, 0, width, 1}, rule)
+		}
+		l.still(c)
+		c.top -= l.height
+	}
+	var b bytes.Buffer
+	if err := png.Encode(&b, indexed(img.Image().(*image.RGBA))); err != nil {
+		panic(err) // it is a valid image, written to memory
+	}
+	return b.Bytes()
+}
+
+// indexed returns img with a palette, in which colours that are near each other become one. With
+// fewer shades at the edges of letters its PNG is far smaller. A picture with too many colours comes back as it is.
+func indexed(img *image.RGBA) image.Image {
+	out := image.NewPaletted(img.Rect, nil)
+	for _, c := range []Color{paper, ink, faint, rule, Blue, Orange, Grey, markedStyle.color} {
+		out.Palette = append(out.Palette, c.rgba())
+	}
+	near := func(a, b uint8) bool { return max(a, b)-min(a, b) <= 40 }
+	known := map[color.RGBA]uint8{}
+	for i := range out.Pix {
+		c := color.RGBA{img.Pix[4*i], img.Pix[4*i+1], img.Pix[4*i+2], 0xff}
+		if c == paper.rgba() {
+			continue
+		}
+		index, ok := known[c]
+		if !ok {
+			index = uint8(out.Palette.Index(c))
+			if p := out.Palette[index].(color.RGBA); !near(p.R, c.R) || !near(p.G, c.G) || !near(p.B, c.B) {
+				if len(out.Palette) == 256 {
+					return img
+				}
+				index, out.Palette = uint8(len(out.Palette)), append(out.Palette, c)
+			}
+			known[c] = index
+		}
+		out.Pix[i] = index
+	}
+	return out
+}

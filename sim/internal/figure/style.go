@@ -1,0 +1,144 @@
+package figure
+
+import (
+	"fmt"
+	"image/color"
+	"strings"
+	"unicode"
+
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+)
+
+// Width is that of every chart, in CSS pixels.
+const Width = width
+
+const (
+	width  = 720
+	margin = 16
+)
+
+// A Color is 0xRRGGBB.
+type Color uint32
+
+// The colours of data, which stay distinct with the common kinds of colour blindness.
+const (
+	Blue   Color = 0x2f6fb7
+	Orange Color = 0xd9620f // also marks what needs attention
+	Grey   Color = 0xb4bcc6 // for a reference, such as the ideal
+)
+
+// A chart brings its own paper, so that it reads the same on any theme.
+const (
+	paper Color = 0xffffff
+	ink   Color = 0x1f2328
+	faint Color = 0x59636e
+	rule  Color = 0xe1e5ea
+)
+
+// CSS returns c as #rrggbb.
+func (c Color) CSS() string { return fmt.Sprintf("#%06x", uint32(c)) }
+
+func (c Color) rgba() color.RGBA { return color.RGBA{uint8(c >> 16), uint8(c >> 8), uint8(c), 0xff} }
+
+// We measure text in the Liberation fonts. The others in each list have the same widths.
+const (
+	sansFamily = "Liberation Sans,Arial,Helvetica,sans-serif"
+	monoFamily = "Liberation Mono,Menlo,Courier New,monospace"
+)
+
+// A style is a way to write text.
+type style struct {
+	size       int
+	color      Color
+	bold, mono bool
+}
+
+var (
+	titleStyle    = style{size: 15, color: ink, bold: true}
+	subtitleStyle = style{size: 12, color: faint}
+	plainStyle    = style{size: 12, color: ink}
+	codeStyle     = style{size: 12, color: ink, mono: true}
+	smallStyle    = style{size: 11, color: faint}
+	markedStyle   = style{size: 11, color: 0xb34a00, bold: true}
+)
+
+func (s style) font() font.Font {
+	f := font.Font{Typeface: "Liberation", Variant: "Sans", Size: vg.Length(s.size)}
+	if s.mono {
+		f.Variant = "Mono"
+	}
+	if s.bold {
+		f.Weight = xfont.WeightBold
+	}
+	return f
+}
+
+func (s style) family() string {
+	if s.mono {
+		return monoFamily
+	}
+	return sansFamily
+}
+
+func (s style) weight() string {
+	if s.bold {
+		return "bold"
+	}
+	return "normal"
+}
+
+func (s style) face() font.Face {
+	return plot.DefaultTextHandler.Cache().Lookup(s.font(), vg.Length(s.size))
+}
+
+func (s style) width(text string) float64 {
+	face := s.face()
+	return float64(face.Width(text))
+}
+
+// clip returns text as one clean line that fits in room, with an ellipsis if it had to be cut.
+func (s style) clip(text string, room float64) string {
+	runes := []rune(Clean(text))
+	if len(runes) <= width && s.width(string(runes)) <= room {
+		return string(runes)
+	}
+	room -= s.width("…")
+	for i, r := range runes {
+		if room -= s.width(string(r)); room < 0 || i == width {
+			return string(runes[:i]) + "…"
+		}
+	}
+	return string(runes)
+}
+
+// wrap breaks text between words into lines that fit in room.
+func (s style) wrap(text string, room float64) []string {
+	var lines []string
+	left := 0.0
+	for _, word := range strings.Fields(Clean(text)) {
+		if w := s.width(" " + word); w <= left {
+			lines[len(lines)-1] += " " + word
+			left -= w
+		} else {
+			lines = append(lines, s.clip(word, room))
+			left = room - w
+		}
+	}
+	return lines
+}
+
+// Clean returns text as one line, without the characters that XML forbids or a terminal obeys.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r), r == 0xfffe, r == 0xffff:
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
