@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/go-echarts/go-echarts/v2/opts"
+	"github.com/go-echarts/go-echarts/v2/types"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg/draw"
 )
 
 // An Axis is a scale of numbers that starts at zero.
@@ -72,13 +71,13 @@ const (
 // stillX makes s the horizontal axis of p, and draws it with its grid.
 func (s scale) stillX(c canvas, f frame, p *plot.Plot) {
 	p.X.Min, p.X.Max, p.X.Tick.Marker = 0, s.max(), s
-	grid := plotter.Grid{Vertical: draw.LineStyle{Color: rule.rgba(), Width: 1}}
-	grid.Plot(c.within(f), p)
 	centre := func(text string, x, top float64) {
 		c.write(label{text: text, style: smallStyle, x: x - smallStyle.width(text)/2, y: top + float64(smallStyle.size)/2})
 	}
 	for _, t := range s.Ticks(0, 0) {
-		centre(t.Label, f.left+p.X.Norm(t.Value)*f.width, f.bottom()+tickGap)
+		x := math.Round(f.left + p.X.Norm(t.Value)*f.width)
+		c.fill(frame{x - 1, f.top, 1, f.height}, rule)
+		centre(t.Label, x, f.bottom()+tickGap)
 	}
 	centre(smallStyle.clip(s.Name, f.width), f.left+f.width/2, f.bottom()+nameGap)
 }
@@ -86,15 +85,11 @@ func (s scale) stillX(c canvas, f frame, p *plot.Plot) {
 // liveX returns s as a horizontal axis.
 func (s scale) liveX(f frame) opts.XAxis {
 	labels := smallStyle.axisLabel()
-	labels.Margin, labels.Formatter = tickGap, "{value}"
-	if s.Percent {
-		labels.Formatter = "{value}%"
-	}
+	labels.Margin, labels.Formatter = tickGap, types.FuncStr("{value}"+s.suffix())
 	return opts.XAxis{
 		Type: "value", Min: 0, Max: s.max(), MinInterval: s.step, MaxInterval: s.step,
 		Name: smallStyle.clip(s.Name, f.width), NameLocation: "middle", NameGap: nameGap,
 		AxisLabel: labels,
-		AxisLine:  &opts.AxisLine{LineStyle: &opts.LineStyle{Color: faint.CSS()}}, // which colours the name
 		SplitLine: &opts.SplitLine{LineStyle: &opts.LineStyle{Color: rule.CSS()}},
 	}
 }

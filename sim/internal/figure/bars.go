@@ -134,7 +134,7 @@ func (p Bars) arrange(top float64) arrangement {
 		a.rows = append(a.rows, row)
 	}
 	a.scale = p.Axis.fit(largest, whole)
-	a.pitch = max(a.stack()+9, 32)
+	a.pitch = max(a.stack()+10, 33)
 
 	// The frame is as wide as leaves room for every label, the last tick's too.
 	left := math.Ceil(margin + names + nameMargin)
@@ -166,7 +166,7 @@ func (a *arrangedBars) still(c canvas) {
 		middle := f.top + (float64(i)+0.5)*a.pitch
 		name := label{r.Name, a.names, f.left - nameMargin, middle, true}
 		if a.notes {
-			name.y -= float64(a.names.size) / 2
+			name.y -= noteDrop
 			c.write(label{r.Note, smallStyle, name.x, middle + noteDrop, true})
 		}
 		c.write(name)
@@ -182,7 +182,7 @@ func (a *arrangedBars) still(c canvas) {
 	stillLegend(c, f, a.series)
 }
 
-// noteDrop is how far the middle of a note lies below that of its row.
+// noteDrop is how far a note lies below the middle of its row, and the name above.
 const noteDrop = 7
 
 func (a *arrangedBars) live() *charts.BaseConfiguration {
@@ -194,6 +194,7 @@ func (a *arrangedBars) live() *charts.BaseConfiguration {
 	rows := func(text []string, s style, align string) opts.YAxis {
 		labels := s.axisLabel()
 		labels.Interval, labels.Margin, labels.VerticalAlign = "0", nameMargin, align
+		labels.LineHeight = fmt.Sprint(2 * noteDrop)
 		return opts.YAxis{
 			Type: "category", Data: text, Inverse: opts.Bool(true), Position: "left", AxisLabel: labels,
 			AxisLine: &opts.AxisLine{LineStyle: &opts.LineStyle{Color: "transparent"}}, // and its ticks with it
@@ -210,7 +211,7 @@ func (a *arrangedBars) live() *charts.BaseConfiguration {
 	if a.notes {
 		bar.YAxisList[0].AxisLabel.VerticalAlign = "bottom"
 		second := rows(notes, smallStyle, "top")
-		second.AxisLabel.LineHeight, second.AxisPointer = fmt.Sprint(2*noteDrop), &opts.AxisPointer{Show: opts.Bool(false)}
+		second.AxisPointer = &opts.AxisPointer{Show: opts.Bool(false)}
 		bar.ExtendYAxis(second)
 	}
 	for j, s := range a.series {

@@ -65,12 +65,11 @@ type label struct {
 func (c Chart) layout() layout {
 	var l layout
 	y, room := 22.0, width-2.0*margin
-	if c.Source != "" {
-		source := smallStyle.clip(c.Source, room/3)
-		l.heading = append(l.heading, label{source, smallStyle, width - margin, y, true})
-		room -= smallStyle.width(source) + margin
+	title := titleStyle.clip(c.Title, room)
+	l.heading = append(l.heading, label{title, titleStyle, margin, y, false})
+	if rest := room - titleStyle.width(title) - margin; c.Source != "" && rest > 50 {
+		l.heading = append(l.heading, label{smallStyle.clip(c.Source, rest), smallStyle, width - margin, y, true})
 	}
-	l.heading = append(l.heading, label{titleStyle.clip(c.Title, room), titleStyle, margin, y, false})
 	y += 4
 	for _, line := range subtitleStyle.wrap(c.Subtitle, width-2*margin) {
 		y += 16

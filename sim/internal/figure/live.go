@@ -22,7 +22,7 @@ func HTML(charts ...Chart) string {
 	live := false
 	for _, c := range charts {
 		l := c.layout()
-		fmt.Fprintf(&b, `<div class="lanebook-chart" style="max-width:%dpx;margin:8px 0;overflow-x:auto;background-color:%s;border:1px solid %s;border-radius:6px"`,
+		fmt.Fprintf(&b, `<div class="lanebook-chart" style="max-width:%dpx;margin:8px 0;overflow:hidden;background-color:%s;border:1px solid %s;border-radius:6px"`,
 			width, paper.CSS(), rule.CSS())
 		if l.plot != nil {
 			// JSON has escaped all that is special here but the quote.
@@ -55,6 +55,13 @@ func (l layout) option() string {
 	delete(option, "toolbox")
 	option["textStyle"] = opts.TextStyle{FontFamily: sansFamily, FontSize: smallStyle.size}
 
+	// go-echarts has no field for the style of an axis's name.
+	type xAxis struct {
+		opts.XAxis
+		NameTextStyle *opts.TextStyle `json:"nameTextStyle"`
+	}
+	option["xAxis"] = xAxis{chart.XAxisList[0], smallStyle.textStyle()}
+
 	const padding = 5 // that ECharts puts round a title
 	var titles []opts.Title
 	for _, h := range l.heading {
@@ -85,8 +92,9 @@ func (f frame) grid() opts.Grid {
 	return opts.Grid{Left: px(f.left), Top: px(f.top), Width: px(f.width), Height: px(f.height)}
 }
 
+// textStyle and axisLabel give a line height, which ECharts would otherwise take from the machine's Chinese font.
 func (s style) textStyle() *opts.TextStyle {
-	return &opts.TextStyle{Color: s.color.CSS(), FontSize: s.size, FontWeight: s.weight(), FontFamily: s.family()}
+	return &opts.TextStyle{Color: s.color.CSS(), FontSize: s.size, LineHeight: s.size, FontWeight: s.weight(), FontFamily: s.family()}
 }
 
 func (s style) label() *opts.Label {
@@ -94,5 +102,5 @@ func (s style) label() *opts.Label {
 }
 
 func (s style) axisLabel() *opts.AxisLabel {
-	return &opts.AxisLabel{Show: opts.Bool(true), Color: s.color.CSS(), FontSize: s.size, FontWeight: s.weight(), FontFamily: s.family()}
+	return &opts.AxisLabel{Show: opts.Bool(true), Color: s.color.CSS(), FontSize: s.size, LineHeight: strconv.Itoa(s.size), FontWeight: s.weight(), FontFamily: s.family()}
 }

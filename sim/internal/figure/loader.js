@@ -14,7 +14,7 @@
       document.head.append(script);
     });
   }
-  // The output may be out of the page by the time that ECharts has come, so find it now.
+  // Find the charts before waiting: JupyterLab may take an output off the page as it scrolls.
   const cards = document.querySelectorAll(".lanebook-chart[data-option]");
   if (!page.echarts) await page.lanebookECharts;
   if (!page.echarts) return;
@@ -30,11 +30,17 @@
     }
     const width = +still.getAttribute("width"), height = +still.getAttribute("height");
     const live = document.createElement("div");
-    live.style.cssText = `width:${width}px;height:${height}px`;
+    live.style.cssText = `width:${width}px;height:${height}px;transform-origin:0 0`;
     live.setAttribute("role", "img");
     live.setAttribute("aria-label", still.alt);
     page.echarts.init(live, null, {renderer: "svg", width, height}).setOption(option);
     still.replaceWith(live);
+    // Shrink with a narrow page, as the still picture does.
+    new ResizeObserver(() => {
+      const scale = Math.min(1, card.clientWidth / width) || 1;
+      live.style.transform = `scale(${scale})`;
+      requestAnimationFrame(() => { live.style.marginBottom = `${(scale - 1) * height}px`; });
+    }).observe(card);
     card.classList.add("lanebook-live");
   }
 })();

@@ -44,8 +44,7 @@ func occupancyChart(p *result.Profile) figure.Chart {
 		Plot: bars,
 	}
 	if full {
-		c.Title = "Theoretical occupancy: 100%"
-		c.Subtitle += " No resource holds it back."
+		c.Title = "Theoretical occupancy: 100%, at the hardware's limit of " + string(o.Limiter)
 	}
 	if room := int64(o.GroupsPerUnit) * int64(p.ComputeUnits); 0 < p.Groups && p.Groups < room {
 		c.Subtitle += fmt.Sprintf(" But this launch is too small to reach that: it has %s, and the device has room for %s.", count(p.Groups, "group"), number(room))

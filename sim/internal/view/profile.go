@@ -90,7 +90,7 @@ func timing(p *result.Profile) string {
 	case p.Command == result.CommandPrefetch:
 		return when(len(p.Migrations) == 0, "Nothing had to move.")
 	}
-	return "Its time is not modelled."
+	return when(p.Bytes > 0, "Its time is not modelled.")
 }
 
 // directions says how many bytes went each way.

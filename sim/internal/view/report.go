@@ -36,7 +36,7 @@ func area(a result.Area) string {
 
 func loopTable(r *result.Report, src source) table {
 	t := table{title: "Loops", columns: []column{
-		{name: "Line"}, {name: "Source", code: true}, {name: "Unrolled"}, {name: "Pipelined"}, {name: "II", number: true}, {name: "Bottleneck"},
+		{name: "Line"}, {name: "Source", code: true}, {name: "Unrolled"}, {name: "Pipelined"}, {name: "II"}, {name: "Bottleneck"},
 	}}
 	const none = "–"
 	for _, l := range r.Loops {

@@ -110,7 +110,7 @@ func idealChart(memory, unit string, rows []flow, total amount, lesson string) f
 		}
 		bars.Rows = append(bars.Rows, f.Row)
 	}
-	verdict := cmp.Or(when(total.ratio() != "", total.ratio()+" the ideal"), "the ideal")
+	verdict := cmp.Or(when(total.ratio() != "", total.ratio()+" the ideal"), "which is ideal")
 	return figure.Chart{Title: fmt.Sprintf("%s memory traffic: %s, %s", memory, count(total.actual, unit), verdict), Subtitle: lesson, Plot: bars}
 }
 
@@ -141,7 +141,7 @@ func noTraffic(memory string) figure.Chart {
 func accessTable(all []result.Access, src source) table {
 	t := table{title: "Memory accesses by source line", folded: true, columns: []column{
 		{name: "Line"}, {name: "Access", code: true}, {name: "Kind"}, {name: "Requests", number: true}, {name: "Bytes", number: true},
-		{name: "Sectors", number: true}, {name: "Wavefronts", number: true}, {name: "Of ideal", number: true},
+		{name: "Sectors", number: true}, {name: "Wavefronts", number: true}, {name: "vs ideal", number: true},
 	}}
 	for i, a := range all {
 		n := transactions(a)
