@@ -1,0 +1,98 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// phis returns the moves that the edge from a block to its ith successor makes at once.
+func (l *lowering) phis(from *ssa.BasicBlock, i int) (dsts, srcs []reg) {
+	to := from.Succs[i]
+	edge := slices.Index(to.Preds, from)
+	for _, instr := range to.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			break
+		}
+		if dst, src := l.reg(phi), l.reg(phi.Edges[edge]); dst != src {
+			dsts, srcs = append(dsts, dst), append(srcs, src)
+		}
+	}
+	return dsts, srcs
+}
+
+// loops reports whether an edge goes backward. Every loop has one that does.
+func loops(from *ssa.BasicBlock, i int) bool { return from.Succs[i].Index <= from.Index }
+
+// edge goes from a block to its ith successor.
+func (l *lowering) edge(from *ssa.BasicBlock, i int) {
+	dsts, srcs := l.phis(from, i)
+	for j, src := range srcs {
+		if slices.Contains(dsts[:j], src) {
+			srcs[j] = l.temp(l.typeOf(src).Go)
+			l.move(srcs[j], src)
+		}
+	}
+	for j, dst := range dsts {
+		l.move(dst, srcs[j])
+	}
+	if loops(from, i) {
+		l.op((*frame).Poll)
+	}
+	l.emit("goto b%d", from.Succs[i].Index)
+}
+
+func (l *lowering) branch(i *ssa.If) {
+	b := i.Block()
+	var cond string
+	if cmp, ok := i.Cond.(*ssa.BinOp); ok && l.fused(cmp) {
+		cond = l.expression(cmp)
+	} else {
+		cond = l.name(l.reg(i.Cond))
+	}
+	if dsts, _ := l.phis(b, 0); len(dsts) == 0 && !loops(b, 0) {
+		l.emit("if %s { goto b%d }", cond, b.Succs[0].Index)
+		l.edge(b, 1)
+		return
+	}
+	l.emit("if %s { goto e%d }", cond, b.Index)
+	l.edge(b, 1)
+	fmt.Fprintf(&l.body, "\te%d:\n", b.Index)
+	l.edge(b, 0)
+}
+
+// fused reports whether a comparison is made by the branch that ends its block.
+func (l *lowering) fused(cmp *ssa.BinOp) bool {
+	uses := *cmp.Referrers()
+	if len(uses) != 1 || uses[0].Block() != cmp.Block() || !inline(l.Type(cmp.X.Type())) {
+		return false
+	}
+	_, branches := uses[0].(*ssa.If)
+	return branches
+}
+
+func (l *lowering) ret(i *ssa.Return) {
+	for n, v := range i.Results {
+		src := l.reg(v)
+		move := l.typeOf(src).Copy
+		l.op(func(f *frame) {
+			if dst := f.Result(n); dst != nil {
+				move(dst, f.Addr(src))
+			}
+		})
+	}
+	l.leave()
+}
+
+// leave returns from the body. A function that is a single step needs no body.
+func (l *lowering) leave() {
+	if l.body.Len() == 0 {
+		return
+	}
+	if len(l.pending) == 0 { // yaegi recurses without end if two jumps lead straight to one return
+		l.op(func(*frame) {})
+	}
+	l.emit("return")
+}

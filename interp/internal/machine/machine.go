@@ -1,0 +1,197 @@
+// Package machine runs lowered functions.
+//
+// A function is a list of registers and a flat body of labels, gotos and three-address arithmetic,
+// which yaegi evaluates. Whatever yaegi gets wrong or cannot see (memory, calls, interfaces, closures,
+// defer, goroutines) is an [Op]: a compiled function that works on the registers by their addresses.
+// The body runs a sequence of ops, a step, with one statement.
+//
+// A func value of the user's is a real one, which compiled code can call.
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/seam"
+)
+
+// A Machine holds the state that all functions of one notebook share.
+type Machine struct {
+	// Stray is told of a goroutine's panic that ended no cell.
+	// If it is nil, every such panic ends the running task, as it ends a compiled program.
+	Stray func(*diag.Diagnostic)
+
+	// Maps is held during each operation on a map, since Go ends the process when two meet.
+	Maps sync.Mutex
+
+	task     atomic.Pointer[Task]
+	outside  atomic.Int64 // frames that wait for compiled code which may call back
+	closures registry
+}
+
+// New returns an idle machine.
+func New() *Machine {
+	m := new(Machine)
+	m.Begin().ended = true
+	return m
+}
+
+// A Task is one run of a cell or program, with the goroutines that it starts.
+type Task struct {
+	m       *Machine
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	stopped atomic.Bool
+
+	mu     sync.Mutex
+	ended  bool
+	orphan *diag.Diagnostic // the first panic of a goroutine
+	lost   chan struct{}    // closed once orphan is set
+}
+
+// Begin starts a task, which becomes the current one.
+func (m *Machine) Begin() *Task {
+	t := &Task{m: m, lost: make(chan struct{})}
+	t.ctx, t.cancel = context.WithCancelCause(context.Background())
+	m.task.Store(t)
+	return t
+}
+
+// Current returns the latest task.
+func (m *Machine) Current() *Task { return m.task.Load() }
+
+// Context returns a context that is cancelled when t is stopped.
+func (t *Task) Context() context.Context { return t.ctx }
+
+// ErrInterrupted is the cause with which the user stops a task.
+var ErrInterrupted = errors.New("interrupted")
+
+// An Exit is a call of os.Exit.
+type Exit struct {
+	At     diag.Pos
+	Status int
+}
+
+func (e *Exit) Error() string { return fmt.Sprintf("exit status %d", e.Status) }
+
+// Stop makes every goroutine of t leave at its next call, loop iteration or wait.
+// The first cause is the task's outcome.
+func (t *Task) Stop(cause error) {
+	t.cancel(cause)
+	t.stopped.Store(true)
+}
+
+// Run calls main on the calling goroutine. It returns nil, ErrInterrupted, an *Exit or a *diag.Diagnostic.
+func (t *Task) Run(main func(*Frame)) error {
+	err := t.guard(main)
+	t.mu.Lock()
+	t.ended = true
+	orphan := t.orphan
+	t.mu.Unlock()
+	if cause := context.Cause(t.ctx); cause != nil {
+		err = cause
+	}
+	if orphan != nil && !errors.Is(err, orphan) {
+		t.m.Stray(orphan)
+	}
+	return err
+}
+
+// guard calls fn as the bottom of a goroutine, and returns what ended it early.
+func (t *Task) guard(fn func(*Frame)) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	cause := try(func() { fn(&Frame{task: t}) })
+	if cause == nil {
+		return nil
+	}
+	return outcome(cause)
+}
+
+// outcome turns a panic value into the outcome of a task.
+func outcome(cause any) error {
+	switch cause := cause.(type) {
+	case seam.Interrupted:
+		return ErrInterrupted
+	case goexit:
+		return nil
+	case *diag.Diagnostic:
+		return cause
+	}
+	return asPanic(cause).Diagnostic()
+}
+
+// Abort stops the current task with a panic value.
+func (m *Machine) Abort(cause any) {
+	if err := outcome(cause); err != nil && !errors.Is(err, ErrInterrupted) {
+		m.Current().Stop(err)
+	}
+}
+
+// Go calls fn on a new goroutine of f's task.
+func (f *Frame) Go(fn func(*Frame)) {
+	t := f.task
+	go t.Goroutine(fn)
+}
+
+// Goroutine calls fn as the whole life of a goroutine, whose panic must not end the process.
+func (t *Task) Goroutine(fn func(*Frame)) {
+	d, failed := errors.AsType[*diag.Diagnostic](t.guard(fn))
+	if !failed {
+		return
+	}
+	now := t.m.Current()
+	now.mu.Lock()
+	defer now.mu.Unlock()
+	switch {
+	case t.m.Stray == nil, d.Code != diag.Panic && !now.ended:
+		now.Stop(d)
+	case now.ended:
+		t.m.Stray(d)
+	case now.orphan == nil:
+		now.orphan = d
+		close(now.lost)
+	}
+}
+
+// Task returns the task that f belongs to.
+func (f *Frame) Task() *Task { return f.task }
+
+// Machine returns the machine that runs f.
+func (f *Frame) Machine() *Machine { return f.task.m }
+
+// Poll leaves the function if its task has been stopped.
+func (f *Frame) Poll() {
+	if f.task.stopped.Load() {
+		panic(seam.Interrupted{})
+	}
+}
+
+// Alarms returns the channels that a wait for another goroutine must also watch.
+// When one is ready, the waiter calls [Frame.Woken].
+func (f *Frame) Alarms() [2]<-chan struct{} {
+	return [2]<-chan struct{}{f.task.ctx.Done(), f.task.lost}
+}
+
+// Woken ends a wait for another goroutine. It leaves the function if the task has been stopped,
+// or if a goroutine has panicked: that may be the one whose work was awaited.
+func (f *Frame) Woken() {
+	select {
+	case <-f.task.lost:
+		f.task.Stop(f.task.orphan)
+	default:
+	}
+	if f.task.ctx.Err() != nil {
+		panic(seam.Interrupted{})
+	}
+}
+
+// Exit ends the task as os.Exit ends a program.
+func (f *Frame) Exit(status int) {
+	f.task.Stop(&Exit{f.Pos(), status})
+	panic(seam.Interrupted{})
+}

@@ -1,0 +1,103 @@
+package machine
+
+import (
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	yaegi "github.com/traefik/yaegi/interp"
+
+	"lanebook/internal/diag"
+)
+
+// An activator makes yaegi's variables for a new frame, enters their addresses as the frame's
+// registers, and returns the function's body, which may be run again and again.
+type activator func(*Frame) (body func())
+
+// A step is the ops that one statement of a body runs, with the frame that they work on.
+type step struct {
+	f   *Frame
+	ops []Op
+}
+
+// A body runs a step by converting it from a stepRef to a stepRun. Yaegi hands a conversion
+// straight to a hook, in a quarter of the time that it takes to call a function through reflect.
+type (
+	stepRef unsafe.Pointer
+	stepRun uintptr
+)
+
+func hook(from, to reflect.Type) func(src, dst reflect.Value) {
+	if from != reflect.TypeFor[stepRef]() || to != reflect.TypeFor[stepRun]() {
+		return nil
+	}
+	return func(src, _ reflect.Value) {
+		s := (*step)(src.UnsafePointer())
+		s.f.run(s.ops)
+	}
+}
+
+// Source returns the Go file that yaegi evaluates for c.
+func (c *Code) Source() string {
+	var vars, addrs strings.Builder
+	for i := range c.Steps {
+		fmt.Fprintf(&vars, "\tvar s%d rt.Step\n", i)
+		fmt.Fprintf(&addrs, "&s%d, ", i)
+	}
+	for r, reg := range c.Regs {
+		if reg.Inline {
+			fmt.Fprintf(&vars, "\tvar v%d %s\n", r, reg.Type.R.Kind())
+			fmt.Fprintf(&addrs, "&v%d, ", r)
+		}
+	}
+	const form = "package main\n\nimport \"rt\"\n\nfunc New(bind rt.Bind) func() {\n%s\tbind(%s)\n\treturn func() {\n%s\t}\n}\n"
+	return fmt.Sprintf(form, &vars, strings.TrimSuffix(addrs.String(), ", "), c.Body)
+}
+
+// evaluate gives c to an instance of yaegi of its own, which is freed with it.
+func evaluate(c *Code) activator {
+	type binder = func(addrs ...any)
+	in := yaegi.New(yaegi.Options{Stdout: io.Discard, Stderr: io.Discard, Args: []string{}})
+	err := in.Use(yaegi.Exports{
+		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(hook)},
+		"rt/rt": {
+			"Step": reflect.ValueOf((*stepRef)(nil)),
+			"Run":  reflect.ValueOf((*stepRun)(nil)),
+			"Bind": reflect.ValueOf((*binder)(nil)),
+		},
+	})
+	if err == nil {
+		_, err = in.Eval(c.Source())
+	}
+	var v reflect.Value
+	if err == nil {
+		v, err = in.Eval("New")
+	}
+	if err != nil {
+		panic(diag.Errorf(diag.Pos{}, diag.UnsupportedGo, "cannot evaluate %s: %v", c.Name, err))
+	}
+	instantiate := v.Interface().(func(binder) func())
+	return func(f *Frame) func() {
+		return instantiate(func(addrs ...any) { f.bind(addrs) })
+	}
+}
+
+// bind takes the addresses of yaegi's variables, in the order of [Code.Source].
+func (f *Frame) bind(addrs []any) {
+	steps := make([]step, len(f.code.Steps))
+	for i, ops := range f.code.Steps {
+		steps[i] = step{f, ops}
+		*addrs[i].(*stepRef) = stepRef(&steps[i])
+	}
+	addrs = addrs[len(steps):]
+	for r, reg := range f.code.Regs {
+		if reg.Inline {
+			f.regs[r], addrs = reflect.ValueOf(addrs[0]).UnsafePointer(), addrs[1:]
+			if reg.Const != nil {
+				reg.Type.Copy(f.regs[r], reg.Const)
+			}
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package session
+
+import (
+	"context"
+	"go/token"
+	"io"
+	"reflect"
+	"unsafe"
+	"weak"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+	"lanebook/interp/internal/compile"
+	"lanebook/interp/internal/value"
+)
+
+// A host is a session as the runtime and the compiled packages see it.
+type host struct{ s *Session }
+
+func (h host) out() Output { return *h.s.output.Load() }
+
+func (h host) Context() context.Context { return h.s.machine.Current().Context() }
+func (h host) Line(at diag.Pos) string  { return h.s.Line(at) }
+func (h host) Warn(d *diag.Diagnostic)  { h.out().Warn(d) }
+func (h host) Stdin() io.Reader         { return h.out().Stdin() }
+func (h host) Stderr() io.Writer        { return h.out().Stderr() }
+
+// Stdout leads to whichever cell is the latest when it is written to.
+func (h host) Stdout() io.Writer           { return h }
+func (h host) Write(b []byte) (int, error) { return h.out().Stdout().Write(b) }
+
+func (h host) Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
+	k, fault := compile.Kernel(program(h), at, *(*unsafe.Pointer)(value.AddressOf(kernel)), shape)
+	if fault != nil && fault.File == "" {
+		fault.Pos = at
+	}
+	return k, fault
+}
+
+// A program is a session as the device compiler sees it.
+type program struct{ s *Session }
+
+func (p program) Closure(fn unsafe.Pointer) (*ssa.Function, []unsafe.Pointer, bool) {
+	c := p.s.machine.Closure(fn)
+	if c == nil {
+		return nil, nil, false
+	}
+	if code, ok := c.Callee.(code); ok {
+		p.s.mu.Lock()
+		defer p.s.mu.Unlock()
+		if newest, fault := code.newest(); fault == nil { // otherwise Newest will tell
+			return newest.ssa, c.Free, true
+		}
+	}
+	return c.Source, c.Free, true
+}
+
+// unit returns the unit that built prog, or nil if nothing of it is in use any more.
+func (p program) unit(prog *ssa.Program) *unit { return p.s.units[weak.Make(prog)].Value() }
+
+func (p program) Newest(fn *ssa.Function) (*ssa.Function, *diag.Diagnostic) {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	u := p.unit(fn.Prog)
+	if u == nil {
+		return fn, nil
+	}
+	code := u.code(fn)
+	if code == nil {
+		return fn, nil
+	}
+	newest, fault := code.newest()
+	if fault != nil {
+		return nil, fault
+	}
+	return newest.ssa, nil
+}
+
+func (p program) Global(g *ssa.Global) unsafe.Pointer {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	if u := p.unit(g.Pkg.Prog); u != nil {
+		return u.Global(g)
+	}
+	return nil
+}
+
+func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos { return p.s.checker.Position(pos) }

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"go/types"
+	"reflect"
+	"sync"
+
+	"lanebook/internal/seam"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/native"
+	"lanebook/interp/internal/value"
+)
+
+// A methodSet is the methods of a dynamic type, as far as they have been asked for.
+type methodSet struct {
+	unit  *unit // knows the type's newest methods
+	typ   types.Type
+	epoch int64
+	byID  map[string]method
+}
+
+// A method has no callee if the type lacks it.
+type method struct {
+	sig    *value.Type
+	callee machine.Callee
+}
+
+// method finds a method of a type that comes from u. The session's lock must be held.
+func (u *unit) method(t *value.Type, pkg *types.Package, name string) method {
+	s, set := u.s, u.methods[t]
+	if set == nil {
+		set = &methodSet{unit: u, typ: t.Go, epoch: -1, byID: map[string]method{}}
+		u.methods[t] = set
+	}
+	if epoch := s.epoch.Load(); set.epoch != epoch {
+		if set.epoch = epoch; s.env.Stale(set.unit.Unit) {
+			if checked, typ, ok := s.checker.WithMethods(s.env, set.typ); ok {
+				set.unit, set.typ, set.byID = s.newUnit(checked), typ, map[string]method{}
+			}
+		}
+	}
+	id := types.Id(pkg, name)
+	m, known := set.byID[id]
+	if !known {
+		prog := set.unit.Pkg.Prog
+		if sel := prog.MethodSets.MethodSet(set.typ).Lookup(pkg, name); sel != nil {
+			m = method{set.unit.Type(sel.Type()), set.unit.Callee(prog.MethodValue(sel), new(seam.Site))}
+		}
+		set.byID[id] = m
+	}
+	return m
+}
+
+// find returns what calls method m of the dynamic value x, or nil. The session's lock must be held.
+func (u *unit) find(x any, m *types.Func, site *seam.Site) machine.Callee {
+	sig := u.Type(m.Type())
+	if b, boxed := x.(value.Box); boxed {
+		if found := b.T.Origin.(*unit).method(b.T, m.Pkg(), m.Name()); found.sig == sig {
+			return found.callee
+		}
+		return nil
+	}
+	r := reflect.TypeOf(x)
+	if m.Exported() {
+		return u.s.library.Method(r, m.Name(), sig, u.signature(native.Signature{}, m.Signature()), site)
+	}
+	// Only an assertion can ask for this one, and reflect knows it only as part of an interface.
+	if iface := u.Type(m.Signature().Recv().Type()); iface.Exact && iface.R.Kind() == reflect.Interface && r.Implements(iface.R) {
+		return nothing{}
+	}
+	return nil
+}
+
+func (u *unit) Method(m *types.Func, site *seam.Site) func(any) machine.Callee {
+	type entry struct {
+		callee machine.Callee
+		epoch  int64
+	}
+	var cache sync.Map // by dynamic type
+	return func(x any) machine.Callee {
+		var key any = reflect.TypeOf(x)
+		if b, boxed := x.(value.Box); boxed {
+			key = b.T
+		}
+		epoch := u.s.epoch.Load()
+		if e, ok := cache.Load(key); ok && e.(entry).epoch == epoch {
+			return e.(entry).callee
+		}
+		u.s.mu.Lock()
+		defer u.s.mu.Unlock()
+		callee := u.find(x, m, site)
+		cache.Store(key, entry{callee, epoch})
+		return callee
+	}
+}
+
+// Bind, Implements and Abort make a unit a [value.Origin].
+
+func (u *unit) Bind(b value.Box, name string, sig reflect.Type) (reflect.Value, bool) {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	m := u.method(b.T, nil, name)
+	if m.callee == nil || !m.sig.Exact || m.sig.R != sig {
+		return reflect.Value{}, false
+	}
+	return reflect.MakeFunc(sig, func(args []reflect.Value) []reflect.Value {
+		return u.s.machine.Callback(m.callee, nil, value.Of(b).Addr(), sig, args)
+	}), true
+}
+
+func (u *unit) Implements(x any, iface *value.Type) bool {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	for m := range iface.Go.Underlying().(*types.Interface).Methods() {
+		if u.find(x, m, new(seam.Site)) == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (u *unit) Abort(cause any) { u.s.machine.Abort(cause) }

@@ -1,0 +1,221 @@
+// Package session is one running notebook or program. It links the stages: it gives cells to the
+// checker, lowers functions when they are first called, and is the host of the simulator's runtime.
+package session
+
+import (
+	"context"
+	"io"
+	"maps"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+	"weak"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/internal/seam"
+	"lanebook/interp/internal/check"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/native"
+	"lanebook/interp/internal/value"
+)
+
+// grace is how long a stopped task may take to leave compiled code before it is left behind.
+const grace = 50 * time.Millisecond
+
+// An Output takes what a cell or a program shows. It is safe for concurrent use.
+type Output interface {
+	native.Console
+	Warn(*diag.Diagnostic)
+	Result(display.Bundle)
+}
+
+// A Session runs one cell at a time, or one program.
+type Session struct {
+	machine *machine.Machine
+	runtime seam.Runtime
+	output  atomic.Pointer[Output]
+	epoch   atomic.Int64 // counts the cells that have compiled
+
+	// mu guards the rest, and every unit. It is never held while the user's code runs.
+	mu       sync.Mutex
+	library  *native.Library
+	checker  *check.Checker
+	types    *value.Table
+	env      *check.Env
+	slots    map[string]*slot
+	compiled map[*check.Def]*function // the notebook's functions whose code is up to date
+	units    map[weak.Pointer[ssa.Program]]weak.Pointer[unit]
+	sources  map[*check.Source]*unit
+	started  int // the source packages that have been initialised
+}
+
+// New returns a session for the program with the given name, which imports packages of its own from dir.
+func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
+	s := &Session{
+		machine: machine.New(), env: check.NewEnv(), slots: map[string]*slot{}, compiled: map[*check.Def]*function{},
+		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*check.Source]*unit{},
+	}
+	s.runtime = newRuntime(host{s})
+	s.library = native.New(name, s.runtime, host{s})
+	s.checker, s.types = check.New(s.library, dir), value.NewTable(s.library.Type)
+	return s
+}
+
+// Cell runs a cell. Its error is a *diag.Diagnostic, a *machine.Exit or machine.ErrInterrupted.
+func (s *Session) Cell(ctx context.Context, name, code string, out Output) error {
+	if s.output.Swap(&out) == nil {
+		s.machine.Stray = func(d *diag.Diagnostic) { _, _ = io.WriteString(host{s}.Stderr(), d.Render(s.Line)+"\n") }
+	}
+	return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
+		cell, fault := s.checker.Cell(s.env, name, code)
+		if fault != nil {
+			return nil, fault
+		}
+		return s.commit(cell), nil
+	})
+}
+
+// Program runs a program, and then stops its goroutines. Its error is like that of Cell.
+func (s *Session) Program(ctx context.Context, name string, src []byte, out Output) error {
+	s.output.Store(&out)
+	defer func() { s.machine.Current().Stop(machine.ErrInterrupted) }()
+	return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
+		checked, fault := s.checker.Program(name, src)
+		if fault != nil {
+			return nil, fault
+		}
+		u := s.newUnit(checked)
+		return []machine.Callee{u.function(u.Pkg.Func("init")), u.function(u.Pkg.Func("main"))}, nil
+	})
+}
+
+// commit makes a cell's definitions the newest, and returns what runs its statements.
+func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
+	if cell.Main != nil {
+		u := s.newUnit(cell.Stmts)
+		for _, v := range cell.Vars {
+			v.Addr = allocate(u.Type(v.Type))
+		}
+		run = append(run, u.newFunction(cell.Main, nil))
+	}
+	s.env = cell.Env
+	s.epoch.Add(1)
+	for _, slot := range s.slots {
+		slot.current.Store(nil)
+	}
+	maps.DeleteFunc(s.compiled, func(def *check.Def, fn *function) bool {
+		return s.env.Lookup(def.Name) != def || s.env.Stale(fn.unit.Unit)
+	})
+	maps.DeleteFunc(s.units, func(_ weak.Pointer[ssa.Program], u weak.Pointer[unit]) bool { return u.Value() == nil })
+	if len(cell.Funcs) > 0 {
+		u := s.newUnit(cell.Decls)
+		for _, def := range cell.Funcs {
+			s.adopt(def, u)
+		}
+	}
+	return run
+}
+
+// allocate returns a new package-level variable.
+func allocate(t *value.Type) unsafe.Pointer {
+	machine.CheckAllocation(t.Size)
+	return t.New()
+}
+
+// prepare calls compile under the lock, and puts the initialisation of new packages before what it returns.
+func (s *Session) prepare(compile func() ([]machine.Callee, *diag.Diagnostic)) (run []machine.Callee, fault *diag.Diagnostic) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			fault = untranslatable(diag.Pos{}, cause)
+		}
+	}()
+	own, fault := compile()
+	if fault != nil {
+		return nil, fault
+	}
+	for ; s.started < len(s.checker.Sources); s.started++ {
+		u := s.source(s.checker.Sources[s.started])
+		run = append(run, u.function(u.Pkg.Func("init")))
+	}
+	return append(run, own...), nil
+}
+
+// untranslatable returns the error for a panic in checking or lowering, such as a type that package reflect refuses.
+func untranslatable(at diag.Pos, cause any) *diag.Diagnostic {
+	if d, ok := cause.(*diag.Diagnostic); ok {
+		return d
+	}
+	return diag.Errorf(at, diag.UnsupportedGo, "cannot translate this code: %v", cause).Help("try a plainer way to write it")
+}
+
+// run compiles something and runs it as a new task.
+func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *diag.Diagnostic)) error {
+	if ctx.Err() != nil {
+		return machine.ErrInterrupted
+	}
+	callees, fault := s.prepare(compile)
+	if fault != nil {
+		return fault
+	}
+	task := s.machine.Begin()
+	defer context.AfterFunc(ctx, func() { task.Stop(machine.ErrInterrupted) })()
+	done := make(chan error, 1)
+	go func() {
+		done <- task.Run(func(f *machine.Frame) {
+			for _, c := range callees {
+				c.Call(f, nil, nil, nil)
+			}
+		})
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-task.Context().Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(grace):
+		return context.Cause(task.Context())
+	}
+}
+
+// Line returns the source line at a position, or "".
+func (s *Session) Line(at diag.Pos) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checker.Line(at)
+}
+
+// A shower shows the values of a cell's last expression.
+type shower struct {
+	s    *Session
+	site *seam.Site
+}
+
+func (sh shower) Call(f *machine.Frame, _ []unsafe.Pointer, in, _ []machine.Reg) {
+	values, runtime := *machine.At[[]any](f, in[0]), sh.s.runtime
+	site := &seam.Site{Pos: sh.site.Pos, Text: sh.site.Args[0]}
+	f.Outside(func() {
+		bundle, ok := display.Bundle{}, false
+		if len(values) == 1 && values[0] != nil {
+			bundle, ok = runtime.Show(site, reflect.ValueOf(value.Bare(values[0])))
+		}
+		if !ok {
+			bundle.Text = native.Sprint(values, func(p unsafe.Pointer, size uintptr) {
+				if runtime.Watching().Load() {
+					runtime.Access(site, seam.Load, p, size)
+				}
+			})
+		}
+		f.Poll()
+		host{sh.s}.out().Result(bundle)
+	})
+}

@@ -1,0 +1,148 @@
+package session
+
+import (
+	"go/types"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/diag"
+	"lanebook/interp/internal/check"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/value"
+)
+
+// A slot is how a notebook's function or method is called, so that the newest definition wins.
+// There is one for each name and signature.
+type slot struct {
+	s       *Session
+	name    string
+	recv    types.Type               // of a method
+	current atomic.Pointer[function] // nil until the first call after each cell
+	last    *function                // serves the values of a type that has been defined differently since
+}
+
+// slot returns the slot of a declared function or method.
+func (s *Session) slot(fn *ssa.Function) *slot {
+	var keys value.Keys
+	var recv types.Type
+	name, key := fn.Object().Name(), keys.Of(fn.Signature)
+	if v := fn.Signature.Recv(); v != nil {
+		recv = types.Unalias(v.Type())
+		key += keys.Of(recv)
+		if p, ok := recv.(*types.Pointer); ok {
+			recv = types.Unalias(p.Elem())
+		}
+		name = recv.(*types.Named).Obj().Name() + "." + name
+	}
+	if s.slots[name+key] == nil {
+		s.slots[name+key] = &slot{s: s, name: name, recv: recv}
+	}
+	return s.slots[name+key]
+}
+
+// adopt takes the code of def from u.
+func (s *Session) adopt(def *check.Def, u *unit) *function {
+	fn := u.function(u.Func(def))
+	s.compiled[def] = fn
+	if slot := s.slot(fn.ssa); slot.recv != nil {
+		slot.last = fn
+	}
+	return fn
+}
+
+func (sl *slot) newest() (*function, *diag.Diagnostic) {
+	fn := sl.current.Load()
+	if fn != nil {
+		return fn, nil
+	}
+	fn, fault := sl.resolve()
+	sl.current.Store(fn)
+	return fn, fault
+}
+
+func (sl *slot) resolve() (*function, *diag.Diagnostic) {
+	s := sl.s
+	def := s.env.Lookup(sl.name)
+	fn := s.compiled[def]
+	if fn != nil && s.slot(fn.ssa) == sl {
+		return fn, nil
+	}
+	if sl.last != nil && !s.checker.Current(s.env, sl.recv) {
+		return sl.last, nil
+	}
+	if fn == nil && def != nil && def.IsFunc() {
+		checked, fault := s.checker.Again(s.env, def)
+		if fault != nil {
+			return nil, check.Broken(diag.Pos{}, sl.name, fault)
+		}
+		if fn = s.adopt(def, s.newUnit(checked)); s.slot(fn.ssa) == sl {
+			return fn, nil
+		}
+	}
+	return nil, diag.Errorf(diag.Pos{}, diag.Compile, "%s has another type than when this code was run", sl.name).
+		Help("run the cell that made this value again")
+}
+
+func (sl *slot) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machine.Reg) {
+	fn := sl.current.Load()
+	if fn == nil {
+		fn = sl.s.link(sl)
+	}
+	fn.Call(f, free, in, out)
+}
+
+// link returns the function that c runs now, and ends the cell if there is none.
+func (s *Session) link(c code) *function {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fn, fault := c.newest()
+	if fault != nil {
+		panic(fault)
+	}
+	return fn
+}
+
+// A literal is a func literal at the top of a cell. It captures nothing,
+// so like a named function it can be lowered again for newer definitions.
+type literal struct {
+	def     *check.Def
+	first   *function
+	current atomic.Pointer[version]
+}
+
+// A version is a literal's code in one epoch.
+type version struct {
+	*function
+	epoch int64
+}
+
+func (l *literal) newest() (*function, *diag.Diagnostic) {
+	s, fn := l.first.unit.s, l.first
+	if v := l.current.Load(); v != nil {
+		fn = v.function
+	}
+	// Once a type in its signature has been defined differently, it can serve only the old values, as it is.
+	if s.env.Stale(fn.unit.Unit) && s.checker.Current(s.env, fn.ssa.Signature) {
+		checked, fault := s.checker.Again(s.env, l.def)
+		if fault != nil {
+			return nil, check.Broken(diag.Pos{}, "the func literal at "+diag.Cite(fn.unit.Position(fn.ssa.Pos())), fault)
+		}
+		var keys value.Keys
+		if again := checked.Func(l.def); keys.Of(again.Signature) == keys.Of(fn.ssa.Signature) {
+			fn = s.newUnit(checked).function(again)
+		}
+	}
+	l.current.Store(&version{fn, s.epoch.Load()})
+	return fn, nil
+}
+
+func (l *literal) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machine.Reg) {
+	s := l.first.unit.s
+	if v := l.current.Load(); v != nil && v.epoch == s.epoch.Load() {
+		v.Call(f, free, in, out)
+	} else {
+		s.link(l).Call(f, free, in, out)
+	}
+}

@@ -1,0 +1,196 @@
+package session
+
+import (
+	"go/token"
+	"go/types"
+	"unsafe"
+	"weak"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/seam"
+	"lanebook/interp/internal/check"
+	"lanebook/interp/internal/lower"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/native"
+	"lanebook/interp/internal/value"
+)
+
+// A unit is the code from one check. It links that code as a [lower.Linker], with the session's lock held.
+// It lives as long as one of its functions, or a type that it met first.
+type unit struct {
+	*check.Unit
+	s        *Session
+	scope    *value.Scope
+	funcs    map[*ssa.Function]*function
+	literals map[*ssa.Function]*literal
+	globals  map[string]unsafe.Pointer // of a package that is no notebook
+	methods  map[*value.Type]*methodSet
+}
+
+func (s *Session) newUnit(checked *check.Unit) *unit {
+	u := &unit{
+		Unit: checked, s: s, funcs: map[*ssa.Function]*function{}, literals: map[*ssa.Function]*literal{},
+		globals: map[string]unsafe.Pointer{}, methods: map[*value.Type]*methodSet{},
+	}
+	u.scope = s.types.NewScope(u)
+	s.units[weak.Make(checked.Pkg.Prog)] = weak.Make(u)
+	return u
+}
+
+func (s *Session) source(src *check.Source) *unit {
+	if s.sources[src] == nil {
+		s.sources[src] = s.newUnit(src.Unit)
+	}
+	return s.sources[src]
+}
+
+// A function is a function with a body.
+type function struct {
+	*machine.Func
+	unit *unit
+	ssa  *ssa.Function
+}
+
+func (u *unit) function(fn *ssa.Function) *function {
+	if u.funcs[fn] == nil {
+		u.funcs[fn] = u.newFunction(fn, nil)
+	}
+	return u.funcs[fn]
+}
+
+// newFunction returns fn, to be lowered at its first call. For a wrapper, site is where it was mentioned.
+func (u *unit) newFunction(fn *ssa.Function, site *seam.Site) *function {
+	s := u.s
+	return &function{unit: u, ssa: fn, Func: machine.NewFunc(func() *machine.Code {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		defer func() {
+			if cause := recover(); cause != nil {
+				panic(untranslatable(u.Position(fn.Pos()), cause))
+			}
+		}()
+		return lower.Function(fn, site, u, s.machine, s.runtime)
+	})}
+}
+
+// A failure is a function that cannot be called.
+type failure struct{ diag.Diagnostic }
+
+func (fail failure) Call(*machine.Frame, []unsafe.Pointer, []machine.Reg, []machine.Reg) {
+	panic(&fail.Diagnostic)
+}
+
+// A nothing is the initialisation of an imported package, which the session has seen to.
+type nothing struct{}
+
+func (nothing) Call(*machine.Frame, []unsafe.Pointer, []machine.Reg, []machine.Reg) {}
+
+func (u *unit) Callee(fn *ssa.Function, site *seam.Site) machine.Callee {
+	obj, _ := fn.Object().(*types.Func)
+	switch {
+	case lower.IsWrapper(fn):
+		return u.newFunction(fn, site)
+	case fn.Name() == check.ShowName:
+		return shower{u.s, site}
+	case obj == nil && fn.Blocks == nil:
+		return nothing{}
+	}
+	if code := u.code(fn); code != nil {
+		return code
+	}
+	var sig native.Signature
+	if recv := fn.Signature.Recv(); recv != nil {
+		sig.In = append(sig.In, u.Type(recv.Type()))
+	}
+	if callee := u.s.library.Func(obj, u.signature(sig, fn.Signature), site); callee != nil {
+		return callee
+	}
+	return failure{*diag.Errorf(site.Pos, diag.UnsupportedGo, "host code cannot call %s", obj.FullName())}
+}
+
+// A code is a callee that is the user's, or at any rate interpreted.
+type code interface {
+	machine.Callee
+
+	// newest returns the function that a call runs now. The session's lock must be held.
+	newest() (*function, *diag.Diagnostic)
+}
+
+func (fn *function) newest() (*function, *diag.Diagnostic) { return fn, nil }
+
+// code returns what a mention of fn stands for, or nil if that is compiled.
+func (u *unit) code(fn *ssa.Function) code {
+	obj, _ := fn.Object().(*types.Func)
+	if def := u.Literal(fn); def != nil {
+		if u.literals[fn] == nil {
+			u.literals[fn] = &literal{def: def, first: u.function(fn)}
+		}
+		return u.literals[fn]
+	}
+	instance := len(fn.TypeArgs()) > 0
+	switch {
+	case obj == nil || lower.IsWrapper(fn) || fn.Parent() != nil || instance && fn.Blocks != nil:
+		if fn.Blocks == nil {
+			return nil
+		}
+		return u.function(fn)
+	case u.InNotebook() && obj.Pkg().Path() == value.NotebookPath && !check.Hidden(fn.Name()):
+		return u.s.slot(fn)
+	case fn.Blocks != nil:
+		return u.function(fn)
+	}
+	if src := u.s.checker.SourceOf(obj.Pkg()); src != nil && !instance {
+		if own := src.Pkg.Prog.FuncValue(obj); own != nil && own.Blocks != nil {
+			return u.s.source(src).function(own)
+		}
+	}
+	return nil
+}
+
+// signature adds the parameters and results of a func type to sig.
+func (u *unit) signature(sig native.Signature, t *types.Signature) native.Signature {
+	for v := range t.Params().Variables() {
+		sig.In = append(sig.In, u.Type(v.Type()))
+	}
+	for v := range t.Results().Variables() {
+		sig.Out = append(sig.Out, u.Type(v.Type()))
+	}
+	return sig
+}
+
+func (u *unit) Compiled(t *value.Type, site *seam.Site) machine.Callee {
+	return u.s.library.Value(u.signature(native.Signature{In: []*value.Type{t}}, t.Go.Underlying().(*types.Signature)), site)
+}
+
+func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
+	if g.Pkg != u.Pkg {
+		if src := u.s.checker.SourceOf(g.Pkg.Pkg); src != nil {
+			return u.s.source(src).Global(src.Pkg.Var(g.Name()))
+		}
+		return u.s.library.Var(g.Object())
+	}
+	if def := u.Def(g.Name()); def != nil {
+		return def.Var.Addr
+	}
+	if u.globals[g.Name()] == nil {
+		u.globals[g.Name()] = allocate(u.Type(g.Type().(*types.Pointer).Elem()))
+	}
+	return u.globals[g.Name()]
+}
+
+func (u *unit) Position(pos token.Pos) diag.Pos {
+	if at := u.s.checker.Position(pos); !u.s.checker.Standard(at.File) {
+		return at
+	}
+	return diag.Pos{}
+}
+
+func (u *unit) Type(t types.Type) *value.Type { return u.scope.Of(t) }
+
+func (u *unit) Writer(iface *value.Type) func(unsafe.Pointer, any) {
+	return u.s.library.Writer(iface.R)
+}
+
+func (u *unit) Printer() func([]value.Value, bool) { return u.s.library.Print }

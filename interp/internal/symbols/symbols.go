@@ -1,0 +1,75 @@
+// Package symbols holds the packages that users can import: export data and symbols
+// of the compiled ones, and the source of those that are generic throughout.
+//
+// After a change to the declarations of package sim, run go generate here.
+package symbols
+
+//go:generate go run ./gen
+
+import (
+	"embed"
+	"io/fs"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"lanebook/interp/internal/value"
+)
+
+//go:embed data
+var data embed.FS
+
+// A Package holds what a compiled package exports, apart from constants and generics.
+type Package struct {
+	Values  map[string]reflect.Value // functions, and the addresses of variables
+	Types   map[string]reflect.Type
+	Proxies map[string]func(value.Box) any // by the name of the interface type that each implements
+}
+
+// Lookup returns the symbols of a compiled package, or nil.
+func Lookup(importPath string) *Package {
+	if p := stdPackage(importPath); p != nil {
+		return p
+	}
+	return simPackage(importPath)
+}
+
+func fileName(importPath string) string { return strings.ReplaceAll(importPath, "/", "-") }
+
+// ExportData returns the types of a compiled package, as gcexportdata wrote them.
+func ExportData(importPath string) ([]byte, bool) {
+	for _, dir := range []string{"data/std", "data/sim"} {
+		if b, err := data.ReadFile(path.Join(dir, fileName(importPath)+".export")); err == nil {
+			return b, true
+		}
+	}
+	return nil, false
+}
+
+// Source returns the files of a standard package that is interpreted, by name.
+func Source(importPath string) map[string][]byte {
+	dir := path.Join("data/source", fileName(importPath))
+	entries, err := data.ReadDir(dir)
+	if err != nil || !slices.Contains(Paths(), importPath) {
+		return nil
+	}
+	files := map[string][]byte{}
+	for _, e := range entries {
+		files[importPath+"/"+strings.TrimSuffix(e.Name(), ".txt")], _ = data.ReadFile(path.Join(dir, e.Name()))
+	}
+	return files
+}
+
+// Paths returns the sorted import paths of all the packages.
+func Paths() []string {
+	paths := []string{"unsafe"}
+	for _, pattern := range []string{"data/*/*.export", "data/source/[a-z]*"} {
+		names, _ := fs.Glob(data, pattern) // fails only for a malformed pattern
+		for _, name := range names {
+			paths = append(paths, strings.ReplaceAll(strings.TrimSuffix(path.Base(name), ".export"), "-", "/"))
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}

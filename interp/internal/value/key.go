@@ -1,0 +1,223 @@
+package value
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"go/types"
+	"strconv"
+	"strings"
+)
+
+// NotebookPath is the path of the package that holds what a notebook or a program declares.
+const NotebookPath = "main"
+
+// Keys gives types an identity that outlasts one run of the type checker.
+// Two named types of a notebook are the same if their names and all that their declarations reach are.
+// The zero value is ready for use.
+type Keys struct {
+	shapes map[*types.TypeName]string
+	locals map[*types.TypeName]int
+}
+
+// Of returns a string that is equal for identical types.
+func (k *Keys) Of(t types.Type) string {
+	key, _ := k.key(t)
+	return key
+}
+
+// key also reports whether t mentions a type declared in a function, whose key means nothing to other Keys.
+func (k *Keys) key(t types.Type) (key string, local bool) {
+	p := printer{member: qualified, named: func(n *types.Named) string {
+		obj := n.Obj()
+		switch {
+		case obj.Pkg() == nil:
+			return obj.Name()
+		case obj.Parent() != obj.Pkg().Scope():
+			local = true
+			if k.locals == nil {
+				k.locals = map[*types.TypeName]int{}
+			}
+			if k.locals[obj] == 0 {
+				k.locals[obj] = len(k.locals) + 1
+			}
+			return "#" + strconv.Itoa(k.locals[obj])
+		case obj.Pkg().Path() == NotebookPath:
+			return obj.Name() + "@" + k.shape(n.Origin())
+		}
+		return obj.Pkg().Path() + "." + obj.Name()
+	}}
+	p.write(t)
+	return p.String(), local
+}
+
+// shape digests the declaration of n, and those of the notebook's types that it reaches.
+func (k *Keys) shape(n *types.Named) string {
+	if s, ok := k.shapes[n.Obj()]; ok {
+		return s
+	}
+	queue, seen := []*types.Named{n}, map[string]bool{n.Obj().Name(): true}
+	p := printer{member: qualified, named: func(m *types.Named) string {
+		obj := m.Obj()
+		if obj.Pkg() != nil && obj.Pkg().Path() == NotebookPath && !seen[obj.Name()] {
+			seen[obj.Name()] = true
+			queue = append(queue, m.Origin())
+		}
+		return qualified(obj)
+	}}
+	for i := 0; i < len(queue); i++ {
+		fmt.Fprintf(&p, ";%d ", queue[i].TypeParams().Len())
+		p.write(queue[i].Underlying())
+	}
+	if k.shapes == nil {
+		k.shapes = map[*types.TypeName]string{}
+	}
+	sum := sha256.Sum256([]byte(p.String()))
+	k.shapes[n.Obj()] = fmt.Sprintf("%x", sum[:12])
+	return k.shapes[n.Obj()]
+}
+
+// qualified names an object without ambiguity, and marks an embedded field.
+func qualified(obj types.Object) string {
+	name := obj.Id()
+	if _, isType := obj.(*types.TypeName); isType && obj.Pkg() != nil {
+		name = obj.Pkg().Path() + "." + obj.Name()
+	}
+	if v, ok := obj.(*types.Var); ok && v.Embedded() {
+		name += "^"
+	}
+	return name
+}
+
+// typeName spells t as package reflect would.
+func typeName(t types.Type) string {
+	p := printer{
+		named: func(n *types.Named) string {
+			if pkg := n.Obj().Pkg(); pkg != nil {
+				return pkg.Name() + "." + n.Obj().Name()
+			}
+			return n.Obj().Name()
+		},
+		member: func(obj types.Object) string {
+			if v, ok := obj.(*types.Var); ok && v.Embedded() {
+				return ""
+			}
+			if _, isMethod := obj.(*types.Func); isMethod && !obj.Exported() {
+				return obj.Pkg().Name() + "." + obj.Name()
+			}
+			return obj.Name()
+		},
+	}
+	p.write(t)
+	return p.String()
+}
+
+// A printer writes types in the notation of package reflect.
+type printer struct {
+	strings.Builder
+	named  func(*types.Named) string
+	member func(types.Object) string // names a field or a method
+	open   []*types.Interface
+}
+
+func (p *printer) write(t types.Type) {
+	switch t := types.Unalias(t).(type) {
+	case *types.Basic:
+		p.WriteString(types.Typ[t.Kind()].String())
+	case *types.Named:
+		p.WriteString(p.named(t))
+		if args := t.TypeArgs(); args.Len() > 0 {
+			p.list("[", ",", "]", args.Len(), func(i int) { p.write(args.At(i)) })
+		}
+	case *types.TypeParam:
+		fmt.Fprintf(p, "$%d", t.Index())
+	case *types.Pointer:
+		p.prefix("*", t.Elem())
+	case *types.Slice:
+		p.prefix("[]", t.Elem())
+	case *types.Array:
+		p.prefix(fmt.Sprintf("[%d]", t.Len()), t.Elem())
+	case *types.Map:
+		p.prefix("map[", t.Key())
+		p.prefix("]", t.Elem())
+	case *types.Chan:
+		p.channel(t)
+	case *types.Signature:
+		p.WriteString("func")
+		p.signature(t)
+	case *types.Struct:
+		p.members("struct", t.NumFields(), func(i int) {
+			p.prefix(strings.TrimLeft(p.member(t.Field(i))+" ", " "), t.Field(i).Type())
+			if t.Tag(i) != "" {
+				fmt.Fprintf(p, " %q", t.Tag(i))
+			}
+		})
+	case *types.Interface:
+		p.methods(t)
+	default:
+		p.WriteString(t.String())
+	}
+}
+
+func (p *printer) prefix(s string, t types.Type) {
+	p.WriteString(s)
+	p.write(t)
+}
+
+func (p *printer) list(open, separator, end string, n int, item func(int)) {
+	p.WriteString(open)
+	for i := range n {
+		if i > 0 {
+			p.WriteString(separator)
+		}
+		item(i)
+	}
+	p.WriteString(end)
+}
+
+func (p *printer) members(keyword string, n int, item func(int)) {
+	if n == 0 {
+		p.WriteString(keyword + " {}")
+		return
+	}
+	p.list(keyword+" { ", "; ", " }", n, item)
+}
+
+func (p *printer) channel(t *types.Chan) {
+	if elem, ok := types.Unalias(t.Elem()).(*types.Chan); ok && t.Dir() == types.SendRecv && elem.Dir() == types.RecvOnly {
+		p.prefix("chan (", elem)
+		p.WriteString(")")
+		return
+	}
+	p.prefix([...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()], t.Elem())
+}
+
+func (p *printer) methods(t *types.Interface) {
+	for _, outer := range p.open {
+		if outer == t { // by embedding, an interface without a name can mention itself
+			p.WriteString("interface { ... }")
+			return
+		}
+	}
+	p.open = append(p.open, t)
+	p.members("interface", t.NumMethods(), func(i int) {
+		p.WriteString(p.member(t.Method(i)))
+		p.signature(t.Method(i).Signature())
+	})
+	p.open = p.open[:len(p.open)-1]
+}
+
+func (p *printer) signature(t *types.Signature) {
+	in, out := t.Params(), t.Results()
+	p.list("(", ", ", ")", in.Len(), func(i int) {
+		if s, ok := in.At(i).Type().(*types.Slice); ok && t.Variadic() && i == in.Len()-1 {
+			p.prefix("...", s.Elem())
+		} else {
+			p.write(in.At(i).Type())
+		}
+	})
+	if out.Len() == 1 {
+		p.prefix(" ", out.At(0).Type())
+	} else if out.Len() > 1 {
+		p.list(" (", ", ", ")", out.Len(), func(i int) { p.write(out.At(i).Type()) })
+	}
+}

@@ -1,0 +1,118 @@
+package value
+
+import (
+	"go/types"
+	"reflect"
+)
+
+// A Table holds one notebook's types, so that a type keeps its identity from cell to cell.
+// Neither it nor its scopes are safe for concurrent use.
+type Table struct {
+	compiled func(*types.TypeName) (reflect.Type, bool)
+	types    map[string]*Type
+}
+
+// NewTable returns an empty table. compiled finds the named types of compiled packages,
+// and for a generic one the type that stands for all its instances.
+func NewTable(compiled func(*types.TypeName) (reflect.Type, bool)) *Table {
+	return &Table{compiled: compiled, types: map[string]*Type{}}
+}
+
+// A Scope describes the types of one run of the type checker.
+type Scope struct {
+	table   *Table
+	origin  Origin
+	keys    Keys
+	local   map[string]*Type // those that mention a type declared in a function
+	known   map[types.Type]*Type
+	pending []*Type // described, but not yet erased
+}
+
+// NewScope returns a scope whose types come from origin.
+func (t *Table) NewScope(origin Origin) *Scope {
+	return &Scope{table: t, origin: origin, local: map[string]*Type{}, known: map[types.Type]*Type{}}
+}
+
+// Of returns the description of t.
+func (s *Scope) Of(t types.Type) *Type {
+	d := s.describe(t)
+	for _, p := range s.pending {
+		p.erase()
+	}
+	for _, p := range s.pending {
+		p.finish()
+	}
+	s.pending = nil
+	return d
+}
+
+// describe finds or makes the description of t and its parts, which may be cyclic.
+func (s *Scope) describe(t types.Type) *Type {
+	t = types.Default(types.Unalias(t))
+	if d := s.known[t]; d != nil {
+		return d
+	}
+	key, local := s.keys.key(t)
+	home := s.table.types
+	if local {
+		home = s.local
+	}
+	d := home[key]
+	if d == nil {
+		d = &Type{Go: t}
+		home[key] = d
+		s.pending = append(s.pending, d)
+		s.fill(d)
+	}
+	s.known[t] = d
+	return d
+}
+
+// fill describes the parts of d. A cycle passes through a named type, which is never
+// exact if it has parts here, so a part that is still being filled rightly reads as inexact.
+func (s *Scope) fill(d *Type) {
+	named, _ := d.Go.(*types.Named)
+	if named != nil {
+		if r, ok := s.table.compiled(named.Obj()); ok {
+			d.R, d.Exact = r, named.TypeArgs().Len() == 0
+			if !d.Exact {
+				d.Origin = s.origin
+			}
+			return
+		}
+	}
+	exact := named == nil
+	part := func(t types.Type) *Type {
+		p := s.describe(t)
+		exact = exact && p.Exact
+		return p
+	}
+	switch u := d.Go.Underlying().(type) {
+	case *types.Map:
+		d.Key, d.Elem = part(u.Key()), part(u.Elem())
+	case interface{ Elem() types.Type }:
+		d.Elem = part(u.Elem())
+	case *types.Struct:
+		for i := range u.NumFields() {
+			f := u.Field(i)
+			d.Fields = append(d.Fields, Field{f.Name(), part(f.Type()), reflect.StructTag(u.Tag(i)), f.Exported(), f.Embedded()})
+			exact = exact && f.Exported() && !f.Embedded()
+		}
+	case *types.Signature:
+		for v := range u.Params().Variables() {
+			d.in = append(d.in, part(v.Type()))
+		}
+		for v := range u.Results().Variables() {
+			d.out = append(d.out, part(v.Type()))
+		}
+	case *types.Interface:
+		exact = exact && u.NumMethods() == 0
+	}
+	d.Exact = exact
+	if !exact {
+		d.Origin = s.origin
+	}
+	if named != nil {
+		d.pointer = s.describe(types.NewPointer(named))
+	}
+}

@@ -1,0 +1,55 @@
+// Package interp runs Go as the cells of a notebook, or as a program in one file.
+//
+// A cell is split, checked with go/types, lowered by way of go/ssa, and evaluated by yaegi.
+// Each stage is a package under internal, and package session there joins them.
+package interp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/token"
+	"strings"
+
+	"lanebook/internal/diag"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/session"
+	"lanebook/interp/internal/split"
+	"lanebook/jupyter"
+)
+
+// A Notebook holds the definitions and values of the cells that it has run.
+// It imports packages of the user's own from the current folder.
+type Notebook struct{ session *session.Session }
+
+var _ jupyter.Interpreter = (*Notebook)(nil)
+
+// New returns an empty notebook.
+func New() *Notebook { return &Notebook{session.New("lanebook", ".", newRuntime)} }
+
+// Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
+func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) *jupyter.Failure {
+	err := n.session.Cell(ctx, fmt.Sprintf("cell[%d]", cell.Count), cell.Code, newCellOutput(ctx, out, n.session))
+	d, _ := errors.AsType[*diag.Diagnostic](err)
+	switch exit, exited := errors.AsType[*machine.Exit](err); {
+	case err == nil, exited && exit.Status == 0:
+		return nil
+	case exited:
+		d = diag.Errorf(exit.At, diag.Panic, "%v ends the cell", exit)
+	case d == nil:
+		return &jupyter.Failure{Name: "interrupted", Message: "the cell was interrupted", Traceback: []string{"the cell was interrupted"}}
+	}
+	message, _, _ := strings.Cut(d.Message, "\n")
+	return &jupyter.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(n.session.Line), "\n")}
+}
+
+// IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.
+func (*Notebook) IsComplete(code string) (status jupyter.Completeness, indent string) {
+	if unfinished, depth := split.Unfinished(code); unfinished {
+		return jupyter.Incomplete, strings.Repeat("\t", depth)
+	}
+	if _, fault := split.Parse(token.NewFileSet(), "cell", code); fault != nil {
+		return jupyter.Invalid, ""
+	}
+	return jupyter.Complete, ""
+}

@@ -1,0 +1,46 @@
+package interp
+
+import (
+	"context"
+	"io"
+	"strings"
+	"sync"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/interp/internal/session"
+	"lanebook/jupyter"
+)
+
+// A cellOutput leads a cell's streams and warnings to the front end.
+type cellOutput struct {
+	jupyter.Frontend
+	ctx     context.Context
+	session *session.Session
+
+	mu     sync.Mutex
+	unread strings.Reader // the rest of the line that the user last typed
+}
+
+func newCellOutput(ctx context.Context, out jupyter.Frontend, s *session.Session) *cellOutput {
+	return &cellOutput{Frontend: out, ctx: ctx, session: s}
+}
+
+func (o *cellOutput) Warn(d *diag.Diagnostic) {
+	o.Display(display.Bundle{Text: d.Render(o.session.Line)})
+}
+
+func (o *cellOutput) Stdin() io.Reader { return o }
+
+func (o *cellOutput) Read(b []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.unread.Len() == 0 {
+		line, err := o.Input(o.ctx, "")
+		if err != nil {
+			return 0, err
+		}
+		o.unread.Reset(line + "\n")
+	}
+	return o.unread.Read(b)
+}
