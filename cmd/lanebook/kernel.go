@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"lanebook/interp"
+	"lanebook/jupyter"
+)
+
+func (c console) kernel(args []string) error {
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	// Without this, a line of log after Jupyter has closed its end would kill the kernel.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	path, err := parse(newFlags("kernel"), args, "connection file")
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	// Jupyter sets this unless the kernel is meant to outlive it.
+	if parent, err := strconv.Atoi(os.Getenv("JPY_PARENT_PID")); err == nil && parent > 0 {
+		go func() {
+			awaitExit(parent)
+			stop()
+		}()
+	}
+	return jupyter.Kernel{Interpreter: interp.New(), Version: version, Interrupts: interrupts, Log: c.stderr}.Serve(ctx, path)
+}

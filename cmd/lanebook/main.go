@@ -1,0 +1,122 @@
+// Lanebook is a Jupyter kernel that runs Go on a simulated GPU or FPGA.
+//
+// Usage:
+//
+//	lanebook run FILE.go
+//	lanebook run NOTEBOOK.ipynb [-o OUT] [--allow-errors]
+//	lanebook install [--prefix DIR] [--echarts FILE] [--uninstall]
+//	lanebook kernel CONNECTION_FILE
+//
+// See docs/install.md.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/pflag"
+)
+
+const version = "0.1.0"
+
+// The exit statuses. A program that calls os.Exit chooses its own.
+const (
+	exitOK          = 0
+	exitUserError   = 1 // in the user's code
+	exitBadCall     = 2 // a wrong call, or a file that cannot be read or written
+	exitInterrupted = 130
+)
+
+const usage = `lanebook runs Go on a simulated GPU or FPGA, in Jupyter or without it.
+
+Usage:
+  lanebook run FILE.go             run a program
+  lanebook run NOTEBOOK.ipynb      run a notebook, and print its outputs
+      -o, --output OUT             write them to OUT.ipynb or OUT.html instead
+      --allow-errors               go on after a cell fails
+  lanebook install                 copy this binary, and register it with Jupyter
+      --prefix DIR                 in DIR/bin and DIR/share/jupyter, not in your home
+      --echarts FILE               with this echarts.min.js, for live charts
+      --uninstall                  remove it again
+  lanebook kernel CONNECTION_FILE  serve a notebook; Jupyter calls this
+  lanebook --help | --version
+
+The exit status is 1 after an error in your code, and 2 for a wrong call or
+a file that cannot be read or written.
+`
+
+// A console holds the standard streams that the process started with.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+func main() {
+	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.main(os.Args[1:]))
+}
+
+func (c console) main(args []string) (status int) {
+	if len(args) == 0 {
+		fmt.Fprint(c.stderr, usage)
+		return exitBadCall
+	}
+	var err error
+	switch command, args := args[0], args[1:]; command {
+	case "run":
+		status, err = c.run(args)
+	case "install":
+		err = c.install(args)
+	case "kernel":
+		err = c.kernel(args)
+	case "-h", "-help", "--help", "help":
+		err = pflag.ErrHelp
+	case "-version", "--version", "version":
+		fmt.Fprintln(c.stdout, "lanebook", version)
+	default:
+		err = badCall("unknown command %q: the commands are run, install and kernel", command)
+	}
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		fmt.Fprint(c.stdout, usage)
+		return exitOK
+	case err != nil:
+		fmt.Fprintln(c.stderr, "lanebook:", err)
+		return exitBadCall
+	}
+	return status
+}
+
+func badCall(format string, args ...any) error {
+	return fmt.Errorf(format+" (see lanebook --help)", args...)
+}
+
+func newFlags(command string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(command, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	return flags
+}
+
+// parse reads flags, which may come before or after a command's one operand, and returns that.
+// want says what it is, or is "" if the command has none.
+func parse(flags *pflag.FlagSet, args []string, want string) (operand string, err error) {
+	if err := flags.Parse(args); err != nil {
+		return "", badCall("%w", err)
+	}
+	// An empty value is most often a shell variable that was never set.
+	flags.Visit(func(f *pflag.Flag) {
+		if f.Value.String() == "" {
+			err = badCall("--%s has an empty value", f.Name)
+		}
+	})
+	switch n := flags.NArg(); {
+	case want == "" && n > 0:
+		return "", badCall("%s takes only options, and got %q", flags.Name(), flags.Arg(0))
+	case want != "" && n == 0:
+		return "", badCall("%s needs a %s", flags.Name(), want)
+	case n > 1:
+		return "", badCall("%s takes one %s, and got %q", flags.Name(), want, flags.Args())
+	}
+	return flags.Arg(0), err
+}
