@@ -1,8 +1,17 @@
 // Package compile is the device compiler: it translates a kernel from go/ssa to the IR.
+//
+// Translation inlines every direct call and breaks every value into scalars. A call through a func value
+// is left pending, for its target often shows only once variables have moved from memory to registers.
+// So the compiler goes round: simplify, inline the calls whose target is now known, evaluate what
+// sim.Const and its kin want at submission, and only when stuck turn a call into a switch.
+//
+// Loads are never moved, merged or speculated: the accesses that run are those that the user wrote.
 package compile
 
 import (
+	"fmt"
 	"go/token"
+	"go/types"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -32,7 +41,117 @@ type Program interface {
 	Position(fn *ssa.Function, pos token.Pos) diag.Pos
 }
 
+// maxInstrs bounds the size of a kernel, which inlining can make exponential in that of its source.
+const maxInstrs = 400_000
+
+// A compiler holds the state of one compilation. It reports a refusal by panicking with a *diag.Diagnostic.
+type compiler struct {
+	prog   Program
+	k      *ir.Kernel
+	launch diag.Pos
+
+	// Where the next instruction goes, and what it is said to come from.
+	block *ir.Block
+	at    diag.Pos
+	text  string
+	act   *activation
+
+	leaves   map[leafKey]*ir.Instr
+	replaced []*ir.Instr // by Instr.ID
+	parts    map[types.Type][]part
+	sources  map[*ssa.Function]*source
+	optional map[*ir.Instr]bool // loads that may be dropped if unused
+
+	captures map[*ir.Var]types.Type // the type of each copied variable
+	copies   map[copyKey]*ir.Var
+	params   map[paramKey]*ir.Instr
+	literals map[string]*ir.Var
+
+	records map[*ir.Var]*ssa.Function // the code of each closure record
+	funcs   []*ssa.Function           // by the number with which a record begins
+	plain   map[*ssa.Function]*ir.Var // the records of functions that capture nothing
+	hosted  map[unsafe.Pointer]*ir.Var
+	calls   map[*ir.Instr]*pendingCall
+	locals  map[ssa.Instruction]*ir.Var
+
+	attributes map[*ir.Instr]diag.Pos // the loop of each; none for the body of a range over a function
+}
+
 // Kernel compiles the func value fn for a launch of the given shape at the given place.
-func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
-	return nil, diag.Errorf(at, diag.Unsupported, "the device compiler is not built yet")
+func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (k *ir.Kernel, refusal *diag.Diagnostic) {
+	c := &compiler{
+		prog: prog, k: &ir.Kernel{Shape: shape, Pos: at}, launch: at, at: at,
+		leaves:     make(map[leafKey]*ir.Instr),
+		parts:      make(map[types.Type][]part),
+		sources:    make(map[*ssa.Function]*source),
+		optional:   make(map[*ir.Instr]bool),
+		captures:   make(map[*ir.Var]types.Type),
+		copies:     make(map[copyKey]*ir.Var),
+		params:     make(map[paramKey]*ir.Instr),
+		literals:   make(map[string]*ir.Var),
+		records:    make(map[*ir.Var]*ssa.Function),
+		plain:      make(map[*ssa.Function]*ir.Var),
+		hosted:     make(map[unsafe.Pointer]*ir.Var),
+		calls:      make(map[*ir.Instr]*pendingCall),
+		locals:     make(map[ssa.Instruction]*ir.Var),
+		attributes: make(map[*ir.Instr]diag.Pos),
+	}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case *diag.Diagnostic:
+			refusal = r
+		default:
+			panic(r)
+		}
+	}()
+
+	c.translate(fn)
+	for more := true; more; more = c.inlineKnownCalls() || c.evaluateStatics() || c.dispatchCalls() {
+		c.simplify()
+	}
+	c.finish()
+	if err := c.k.Verify(); err != nil {
+		panic(fmt.Sprintf("the device compiler made a malformed kernel: %v\n%s", err, c.k))
+	}
+	return c.k, nil
+}
+
+// translate emits the kernel's body.
+func (c *compiler) translate(fn unsafe.Pointer) {
+	if fn == nil {
+		panic(diag.Errorf(c.at, diag.NilDereference, "the kernel is a nil func"))
+	}
+	c.block = c.newBlock()
+	record := c.hostClosure(fn)
+	code := c.records[record]
+	if code == nil {
+		c.refuse("functions that compiled code made", "launch a function that is written in the notebook")
+	}
+	if code.Parent() == nil {
+		c.k.Name = funcName(code)
+	}
+	if pos := c.prog.Position(code, code.Pos()); code.Pos().IsValid() && pos.File != "" {
+		c.k.Pos = pos
+	}
+	var args []value
+	for v := range code.Signature.Params().Variables() {
+		args = append(args, c.zero(v.Type()))
+	}
+	c.callRecord(code, c.addr(record), args, record)
+	c.end(ir.Return)
+}
+
+// refuse stops the compilation because kernels do not support what.
+func (c *compiler) refuse(what, instead string) {
+	c.fail(diag.Errorf(c.at, diag.KernelLanguage, "kernels do not support %s", what).Help("%s", instead))
+}
+
+// fail stops the compilation with d, adding the calls that led there.
+func (c *compiler) fail(d *diag.Diagnostic) {
+	c.act.callFrame().Explain(d)
+	if diag.Cite(d.Pos) != diag.Cite(c.launch) {
+		d.Note(c.launch, "the kernel is launched here")
+	}
+	panic(d)
 }

@@ -1,0 +1,84 @@
+package ir
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Form is one of the three ways to launch a kernel.
+type Form uint8
+
+// The forms.
+const (
+	SingleTask Form = iota
+	ParallelFor
+	NDRange
+)
+
+func (f Form) String() string { return [...]string{"SingleTask", "ParallelFor", "NDRange"}[f] }
+
+// A Shape is the index space of a launch. The last dimension varies fastest.
+//
+// Only NDRange lets the program see its work-groups. The others have them too:
+// each is GroupSize consecutive work-items, and the last may be short.
+type Shape struct {
+	Form          Form
+	Global, Local []int // of equal length; but Local is one number unless Form is NDRange
+	SubGroupSize  int
+}
+
+// Items returns the number of work-items.
+func (s Shape) Items() int { return product(s.Global) }
+
+// GroupSize returns the number of work-items in a full work-group.
+func (s Shape) GroupSize() int { return product(s.Local) }
+
+// Groups returns the number of work-groups.
+func (s Shape) Groups() int { return (s.Items() + s.GroupSize() - 1) / s.GroupSize() }
+
+// Extent returns the value of GlobalRange, LocalRange or GroupRange in a dimension.
+func (s Shape) Extent(op Op, dim int) int {
+	switch op {
+	case LocalRange:
+		return s.Local[dim]
+	case GroupRange:
+		return s.Global[dim] / s.Local[dim]
+	}
+	return s.Global[dim]
+}
+
+// Item returns the global id of a work-item, given the linear ids of its group and within it.
+func (s Shape) Item(group, lane int) []int {
+	id := make([]int, len(s.Global))
+	linear := group*s.GroupSize() + lane
+	for d := len(id) - 1; d >= 0; d-- {
+		if s.Form != NDRange {
+			id[d], linear = linear%s.Global[d], linear/s.Global[d]
+			continue
+		}
+		groups := s.Extent(GroupRange, d)
+		id[d] = group%groups*s.Local[d] + lane%s.Local[d]
+		group, lane = group/groups, lane/s.Local[d]
+	}
+	return id
+}
+
+// Who names a work-item for a diagnostic.
+func (s Shape) Who(group, lane int) string {
+	if s.Form == SingleTask {
+		return "the task"
+	}
+	id := s.Item(group, lane)
+	if len(id) == 1 {
+		return fmt.Sprint("work-item ", id[0])
+	}
+	return "work-item (" + strings.ReplaceAll(strings.Trim(fmt.Sprint(id), "[]"), " ", ",") + ")"
+}
+
+func product(r []int) int {
+	n := 1
+	for _, x := range r {
+		n *= x
+	}
+	return n
+}

@@ -1,0 +1,95 @@
+package ir
+
+import (
+	"fmt"
+	"unsafe"
+
+	"lanebook/internal/diag"
+)
+
+// A Space is a kind of memory.
+type Space uint8
+
+// The spaces.
+const (
+	Global   Space = iota // USM and buffers
+	Local                 // one for each work-group, undefined until written
+	Private               // one for each work-item, zeroed by Declare
+	Constant              // a copy of something captured
+)
+
+func (s Space) String() string { return [...]string{"global", "local", "private", "constant"}[s] }
+
+// A Var is a variable in local, private or constant memory.
+type Var struct {
+	Index  int // in Kernel.Vars
+	Name   string
+	Pos    diag.Pos
+	Space  Space
+	Layout *Layout
+	Size   int64
+
+	Base int64 // local: its address within the work-group's memory
+
+	Data  []byte // constant: its contents, with zeros for pointers
+	Links []Link // constant: its non-nil pointers, by ascending offset
+}
+
+// A Link is a pointer within a constant Var, to another such Var or into the host's memory.
+type Link struct {
+	Offset int64
+	Var    *Var
+	Host   unsafe.Pointer
+}
+
+// A Layout has as much of a Go type as is needed to name its parts.
+// One with neither Elem nor Fields is a scalar.
+type Layout struct {
+	Size   int64
+	Elem   *Layout // of an array
+	Fields []Field // of a struct, by ascending offset
+}
+
+// A Field is a field of a struct.
+type Field struct {
+	Name   string
+	Offset int64
+	Layout *Layout
+}
+
+// Smallest returns the size of the smallest scalar in l, or 8 if that is less.
+func (l *Layout) Smallest() int64 {
+	if l.Elem != nil {
+		return l.Elem.Smallest()
+	}
+	n := int64(8)
+	for _, f := range l.Fields {
+		n = min(n, f.Layout.Smallest())
+	}
+	if l.Fields == nil && l.Size > 0 {
+		n = min(n, l.Size)
+	}
+	return n
+}
+
+// Path returns the indices and selectors that lead to the scalar at offset, such as "[2].x".
+func (l *Layout) Path(offset int64) string {
+	switch {
+	case l == nil:
+		return ""
+	case l.Elem != nil && l.Elem.Size > 0:
+		return fmt.Sprintf("[%d]%s", offset/l.Elem.Size, l.Elem.Path(offset%l.Elem.Size))
+	}
+	for _, f := range l.Fields {
+		if offset < f.Offset+f.Layout.Size {
+			return "." + f.Name + f.Layout.Path(offset-f.Offset)
+		}
+	}
+	return ""
+}
+
+// Assigned returns the diagnostic for a store to v, a constant Var.
+func (v *Var) Assigned(at diag.Pos) *diag.Diagnostic {
+	return diag.Errorf(at, diag.KernelLanguage, "the kernel assigns to %s, but has only a copy of it, made at submission", v.Name).
+		Help("to get a result out, store it in USM or a buffer; for scratch space, declare a variable inside the kernel")
+}
