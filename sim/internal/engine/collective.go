@@ -1,0 +1,148 @@
+package engine
+
+// This file implements barriers and group algorithms.
+
+import (
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+)
+
+// Team returns the bounds of the work-group or sub-group of a lane.
+func (g *Group) Team(scope ir.Scope, lane int) (lo, hi int) {
+	if scope != ir.SubGroup {
+		return 0, g.Size
+	}
+	width := g.Machine.Kernel.Shape.SubGroupSize
+	lo = lane - lane%width
+	return lo, min(lo+width, g.Size)
+}
+
+// Teams yields the bounds of each team in lanes, which must hold only whole ones.
+func (g *Group) Teams(scope ir.Scope, lanes Mask) func(yield func(lo, hi int) bool) {
+	return func(yield func(lo, hi int) bool) {
+		for _, r := range lanes {
+			for lo, hi := r.Lo, 0; lo < r.Hi; lo = hi {
+				if _, hi = g.Team(scope, lo); !yield(lo, hi) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func team(scope ir.Scope) string {
+	if scope == ir.SubGroup {
+		return "sub-group"
+	}
+	return "work-group"
+}
+
+// rendezvous returns the gate of a collective. It holds lanes back until their whole team has arrived.
+func (p *plan) rendezvous(in *ir.Instr, step int) func(*Group, Mask) Mask {
+	var rounds []int
+	for l := in.Block.Loop; l != nil; l = l.Parent {
+		rounds = append(rounds, p.rounds[l])
+	}
+	return func(g *Group, lanes Mask) Mask {
+		g.add(&g.waiting[step], lanes)
+		whole, rest := g.masks[4][:0], g.masks[0][:0]
+		for _, r := range g.waiting[step] {
+			lo, hi := r.Lo, r.Hi
+			if start, end := g.Team(in.Scope, lo); start < lo {
+				lo = min(end, hi)
+			}
+			if start, end := g.Team(in.Scope, hi-1); end > hi {
+				hi = max(start, lo)
+			}
+			whole, rest = whole.with(lo, hi), rest.with(r.Lo, lo).with(hi, r.Hi)
+		}
+		g.masks[4], g.masks[0], g.waiting[step] = whole, g.waiting[step], rest
+
+		for _, slot := range rounds {
+			for lo, hi := range g.Teams(in.Scope, whole) {
+				for i, round := range g.rows[slot][lo:hi] {
+					if round != g.rows[slot][lo] {
+						g.Machine.Stop(g.diverged(in, lo, lo+i, "reaches it in another iteration of the loop"))
+						return nil
+					}
+				}
+			}
+		}
+		return whole
+	}
+}
+
+// stranded explains why lanes still wait when no other can run.
+func (g *Group) stranded() *diag.Diagnostic {
+	steps := g.Machine.plan.steps
+	at := make([]*ir.Instr, g.Size) // where each lane waits
+	first := g.Size
+	for i, lanes := range g.waiting {
+		for lane := range lanes.All {
+			at[lane], first = steps[i].gate, min(first, lane)
+		}
+	}
+	in := at[first]
+	other, _ := g.Team(in.Scope, first)
+	for at[other] == in {
+		other++
+	}
+	if at[other] == nil {
+		return g.diverged(in, first, other, "has ended without reaching it")
+	}
+	d := g.diverged(in, first, other, "waits elsewhere").Note(at[other].Pos, "%s waits here", g.Who(other))
+	at[other].Frame.Explain(d)
+	return d
+}
+
+func (g *Group) diverged(in *ir.Instr, lane, other int, how string) *diag.Diagnostic {
+	d := diag.Errorf(in.Pos, diag.BarrierDivergence, "%s waits at %s, but %s of the same %s %s",
+		g.Who(lane), in.Text, g.Who(other), team(in.Scope), how).
+		Help("every work-item of the %s must make this same call: move it out of the branch, "+
+			"and guard the work rather than returning early", team(in.Scope))
+	in.Frame.Explain(d)
+	return d
+}
+
+// collective computes a group algorithm for whole teams.
+func (p *plan) collective(in *ir.Instr) op {
+	args, dst := p.slots(in.Args), p.slot[in.ID]
+	return func(g *Group, lanes Mask) {
+		if in.Op != ir.Barrier {
+			for lo, hi := range g.Teams(in.Scope, lanes) {
+				share(in, g.rows[dst][lo:hi], g.rows[args[0]][lo:hi], g.rows[args[len(args)-1]][lo:hi])
+			}
+		}
+		if in.Scope == ir.Group {
+			g.flush()
+		}
+		g.sync(in, lanes)
+	}
+}
+
+// share computes the results d of one team. Floats are combined in the order of the lanes.
+func share(in *ir.Instr, d, x, from []uint64) {
+	if in.Op == ir.Shuffle {
+		for i := range d {
+			if d[i] = x[i]; from[i] < uint64(len(x)) {
+				d[i] = x[from[i]]
+			}
+		}
+		return
+	}
+	sum := x[0]
+	d[0] = sum
+	for i := 1; i < len(d); i++ {
+		sum = ir.Eval(in.Combine, in.Type, in.Type, sum, x[i])
+		d[i] = sum
+	}
+	switch in.Op {
+	case ir.Reduce:
+		for i := range d {
+			d[i] = sum
+		}
+	case ir.ExclusiveScan:
+		copy(d[1:], d)
+		d[0] = ir.Identity(in.Combine, in.Type)
+	}
+}

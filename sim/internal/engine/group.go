@@ -1,0 +1,225 @@
+package engine
+
+// This file schedules the lanes of one work-group.
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+)
+
+// A Group is a work-group that is under way. Its lanes are its work-items, by linear local id.
+type Group struct {
+	Machine *Machine
+	Index   int // its linear id
+	Size    int
+
+	rows  [][]uint64       // by slot
+	bases []unsafe.Pointer // of its local and private variables, by object
+
+	// Each lane that has not ended is in one of these, at the step that it runs next.
+	ready   []Mask
+	waiting []Mask   // for the rest of a team
+	parked  []Mask   // for memory or a pipe to change
+	due     []uint64 // a bit for each step with ready lanes
+	running int      // lanes that have not returned
+
+	failed   []uint64 // by lane: 1 after a fault
+	casualty bool     // a lane has just failed
+	culprit  int      // the lane of the machine's fault, if it is in this group; or -1
+
+	access  Access
+	effects []Effect
+	masks   [5]Mask // buffers
+	printed []printed
+}
+
+func newGroup(m *Machine) *Group {
+	size, steps := m.Kernel.Shape.GroupSize(), len(m.plan.steps)
+	g := &Group{
+		Machine: m, rows: make([][]uint64, m.plan.rows),
+		ready: make([]Mask, steps), waiting: make([]Mask, steps), parked: make([]Mask, steps),
+		due: make([]uint64, (steps+63)/64), failed: make([]uint64, size), effects: make([]Effect, size),
+	}
+	copy(g.rows, m.leaves)
+	space := make([]uint64, (len(g.rows)-len(m.leaves)+1)*size)
+	for i, row := range g.rows {
+		if row == nil {
+			g.rows[i], space = space[:size:size], space[size:]
+		}
+	}
+	g.allocate()
+	return g
+}
+
+func (g *Group) begin(index int) {
+	shape := g.Machine.Kernel.Shape
+	g.Index, g.Size = index, min(shape.GroupSize(), shape.Items()-index*shape.GroupSize())
+	g.running, g.culprit = g.Size, -1
+	for i := range g.ready {
+		g.ready[i], g.waiting[i], g.parked[i] = g.ready[i][:0], g.waiting[i][:0], g.parked[i][:0]
+	}
+	clear(g.due)
+	clear(g.failed)
+	g.schedule(0, Mask{{0, g.Size}})
+}
+
+// Who names the work-item of a lane.
+func (g *Group) Who(lane int) string { return g.Machine.Kernel.Shape.Who(g.Index, lane) }
+
+// Value returns the row of a value that is an argument of the instruction being observed,
+// or of one in another block.
+func (g *Group) Value(in *ir.Instr) []uint64 { return g.rows[g.Machine.plan.slot[in.ID]] }
+
+// Fail ends a lane because of a fault at in. The other lanes go on as far as they
+// can without it, and the launch reports the lowest; so describe is called only if need be.
+func (g *Group) Fail(lane int, in *ir.Instr, describe func() *diag.Diagnostic) {
+	if g.failed[lane] == 1 {
+		return
+	}
+	g.failed[lane], g.casualty = 1, true
+	if m := g.Machine; m.fault == nil || lane < g.culprit && !m.stopped {
+		m.fault, g.culprit = describe(), lane
+		in.Frame.Explain(m.fault)
+	}
+}
+
+// survivors returns the lanes that have not just failed.
+func (g *Group) survivors(lanes Mask) Mask {
+	if !g.casualty {
+		return lanes
+	}
+	_, alive := lanes.split(g.failed, nil, nil)
+	return alive
+}
+
+// add moves lanes into one of the group's masks.
+func (g *Group) add(to *Mask, lanes Mask) {
+	if len(*to) == 0 {
+		*to = append(*to, lanes...)
+		return
+	}
+	*to, g.masks[0] = g.masks[0][:0].union(*to, lanes), *to
+}
+
+func (g *Group) schedule(step int, lanes Mask) {
+	g.add(&g.ready[step], lanes)
+	g.due[step/64] |= 1 << (step % 64)
+}
+
+// next takes the earliest step that has ready lanes.
+func (g *Group) next() (step int, lanes Mask, ok bool) {
+	for i, word := range g.due {
+		if word != 0 {
+			step = 64*i + bits.TrailingZeros64(word)
+			g.due[i] &= word - 1
+			g.ready[step], g.masks[1] = g.masks[1][:0], g.ready[step]
+			return step, g.masks[1], true
+		}
+	}
+	return 0, nil, false
+}
+
+// patience is how often a group retries its parked lanes in one turn.
+const patience = 1 << 11
+
+// run runs the group, and reports whether it has ended. If not, it waits for something outside itself.
+func (g *Group) run() (ended bool) {
+	m := g.Machine
+	// A group whose spinning changes something, if only a count of spins, must still let others run.
+	for range patience {
+		before, parked := m.progress, false
+		for i, lanes := range g.parked {
+			if len(lanes) > 0 {
+				g.schedule(i, lanes)
+				g.parked[i] = lanes[:0]
+			}
+		}
+		for step, lanes, ok := g.next(); ok; step, lanes, ok = g.next() {
+			g.step(m.plan.steps[step], lanes)
+			if m.ticks > 1<<16 {
+				m.ticks = 0
+				if m.ctx.Err() != nil {
+					return false
+				}
+			}
+			if m.stopped {
+				return false
+			}
+		}
+		for _, lanes := range g.parked {
+			parked = parked || len(lanes) > 0
+		}
+		switch {
+		case !parked:
+			if g.running > 0 && m.fault == nil {
+				m.Stop(g.stranded())
+			}
+			return true
+		case m.progress == before, m.fault != nil:
+			return false
+		}
+	}
+	return false
+}
+
+func (g *Group) step(s *step, lanes Mask) {
+	if s.first {
+		for _, o := range g.Machine.observers {
+			o.Enter(g, s.block, lanes)
+		}
+	} else if lanes = s.admit(g, lanes); len(lanes) == 0 {
+		return
+	}
+	g.Machine.ticks += (len(s.ops) + 1) * (8 + lanes[len(lanes)-1].Hi - lanes[0].Lo)
+	for _, f := range s.ops {
+		if f(g, lanes); g.casualty {
+			lanes, g.casualty = g.survivors(lanes), false
+			if len(lanes) == 0 {
+				return
+			}
+		}
+	}
+	switch len(s.edges) {
+	case 1:
+		g.follow(s.edges[0], lanes)
+	case 2:
+		g.masks[2], g.masks[3] = lanes.split(g.rows[s.cond], g.masks[2][:0], g.masks[3][:0])
+		g.follow(s.edges[0], g.masks[2])
+		g.follow(s.edges[1], g.masks[3])
+	}
+}
+
+func (g *Group) follow(e *edge, lanes Mask) {
+	if len(lanes) == 0 {
+		return
+	}
+	if e.poll != nil {
+		e.poll.noteChanges(g, lanes)
+	}
+	for _, m := range e.moves {
+		dst, src := g.rows[m.dst], g.rows[m.src]
+		for _, r := range lanes {
+			copy(dst[r.Lo:r.Hi], src[r.Lo:r.Hi])
+		}
+	}
+	for _, f := range e.ops {
+		f(g, lanes)
+	}
+	if e.poll != nil {
+		var spinning Mask
+		spinning, lanes = e.poll.judge(g, lanes)
+		g.add(&g.parked[e.to], spinning)
+	}
+	if len(lanes) > 0 {
+		g.schedule(e.to, lanes)
+	}
+}
+
+func (g *Group) sync(in *ir.Instr, lanes Mask) {
+	for _, o := range g.Machine.observers {
+		o.Sync(g, in, lanes)
+	}
+}

@@ -1,0 +1,206 @@
+// Package engine runs kernels.
+//
+// It takes a work-group at a time, and dispatches each instruction once for all of the group's work-items
+// (its lanes) that have reached it. A value is a row with a place for each lane, and a [Mask] says which take part.
+// When lanes part at a branch, those that are earliest in the kernel's block order go first,
+// so that they all meet again where their paths join. Lanes wait at a barrier for the others to arrive.
+//
+// Lanes that poll memory or wait on a pipe are parked, so that other lanes, other groups
+// and other commands can run. All state is in the [Machine]: no goroutine stands behind it.
+//
+// The engine itself stops what it could not carry out, such as an access out of bounds.
+// All other checks, and all counting, are done by [Observer]s.
+package engine
+
+import (
+	"context"
+	"io"
+	"slices"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+	"lanebook/sim/internal/memory"
+)
+
+// A World is what a launch can reach outside itself.
+type World interface {
+	// Find returns the allocation that holds the byte at p, or nil, and p's offset in it.
+	Find(p unsafe.Pointer) (*memory.Allocation, int64)
+
+	// Pipe returns the pipe that a pointer of the user's stands for.
+	Pipe(p unsafe.Pointer, use *ir.Instr) (*Pipe, *diag.Diagnostic)
+
+	// Stdout takes what the kernel prints.
+	Stdout() io.Writer
+}
+
+// A Status says why [Machine.Run] returned.
+type Status uint8
+
+// The statuses. Only a blocked machine may be run again.
+const (
+	Done    Status = iota
+	Blocked        // nothing can go on until something else changes a pipe or memory
+	Failed         // see [Machine.Fault]
+	Interrupted
+)
+
+// A Machine is one launch of a kernel.
+type Machine struct {
+	Kernel  *ir.Kernel
+	Objects []*Object // by [Pointer.Object]; nil's is first, then one for each of Kernel.Vars
+
+	world     World
+	observers []Observer
+	resident  int
+	plan      *plan
+	known     map[unsafe.Pointer]int // the index of the global object with each base
+	params    []Pointer
+	leaves    [][]uint64 // the rows that all groups share, by slot
+
+	started  int      // groups
+	live     []*Group // started and not ended, oldest first
+	spare    *Group
+	progress uint64 // grows with everything that could end a wait
+	ticks    int    // work since the context was last consulted
+	ctx      context.Context
+
+	fault   *diag.Diagnostic
+	stopped bool // by a fault that no other can outrank
+}
+
+// New prepares a launch. At most resident groups are under way at once, as on the device.
+func New(k *ir.Kernel, world World, resident int) *Machine {
+	m := &Machine{Kernel: k, world: world, resident: resident, known: make(map[unsafe.Pointer]int)}
+	m.bindObjects()
+	m.plan = newPlan(m)
+	return m
+}
+
+// Observe adds an observer. It must be called before Run.
+func (m *Machine) Observe(o Observer) { m.observers = append(m.observers, o) }
+
+// GroupBytes returns about how much of the host's memory a work-group of k takes.
+func GroupBytes(k *ir.Kernel) float64 {
+	each := float64(8 * k.NumInstrs)
+	for _, v := range k.Vars {
+		if v.Space == ir.Private {
+			each += float64(v.Size)
+		}
+	}
+	return each * float64(k.Shape.GroupSize())
+}
+
+// Run runs the launch as far as it can go.
+func (m *Machine) Run(ctx context.Context) Status {
+	m.ctx = ctx
+	groups := m.Kernel.Shape.Groups()
+	for stalls := 0; len(m.live) > 0 || m.started < groups; {
+		before := m.progress
+		// Waiting groups get their turn each time that as many others have started,
+		// which keeps a chain of them from taking quadratic time.
+		for n := max(1, len(m.live)); n > 0 && m.started < groups && len(m.live) < m.resident && m.going(); n-- {
+			m.turn(m.start())
+		}
+		for _, g := range slices.Clone(m.live) {
+			if m.going() {
+				m.turn(g)
+			}
+		}
+		if stalls++; m.progress != before {
+			stalls = 0
+		}
+		if !m.going() || stalls == 2 {
+			break
+		}
+	}
+	for _, g := range m.live {
+		g.flush()
+	}
+	switch {
+	case m.fault != nil:
+		return Failed
+	case len(m.live) == 0 && m.started == groups:
+		return Done
+	case ctx.Err() != nil:
+		return Interrupted
+	}
+	return Blocked
+}
+
+// going reports whether there is reason to go on. After an uninitialised read
+// there is, since another group's write may yet show it to be a race.
+func (m *Machine) going() bool {
+	return !m.stopped && (m.fault == nil || m.fault.Code == diag.Uninitialized) && m.ctx.Err() == nil
+}
+
+// Progress returns a number that grows whenever the launch gets anywhere.
+func (m *Machine) Progress() uint64 { return m.progress }
+
+// Fault returns the error that ended a failed launch.
+func (m *Machine) Fault() *diag.Diagnostic { return m.fault }
+
+// Stop ends the launch at once with d, which outranks an uninitialised read but no other fault.
+func (m *Machine) Stop(d *diag.Diagnostic) {
+	if m.fault == nil || m.fault.Code == diag.Uninitialized && !m.stopped {
+		m.fault = d
+	}
+	m.stopped = true
+}
+
+func (m *Machine) start() *Group {
+	g := m.spare
+	if m.spare = nil; g == nil {
+		g = newGroup(m)
+	}
+	g.begin(m.started)
+	m.started++
+	m.progress++
+	m.live = append(m.live, g)
+	for _, o := range m.observers {
+		o.Begin(g)
+	}
+	return g
+}
+
+// turn runs g until it ends or has to wait for another group.
+func (m *Machine) turn(g *Group) {
+	if !g.run() {
+		return
+	}
+	g.flush()
+	for _, o := range m.observers {
+		o.End(g)
+	}
+	m.live = slices.DeleteFunc(m.live, func(h *Group) bool { return h == g })
+	m.spare = g
+}
+
+// Waits returns the places at which a blocked launch waits, and says who waits for what.
+func (m *Machine) Waits() []diag.Note {
+	var notes []diag.Note
+	add := func(at diag.Pos, message string) {
+		if !slices.ContainsFunc(notes, func(n diag.Note) bool { return diag.Cite(n.Pos) == diag.Cite(at) }) {
+			notes = append(notes, diag.Note{Pos: at, Message: message})
+		}
+	}
+	for _, g := range m.live {
+		for i, s := range m.plan.steps {
+			switch parked, waiting := g.parked[i], g.waiting[i]; {
+			case len(parked) > 0 && s.gate != nil && s.gate.Op == ir.PipeRead:
+				add(s.gate.Pos, g.Who(parked[0].Lo)+" waits to read from an empty pipe")
+			case len(parked) > 0 && s.gate != nil && s.gate.Op == ir.PipeWrite:
+				add(s.gate.Pos, g.Who(parked[0].Lo)+" waits to write to a full pipe")
+			case len(parked) > 0:
+				add(m.plan.polls[s.block.Loop].first.Pos, g.Who(parked[0].Lo)+" spins, and nothing changes what it reads")
+			case len(waiting) > 0:
+				add(s.gate.Pos, g.Who(waiting[0].Lo)+" waits for the rest of its "+team(s.gate.Scope))
+			}
+		}
+	}
+	if rest := m.Kernel.Shape.Groups() - m.started; rest > 0 {
+		notes = append(notes, diag.Note{Pos: m.Kernel.Pos, Message: crowded(rest, m.resident)})
+	}
+	return notes
+}

@@ -1,0 +1,68 @@
+package engine
+
+// A Mask is a set of lanes, as ascending runs that do not touch.
+type Mask []Run
+
+// A Run is the lanes from Lo up to Hi.
+type Run struct{ Lo, Hi int }
+
+// All yields the lanes in ascending order.
+func (m Mask) All(yield func(lane int) bool) {
+	for _, r := range m {
+		for lane := r.Lo; lane < r.Hi; lane++ {
+			if !yield(lane) {
+				return
+			}
+		}
+	}
+}
+
+// Count returns the number of lanes.
+func (m Mask) Count() (n int) {
+	for _, r := range m {
+		n += r.Hi - r.Lo
+	}
+	return n
+}
+
+// with appends the lanes from lo up to hi, none of which is below those of m.
+func (m Mask) with(lo, hi int) Mask {
+	if lo >= hi {
+		return m
+	}
+	if n := len(m); n > 0 && m[n-1].Hi == lo {
+		m[n-1].Hi = hi
+		return m
+	}
+	return append(m, Run{lo, hi})
+}
+
+// union appends to m the lanes of two disjoint masks.
+func (m Mask) union(a, b Mask) Mask {
+	for len(a)+len(b) > 0 {
+		if len(a) == 0 || len(b) > 0 && b[0].Lo < a[0].Lo {
+			a, b = b, a
+		}
+		m, a = m.with(a[0].Lo, a[0].Hi), a[1:]
+	}
+	return m
+}
+
+// split appends to yes the lanes of m whose place in cond is 1, and to no those where it is 0.
+func (m Mask) split(cond []uint64, yes, no Mask) (Mask, Mask) {
+	for _, r := range m {
+		for lo := r.Lo; lo < r.Hi; {
+			hi := lo + 1
+			for hi < r.Hi && cond[hi] == cond[lo] {
+				hi++
+			}
+			if cond[lo] != 0 {
+				yes = append(yes, Run{lo, hi})
+			} else {
+				no = append(no, Run{lo, hi})
+			}
+			lo = hi
+		}
+	}
+	return yes, no
+}

@@ -1,0 +1,212 @@
+package engine
+
+// This file defines pointers, and the objects that they point into.
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"lanebook/internal/ir"
+	"lanebook/sim/internal/memory"
+)
+
+// A Pointer is an offset into an object, with a note of the kernel's parameter that it came from.
+// The note is for diagnostics and for the check of Restrict; comparisons ignore it.
+type Pointer uint64
+
+const (
+	offsetBits = 37
+	objectBits = 19
+	noteShift  = offsetBits + objectBits
+	maxNotes   = 1<<(64-noteShift) - 1
+)
+
+// Offset returns the pointer's distance from the start of its object.
+func (p Pointer) Offset() int64 { return int64(p & (1<<offsetBits - 1)) }
+
+// Object returns the index of the pointer's object in [Machine.Objects].
+func (p Pointer) Object() int { return int(p >> offsetBits & (1<<objectBits - 1)) }
+
+// Address returns p without its note. In global memory it is the address that the device would see:
+// each launch numbers its own objects, and they lie far apart and well aligned.
+func (p Pointer) Address() Pointer { return p & (1<<noteShift - 1) }
+
+// Note returns a small number for the parameter that p came from, or 0 if that is not known.
+func (p Pointer) Note() int { return int(p >> noteShift) }
+
+// An Object is something that pointers point into.
+type Object struct {
+	Index      int
+	Space      ir.Space
+	Size       int64 // of a private variable, for one lane
+	Var        *ir.Var
+	Allocation *memory.Allocation // in global memory; nil if the kernel has no right to it
+
+	base unsafe.Pointer // of a global or constant one
+}
+
+// stride returns the distance between neighbouring lanes' copies of a private variable.
+func stride(v *ir.Var) int64 { return (v.Size + 16) &^ 15 }
+
+func varPointer(v *ir.Var) Pointer { return Pointer(v.Index+1) << offsetBits }
+
+// bindObjects makes the objects that the kernel starts with.
+func (m *Machine) bindObjects() {
+	m.Objects = []*Object{{}}
+	for _, v := range m.Kernel.Vars {
+		m.Objects = append(m.Objects, &Object{Index: len(m.Objects), Space: v.Space, Size: v.Size, Var: v})
+	}
+	notes := 0
+	for _, param := range m.Kernel.Params {
+		p := m.fromHost(param.Host)
+		if p != 0 && notes < maxNotes {
+			notes++
+			p |= Pointer(notes) << noteShift
+		}
+		m.params = append(m.params, p)
+	}
+	for _, v := range m.Kernel.Vars {
+		if v.Space != ir.Constant {
+			continue
+		}
+		data := v.Data
+		if len(v.Links) > 0 {
+			data = slices.Clone(data)
+		}
+		for _, l := range v.Links {
+			p := m.fromHost(l.Host)
+			if l.Var != nil {
+				p = varPointer(l.Var)
+			}
+			binary.LittleEndian.PutUint64(data[l.Offset:], uint64(p))
+		}
+		m.Objects[v.Index+1].base = unsafe.Pointer(unsafe.SliceData(data))
+	}
+}
+
+// Param returns the value of a parameter that is a pointer.
+func (m *Machine) Param(i int) Pointer { return m.params[i] }
+
+// Origin returns the parameter that p came from and its value, or nil.
+func (m *Machine) Origin(p Pointer) (*ir.Param, Pointer) {
+	if i := slices.IndexFunc(m.params, func(q Pointer) bool { return q.Note() == p.Note() }); p.Note() != 0 {
+		return m.Kernel.Params[i], m.params[i]
+	}
+	return nil, 0
+}
+
+// fromHost translates a pointer that the host holds.
+func (m *Machine) fromHost(host unsafe.Pointer) Pointer {
+	if host == nil {
+		return 0
+	}
+	a, offset := m.world.Find(host)
+	base := unsafe.Add(host, -offset)
+	i, ok := m.known[base]
+	if !ok {
+		if i = len(m.Objects); i == 1<<objectBits-1 {
+			m.Stop(tooManyObjects(m.Kernel.Pos, i))
+			return 0
+		}
+		o := &Object{Index: i, Allocation: a, base: base}
+		if a != nil {
+			o.Size = a.Bytes
+		}
+		m.known[base], m.Objects = i, append(m.Objects, o)
+	}
+	return Pointer(i)<<offsetBits | Pointer(offset)
+}
+
+// toHost translates a pointer for storing in global memory. It fails for one that means nothing outside the launch.
+func (m *Machine) toHost(p Pointer) (unsafe.Pointer, bool) {
+	o := m.Objects[p.Object()]
+	switch {
+	case o.Space != ir.Global, o.Allocation == nil && p.Offset() > 0 && o.Index > 0:
+		return nil, false
+	case p.Offset() >= o.Size: // an empty slice at the very end; Go, too, keeps those inside
+		return o.base, true
+	}
+	return unsafe.Add(o.base, p.Offset()), true
+}
+
+// leafRow returns the row of a constant, a parameter or an address.
+func (m *Machine) leafRow(in *ir.Instr) []uint64 {
+	x, step := in.Imm, uint64(0)
+	switch {
+	case in.Op == ir.Addr:
+		if x = uint64(varPointer(in.Var)); in.Var.Space == ir.Private {
+			step = uint64(stride(in.Var))
+		}
+	case in.Op == ir.Arg && in.Type == ir.Ptr:
+		x = uint64(m.params[in.Imm])
+	case in.Op == ir.Arg:
+		x = m.Kernel.Params[in.Imm].Bits
+	}
+	row := make([]uint64, m.Kernel.Shape.GroupSize())
+	for lane := range row {
+		row[lane] = x + uint64(lane)*step
+	}
+	return row
+}
+
+// allocate gives g its local and private variables.
+func (g *Group) allocate() {
+	k := g.Machine.Kernel
+	g.bases = make([]unsafe.Pointer, len(k.Vars)+1)
+	for _, v := range k.Vars {
+		size := v.Size
+		switch v.Space {
+		case ir.Constant:
+			continue
+		case ir.Private:
+			size = stride(v) * int64(k.Shape.GroupSize())
+		}
+		g.bases[v.Index+1] = unsafe.Pointer(&make([]uint64, size/8+1)[0])
+	}
+}
+
+// base returns the host's address of the start of an object.
+func (g *Group) base(o *Object) unsafe.Pointer {
+	if o.Space == ir.Local || o.Space == ir.Private {
+		return g.bases[o.Index]
+	}
+	return o.base
+}
+
+// Host returns the host's address for a valid pointer.
+func (g *Group) Host(p Pointer) unsafe.Pointer {
+	return unsafe.Add(g.base(g.Machine.Objects[p.Object()]), p.Offset())
+}
+
+func (g *Group) zero(v *ir.Var, lanes Mask) {
+	for _, r := range lanes {
+		clear(unsafe.Slice((*byte)(g.bases[v.Index+1]), int64(r.Hi)*stride(v))[int64(r.Lo)*stride(v):])
+	}
+}
+
+// Describe names the place that p points to, as the kernel knows it.
+func (m *Machine) Describe(p Pointer) string {
+	o, offset := m.Objects[p.Object()], p.Offset()
+	pointee := func(name string, l *ir.Layout, offset int64) string {
+		if path := l.Path(offset); path != "" {
+			return name + path
+		}
+		return "*" + name
+	}
+	param, start := m.Origin(p)
+	switch {
+	case o.Var != nil && o.Space == ir.Local:
+		return pointee(o.Var.Name, o.Var.Layout, offset)
+	case o.Var != nil:
+		return o.Var.Name + o.Var.Layout.Path(offset%stride(o.Var))
+	case param != nil && param.Elem != nil && param.Len >= 0:
+		return param.Name + (&ir.Layout{Elem: param.Elem}).Path(offset-start.Offset())
+	case param != nil:
+		return pointee(param.Name, param.Elem, offset-start.Offset())
+	case o.Allocation != nil:
+		return o.Allocation.Describe(offset)
+	}
+	return fmt.Sprintf("byte %d of the host's memory", offset)
+}

@@ -1,0 +1,164 @@
+package engine
+
+// This file finds lanes that spin, so that those they wait for get to run.
+//
+// A lane spins when it goes round a loop twice and sees the same values at the same places. Parking it is always
+// harmless. That it is stuck is concluded only if nothing that could lead it out of the loop has changed either.
+
+import (
+	"slices"
+
+	"lanebook/internal/ir"
+)
+
+// A poll is a loop that may be waiting for others.
+type poll struct {
+	first   *ir.Instr
+	watched map[*ir.Instr]bool // the reads by which it would learn of them
+	state   []move             // its phis that bear on leaving, and their next values
+
+	now, before int // slots: digests of what each lane saw in this iteration and the last
+}
+
+func (p *plan) findPolls() {
+	k := p.m.Kernel
+	used := make([]bool, k.NumInstrs)
+	for in := range k.Instrs {
+		for _, arg := range in.Args {
+			used[arg.ID] = true
+		}
+	}
+	for _, l := range k.Loops {
+		exits := exitInputs(l)
+		var reads []*ir.Instr
+		var state []move
+		latch := slices.Index(l.Header().Preds, l.Latch())
+		for _, phi := range l.Header().Phis() {
+			if exits[phi] {
+				state = append(state, move{p.slot[phi.ID], p.slot[phi.Args[latch].ID]})
+			}
+		}
+		for _, b := range l.Blocks {
+			for _, in := range b.Instrs {
+				switch {
+				case in.Op.IsAtomic() && used[in.ID],
+					(in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 0,
+					in.Op == ir.Load && exits[in] && len(state) == 0: // a race, which the other side must run to show
+					reads = append(reads, in)
+				}
+			}
+		}
+		if len(reads) > 0 {
+			found := &poll{first: reads[0], watched: make(map[*ir.Instr]bool), state: state, now: p.newSlot(), before: p.newSlot()}
+			for _, in := range reads {
+				found.watched[in] = true
+			}
+			p.polls[l] = found
+		}
+	}
+}
+
+// exitInputs returns the instructions in l on which leaving it may depend.
+func exitInputs(l *ir.Loop) map[*ir.Instr]bool {
+	inputs := make(map[*ir.Instr]bool)
+	var add func(*ir.Instr)
+	// addDecisions adds what decides whether b is reached: the branches before it in the loop.
+	addDecisions := func(b *ir.Block) {
+		for _, c := range l.Blocks {
+			if end := c.Terminator(); end.Op == ir.Branch && (c.Index < b.Index || c.Loop != l) {
+				add(end.Args[0])
+			}
+		}
+	}
+	add = func(in *ir.Instr) {
+		if inputs[in] || !l.Contains(in.Block) {
+			return
+		}
+		inputs[in] = true
+		for _, arg := range in.Args {
+			add(arg)
+		}
+		if in.Op == ir.Phi && in.Block != l.Header() {
+			addDecisions(in.Block)
+		}
+	}
+	for _, b := range l.Blocks {
+		if slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !l.Contains(s) }) {
+			add(b.Terminator().Args[0])
+			if !b.Dominates(l.Latch()) {
+				addDecisions(b)
+			}
+		}
+		// What is written in the loop may come back through memory, or from another lane.
+		for _, in := range b.Instrs {
+			if in.Op.Writes() || in.Op == ir.PipeWrite {
+				for _, arg := range in.Args {
+					add(arg)
+				}
+				if !b.Dominates(l.Latch()) {
+					addDecisions(b)
+				}
+			}
+		}
+	}
+	return inputs
+}
+
+// watch returns ops that add what in has just read to the digests of the polls around it.
+func (p *plan) watch(in *ir.Instr) (ops []op) {
+	for l := in.Block.Loop; l != nil; l = l.Parent {
+		poll := p.polls[l]
+		if poll == nil || !poll.watched[in] {
+			continue
+		}
+		where, what := p.slot[in.Args[0].ID], p.slot[in.ID]
+		ops = append(ops, func(g *Group, lanes Mask) {
+			digest, at, x := g.rows[poll.now], g.rows[where], g.rows[what]
+			for lane := range lanes.All {
+				switch {
+				case in.Op.IsAtomic() && g.effects[lane] == 1: // it got somewhere
+				case !in.Op.IsAccess() && x[lane] == 1:
+				default:
+					digest[lane] = ((digest[lane]^at[lane])*0x9E3779B97F4A7C15^x[lane])*0xBF58476D1CE4E5B9 | 1
+				}
+			}
+		})
+	}
+	return ops
+}
+
+func (l *poll) reset(g *Group, lanes Mask) {
+	for _, r := range lanes {
+		clear(g.rows[l.now][r.Lo:r.Hi])
+		clear(g.rows[l.before][r.Lo:r.Hi])
+	}
+}
+
+// noteChanges counts it as progress if lanes are about to go round in another state.
+func (l *poll) noteChanges(g *Group, lanes Mask) {
+	for _, m := range l.state {
+		for _, r := range lanes {
+			if !slices.Equal(g.rows[m.dst][r.Lo:r.Hi], g.rows[m.src][r.Lo:r.Hi]) {
+				g.Machine.progress++
+				return
+			}
+		}
+	}
+}
+
+// judge divides the lanes that go round again into those that spin and the rest.
+func (l *poll) judge(g *Group, lanes Mask) (spinning, rest Mask) {
+	now, before := g.rows[l.now], g.rows[l.before]
+	for lane := range lanes.All {
+		if now[lane] != before[lane] {
+			g.Machine.progress++
+		}
+		if now[lane] != 0 && now[lane] == before[lane] {
+			spinning = spinning.with(lane, lane+1)
+		} else {
+			rest = rest.with(lane, lane+1)
+		}
+		now[lane], before[lane] = 0, now[lane]
+	}
+	return spinning, rest
+}

@@ -1,0 +1,90 @@
+package engine
+
+// This file implements printing and panics.
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+)
+
+// printed is the text of one lane's call.
+type printed struct {
+	lane int
+	text string
+}
+
+// maxHeld bounds the calls whose text is held back to be sorted.
+const maxHeld = 1 << 16
+
+func (p *plan) print(in *ir.Instr) op {
+	return func(g *Group, lanes Mask) {
+		for lane := range lanes.All {
+			g.printed = append(g.printed, printed{lane, g.format(in, lane)})
+		}
+		if g.Size == 1 || len(g.printed) > maxHeld {
+			g.flush()
+		}
+	}
+}
+
+// flush writes what the group has printed since its last barrier, a work-item at a time.
+func (g *Group) flush() {
+	if len(g.printed) == 0 {
+		return
+	}
+	slices.SortStableFunc(g.printed, func(a, b printed) int { return a.lane - b.lane })
+	var all strings.Builder
+	for _, p := range g.printed {
+		all.WriteString(p.text)
+	}
+	g.printed = g.printed[:0]
+	_, _ = io.WriteString(g.Machine.world.Stdout(), all.String()) // as in Go, output that is lost stops nothing
+}
+
+// format returns what one lane prints.
+func (g *Group) format(in *ir.Instr, lane int) string {
+	var args []any // as fmt takes them
+	for i := 0; i < len(in.Args); i++ {
+		t, x := in.Args[i].Type, g.Value(in.Args[i])[lane]
+		if t != ir.Ptr {
+			args = append(args, [...]any{
+				ir.Bool: x != 0, ir.I8: int8(x), ir.I16: int16(x), ir.I32: int32(x), ir.I64: int(x),
+				ir.U8: uint8(x), ir.U16: uint16(x), ir.U32: uint32(x), ir.U64: x, ir.F32: f32(x), ir.F64: ir.ToFloat(ir.F64, x),
+			}[t])
+			continue
+		}
+		i++
+		text, p := "", Pointer(x)
+		if n := int64(g.Value(in.Args[i])[lane]); n > 0 && p.Offset()+n <= g.Machine.Objects[p.Object()].Size {
+			text = string(unsafe.Slice((*byte)(g.Host(p)), n))
+		}
+		args = append(args, text)
+	}
+	switch {
+	case in.Op == ir.Print && in.Text == "Printf":
+		return fmt.Sprintf(fmt.Sprint(args[0]), args[1:]...)
+	case in.Op == ir.Print && in.Text == "Println":
+		return fmt.Sprintln(args...)
+	}
+	return fmt.Sprint(args...)
+}
+
+func (p *plan) panic(in *ir.Instr) op {
+	return func(g *Group, lanes Mask) {
+		for lane := range lanes.All {
+			g.Fail(lane, in, func() *diag.Diagnostic {
+				if in.Imm == 1 {
+					return diag.Errorf(in.Pos, diag.KernelLanguage, "kernels do not support recursion, nor functions that compiled code made").
+						Help("this func value is one of those; use a loop, or a function written in the notebook")
+				}
+				return diag.Errorf(in.Pos, diag.Panic, "%s panics: %s", g.Who(lane), g.format(in, lane))
+			})
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package memory
+
+import "unsafe"
+
+// A Use is a way of touching memory.
+type Use uint8
+
+// The uses.
+const (
+	Read Use = iota
+	Write
+	AtomicRead
+	AtomicWrite
+	numUses
+)
+
+// Writes reports whether u changes memory.
+func (u Use) Writes() bool { return u == Write || u == AtomicWrite }
+
+// Atomic reports whether u is atomic.
+func (u Use) Atomic() bool { return u >= AtomicRead }
+
+// Conflicts reports whether u and v must be ordered when they touch the same bytes.
+func (u Use) Conflicts(v Use) bool { return (u.Writes() || v.Writes()) && (!u.Atomic() || !v.Atomic()) }
+
+// Verb returns "reads", "writes" and so on.
+func (u Use) Verb() string {
+	return [...]string{"reads", "writes", "atomically reads", "atomically writes"}[u]
+}
+
+// A Footprint is what one command did to one stretch of memory, which it keeps from being collected.
+type Footprint struct {
+	Base       unsafe.Pointer
+	Bytes      int64
+	Shift      uint8        // see [Element]
+	Allocation *Allocation  // nil for the host's ordinary memory
+	Grains     [numUses]Set // of each scalar that was touched, at least the first
+
+	Pins []unsafe.Pointer // into other objects, if the stretch may span several
+}
+
+// NewFootprint returns an empty footprint on a.
+func NewFootprint(a *Allocation) *Footprint {
+	return &Footprint{Base: a.Base(), Bytes: a.Bytes, Shift: a.Shift, Allocation: a}
+}
+
+// Add records a use of n bytes at an offset.
+func (f *Footprint) Add(use Use, offset, n int64) {
+	f.Grains[use].Put(offset>>f.Shift, (offset+n)>>f.Shift, true)
+}
+
+// Overlaps reports whether f's stretch includes any of the n bytes at p.
+func (f *Footprint) Overlaps(p unsafe.Pointer, n int64) bool {
+	return uintptr(p) < uintptr(f.Base)+uintptr(f.Bytes) && uintptr(f.Base) < uintptr(p)+uintptr(n)
+}
+
+// Conflict looks for a use in f that conflicts with a use of the n bytes at p.
+// It returns that use, and the distance from p of the first byte concerned.
+func (f *Footprint) Conflict(use Use, p unsafe.Pointer, n int64) (earlier Use, at int64, ok bool) {
+	if !f.Overlaps(p, n) {
+		return 0, 0, false
+	}
+	offset := int64(uintptr(p)) - int64(uintptr(f.Base))
+	lo, hi := max(0, offset)>>f.Shift, (min(f.Bytes, offset+n)-1)>>f.Shift+1
+	for _, u := range [...]Use{Write, AtomicWrite, Read, AtomicRead} {
+		if !u.Conflicts(use) || f.Grains[u].Empty() {
+			continue
+		}
+		if grain := f.Grains[u].Next(lo, hi, true); grain < hi {
+			return u, max(0, grain<<f.Shift-offset), true
+		}
+	}
+	return 0, 0, false
+}
+
+// Pages returns the pages of the given size in which f has any use.
+func (f *Footprint) Pages(size int64) *Set {
+	pages, perPage, end := new(Set), size>>f.Shift, f.Bytes>>f.Shift
+	for i := range f.Grains {
+		s := &f.Grains[i]
+		for at := s.Next(0, end, true); at < end; at = s.Next((at/perPage+1)*perPage, end, true) {
+			pages.Add(at / perPage)
+		}
+	}
+	return pages
+}

@@ -1,0 +1,147 @@
+package memory
+
+import "math/bits"
+
+const (
+	pageWords = 64
+	pageBits  = 64 * pageWords
+)
+
+// A Set is a set of non-negative numbers, compact where they are few or form long runs.
+// The zero Set is empty.
+type Set struct {
+	first int64 // the number of pages[0]
+	pages []*page
+	full  *page // shared by the pages that were added whole
+}
+
+type page [pageWords]uint64
+
+func (s *Set) page(n int64) *page {
+	if i := uint64(n - s.first); i < uint64(len(s.pages)) {
+		return s.pages[i]
+	}
+	return nil
+}
+
+// slot makes room for page n.
+func (s *Set) slot(n int64) **page {
+	if len(s.pages) == 0 {
+		s.first = n
+	}
+	if n < s.first {
+		grow := min(s.first, max(s.first-n, int64(len(s.pages))))
+		s.pages, s.first = append(make([]*page, grow), s.pages...), s.first-grow
+	}
+	for n-s.first >= int64(len(s.pages)) {
+		s.pages = append(s.pages, nil)
+	}
+	return &s.pages[n-s.first]
+}
+
+// own returns page n, ready to be changed.
+func (s *Set) own(n int64) *page {
+	p := s.slot(n)
+	switch *p {
+	case nil:
+		*p = new(page)
+	case s.full:
+		*p = new(*s.full)
+	}
+	return *p
+}
+
+// Empty reports whether nothing was ever added.
+func (s *Set) Empty() bool { return len(s.pages) == 0 }
+
+// Has reports whether i is in s.
+func (s *Set) Has(i int64) bool {
+	p := s.page(i >> 12)
+	return p != nil && p[i>>6&(pageWords-1)]>>(i&63)&1 != 0
+}
+
+// Add adds i to s.
+func (s *Set) Add(i int64) {
+	p := s.page(i >> 12)
+	if p == nil {
+		p = s.own(i >> 12)
+	}
+	p[i>>6&(pageWords-1)] |= 1 << (i & 63)
+}
+
+// Put adds the numbers from lo up to hi, or removes them.
+func (s *Set) Put(lo, hi int64, member bool) {
+	for lo < hi {
+		n := lo / pageBits
+		switch p := s.page(n); {
+		case p == nil && !member, p != nil && p == s.full && member:
+			lo = (n + 1) * pageBits
+		case lo%pageBits == 0 && hi-lo >= pageBits:
+			*s.slot(n) = s.uniform(member)
+			lo += pageBits
+		default:
+			mask, end := wordMask(lo, hi)
+			word := &s.own(n)[lo/64%pageWords]
+			if *word &^= mask; member {
+				*word |= mask
+			}
+			lo = end
+		}
+	}
+}
+
+func (s *Set) uniform(member bool) *page {
+	if !member {
+		return nil
+	}
+	if s.full == nil {
+		s.full = new(page)
+		for i := range s.full {
+			s.full[i] = ^uint64(0)
+		}
+	}
+	return s.full
+}
+
+// wordMask returns the bits of lo's word that lie from lo up to hi, and where they end.
+func wordMask(lo, hi int64) (mask uint64, end int64) {
+	end = min(hi, lo|63+1)
+	return ^uint64(0) >> (64 - (end - lo)) << (lo & 63), end
+}
+
+// Next returns the least number from lo up to hi that is in s, or that is not; and otherwise hi.
+func (s *Set) Next(lo, hi int64, member bool) int64 {
+	for lo < hi {
+		p := s.page(lo / pageBits)
+		if p == nil || p == s.full {
+			if (p != nil) == member {
+				return lo
+			}
+			lo = (lo/pageBits + 1) * pageBits
+			continue
+		}
+		mask, end := wordMask(lo, hi)
+		word := p[lo/64%pageWords]
+		if !member {
+			word = ^word
+		}
+		if word &= mask; word != 0 {
+			return lo&^63 + int64(bits.TrailingZeros64(word))
+		}
+		lo = end
+	}
+	return hi
+}
+
+// Runs yields the bounds of each run of members from lo up to hi.
+func (s *Set) Runs(lo, hi int64) func(yield func(lo, hi int64) bool) {
+	return func(yield func(lo, hi int64) bool) {
+		for at := s.Next(lo, hi, true); at < hi; {
+			end := s.Next(at, hi, false)
+			if !yield(at, end) {
+				return
+			}
+			at = s.Next(end, hi, true)
+		}
+	}
+}
