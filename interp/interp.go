@@ -16,6 +16,7 @@ import (
 	"lanebook/interp/internal/session"
 	"lanebook/interp/internal/split"
 	"lanebook/jupyter"
+	"lanebook/sim"
 )
 
 // A Notebook holds the definitions and values of the cells that it has run.
@@ -25,7 +26,7 @@ type Notebook struct{ session *session.Session }
 var _ jupyter.Interpreter = (*Notebook)(nil)
 
 // New returns an empty notebook.
-func New() *Notebook { return &Notebook{session.New("lanebook", ".", newRuntime)} }
+func New() *Notebook { return &Notebook{session.New("lanebook", ".", sim.NewRuntime)} }
 
 // Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
 func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) *jupyter.Failure {

@@ -13,6 +13,7 @@ import (
 	"lanebook/internal/display"
 	"lanebook/interp/internal/machine"
 	"lanebook/interp/internal/session"
+	"lanebook/sim"
 )
 
 // RunProgram runs src, a package main in the file with the given name, and returns its exit status:
@@ -22,7 +23,7 @@ func RunProgram(ctx context.Context, name string, src []byte, stdin io.Reader, s
 	if stdin == nil {
 		stdin = strings.NewReader("")
 	}
-	s := session.New(name, filepath.Dir(name), newRuntime)
+	s := session.New(name, filepath.Dir(name), sim.NewRuntime)
 	out := &programOutput{session: s, stdin: stdin, stdout: stdout, stderr: stderr}
 	err := s.Program(ctx, name, src, out)
 	out.close()

@@ -2,10 +2,94 @@
 
 package symbols
 
-import ()
+import (
+	sim "lanebook/sim"
+	reflect "reflect"
+)
 
 func simPackage(importPath string) *Package {
 	switch importPath {
+	case "lanebook/sim":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"After":                reflect.ValueOf(sim.After),
+				"AllOf":                reflect.ValueOf(sim.AllOf),
+				"AnyOf":                reflect.ValueOf(sim.AnyOf),
+				"Arria10":              reflect.ValueOf(sim.Arria10),
+				"CPU":                  reflect.ValueOf(sim.CPU),
+				"CompileOnly":          reflect.ValueOf(sim.CompileOnly),
+				"Devices":              reflect.ValueOf(sim.Devices),
+				"Expect":               reflect.ValueOf(sim.Expect),
+				"FPGAEmulator":         reflect.ValueOf(sim.FPGAEmulator),
+				"Fence":                reflect.ValueOf(sim.Fence),
+				"H100":                 reflect.ValueOf(sim.H100),
+				"IVDep":                reflect.ValueOf(sim.IVDep),
+				"InOrder":              reflect.ValueOf(sim.InOrder),
+				"InitiationInterval":   reflect.ValueOf(sim.InitiationInterval),
+				"LargeLocalMemory":     reflect.ValueOf(sim.LargeLocalMemory),
+				"LoopCoalesce":         reflect.ValueOf(sim.LoopCoalesce),
+				"MaxConcurrency":       reflect.ValueOf(sim.MaxConcurrency),
+				"MaxInterleaving":      reflect.ValueOf(sim.MaxInterleaving),
+				"Name":                 reflect.ValueOf(sim.Name),
+				"NewQueue":             reflect.ValueOf(sim.NewQueue),
+				"NewRuntime":           reflect.ValueOf(sim.NewRuntime),
+				"NoInit":               reflect.ValueOf(sim.NoInit),
+				"NoneOf":               reflect.ValueOf(sim.NoneOf),
+				"Ranged":               reflect.ValueOf(sim.Ranged),
+				"Record":               reflect.ValueOf(sim.Record),
+				"Registers":            reflect.ValueOf(sim.Registers),
+				"RequiredGroupSize":    reflect.ValueOf(sim.RequiredGroupSize),
+				"Restrict":             reflect.ValueOf(sim.Restrict),
+				"SIMD":                 reflect.ValueOf(sim.SIMD),
+				"SafeLen":              reflect.ValueOf(sim.SafeLen),
+				"SelectDevice":         reflect.ValueOf(sim.SelectDevice),
+				"SpeculatedIterations": reflect.ValueOf(sim.SpeculatedIterations),
+				"Unroll":               reflect.ValueOf(sim.Unroll),
+				"UnrollFully":          reflect.ValueOf(sim.UnrollFully),
+			},
+			Types: map[string]reflect.Type{
+				"Access":        reflect.TypeFor[sim.Access](),
+				"AccessKind":    reflect.TypeFor[sim.AccessKind](),
+				"Area":          reflect.TypeFor[sim.Area](),
+				"Aspect":        reflect.TypeFor[sim.Aspect](),
+				"Bottleneck":    reflect.TypeFor[sim.Bottleneck](),
+				"Code":          reflect.TypeFor[sim.Code](),
+				"Command":       reflect.TypeFor[sim.Command](),
+				"Device":        reflect.TypeFor[sim.Device](),
+				"DeviceKind":    reflect.TypeFor[sim.DeviceKind](),
+				"Diagnostic":    reflect.TypeFor[sim.Diagnostic](),
+				"Event":         reflect.TypeFor[sim.Event](),
+				"GlobalTraffic": reflect.TypeFor[sim.GlobalTraffic](),
+				"Group":         reflect.TypeFor[sim.Group](),
+				"GroupLimits":   reflect.TypeFor[sim.GroupLimits](),
+				"Handler":       reflect.TypeFor[sim.Handler](),
+				"Item":          reflect.TypeFor[sim.Item](),
+				"LSU":           reflect.TypeFor[sim.LSU](),
+				"LSUKind":       reflect.TypeFor[sim.LSUKind](),
+				"Limiter":       reflect.TypeFor[sim.Limiter](),
+				"Link":          reflect.TypeFor[sim.Link](),
+				"LocalTraffic":  reflect.TypeFor[sim.LocalTraffic](),
+				"Loop":          reflect.TypeFor[sim.Loop](),
+				"MemOption":     reflect.TypeFor[sim.MemOption](),
+				"Migration":     reflect.TypeFor[sim.Migration](),
+				"Mode":          reflect.TypeFor[sim.Mode](),
+				"NDItem":        reflect.TypeFor[sim.NDItem](),
+				"Occupancy":     reflect.TypeFor[sim.Occupancy](),
+				"Op":            reflect.TypeFor[sim.Op](),
+				"Option":        reflect.TypeFor[sim.Option](),
+				"Picoseconds":   reflect.TypeFor[sim.Picoseconds](),
+				"Pipeline":      reflect.TypeFor[sim.Pipeline](),
+				"Pos":           reflect.TypeFor[sim.Pos](),
+				"Profile":       reflect.TypeFor[sim.Profile](),
+				"Queue":         reflect.TypeFor[sim.Queue](),
+				"QueueOption":   reflect.TypeFor[sim.QueueOption](),
+				"Range":         reflect.TypeFor[sim.Range](),
+				"Report":        reflect.TypeFor[sim.Report](),
+				"Sync":          reflect.TypeFor[sim.Sync](),
+				"Times":         reflect.TypeFor[sim.Times](),
+				"Trace":         reflect.TypeFor[sim.Trace](),
+			},
+		}
 	}
 	return nil
 }

@@ -1,0 +1,181 @@
+package sim
+
+// This file is the border with the interpreter, which cannot instantiate compiled generics,
+// and which knows the source of each call where a compiled program knows only its line.
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"lanebook/internal/ir"
+	"lanebook/internal/seam"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/run"
+)
+
+// A notebook is one instance of this package.
+type notebook struct {
+	rt      *run.Runtime
+	atomics *sync.Mutex
+}
+
+// standard serves compiled programs.
+var standard = newNotebook(nil)
+
+func newNotebook(host seam.Host) notebook { return notebook{run.New(host), new(sync.Mutex)} }
+
+// NewRuntime is for lanebook's interpreter alone: its types are internal, and it may change.
+func NewRuntime(host seam.Host) seam.Runtime {
+	n := newNotebook(host)
+	return binding{n, n.replacements()}
+}
+
+// caller returns the site from which compiled code called the function that calls it.
+func caller() *seam.Site { return siteAbove(3) }
+
+// callerFor is caller for a function that needs to know its type argument.
+func callerFor[T any]() *seam.Site {
+	at, t := siteAbove(3), reflect.TypeFor[T]()
+	at.TypeArgs = []seam.TypeArg{{Name: t.String(), Type: t}}
+	return at
+}
+
+func siteAbove(frames int) *seam.Site {
+	_, file, line, _ := runtime.Caller(frames)
+	return &seam.Site{Pos: Pos{File: file, Line: line, Column: 1}}
+}
+
+func valueOf[T any](v reflect.Value) T { return v.Interface().(T) }
+
+func sliceOf[T any](v reflect.Value) []T { return valueOf[[]T](v) }
+
+// A binding is a notebook as the interpreter sees it.
+type binding struct {
+	notebook
+	funcs map[string]any
+}
+
+func (b binding) Func(name string) (reflect.Value, bool) {
+	if f, ok := b.funcs[name]; ok {
+		return reflect.ValueOf(f), true
+	}
+	return erasedMath(name)
+}
+
+func (binding) Type(name string) (reflect.Type, bool) {
+	switch name {
+	case "Buffer":
+		return reflect.TypeFor[anyBuffer](), true
+	case "Pipe":
+		return reflect.TypeFor[anyPipe](), true
+	}
+	return nil, false
+}
+
+func (b binding) Watching() *atomic.Bool { return &b.rt.Watching }
+
+func (b binding) Access(at *seam.Site, use seam.Use, p unsafe.Pointer, size uintptr) {
+	b.rt.Access(at, use, p, size)
+}
+
+func (n notebook) replacements() map[string]any {
+	type value = reflect.Value
+	funcs := map[string]any{
+		"NewQueue":          n.newQueue,
+		"Queue.SingleTask":  singleTask,
+		"Queue.ParallelFor": parallelFor,
+		"Queue.NDRange":     ndRange,
+		"Queue.HostTask":    hostTask,
+		"Queue.Submit":      submit,
+		"Queue.Wait":        func(at *seam.Site, q *Queue) { q.queue.Wait(at) },
+
+		"Handler.SingleTask":  groupSingleTask,
+		"Handler.ParallelFor": groupParallelFor,
+		"Handler.NDRange":     groupNDRange,
+		"Handler.HostTask":    groupHostTask,
+		"Handler.DependsOn":   dependsOn,
+
+		"Event.Wait":    func(at *seam.Site, e *Event) { e.command.Wait(at) },
+		"Event.Profile": func(at *seam.Site, e *Event) *Profile { return e.command.Profile(at) },
+		"Event.Report":  func(at *seam.Site, e *Event) *Report { return e.command.Report(at) },
+		"Event.Times":   times,
+
+		"MallocDevice": malloc(memory.Device),
+		"MallocHost":   malloc(memory.Host),
+		"MallocShared": malloc(memory.Shared),
+		"Free":         func(at *seam.Site, q *Queue, s value) { q.queue.Free(at, s) },
+		"Memcpy":       memcpy,
+		"Fill":         fill,
+		"Prefetch":     prefetch,
+		"ToDevice":     func(at *seam.Site, q *Queue, s value) value { return q.queue.ToDevice(at, s) },
+		"ToHost":       func(at *seam.Site, q *Queue, s value) value { return q.queue.ToHost(at, s) },
+
+		"NewBuffer":         n.newBuffer,
+		"Buffer.Access":     bufferAccess,
+		"Buffer.HostAccess": hostAccess,
+		"Buffer.Close":      func(at *seam.Site, b *anyBuffer) { b.buffer.Close(at) },
+		"Buffer.Len":        func(_ *seam.Site, b *anyBuffer) int { return b.Len() },
+		"NewPipe":           n.newPipe,
+
+		"AtomicLoad":            n.atomicLoad,
+		"AtomicStore":           n.atomicStore,
+		"AtomicExchange":        n.atomicExchange,
+		"AtomicCompareExchange": n.atomicCompareExchange,
+		"AtomicAdd":             n.atomicUpdate(ir.Add),
+		"AtomicSub":             n.atomicUpdate(ir.Sub),
+		"AtomicMin":             n.atomicUpdate(ir.Min),
+		"AtomicMax":             n.atomicUpdate(ir.Max),
+		"AtomicAnd":             n.atomicUpdate(ir.And),
+		"AtomicOr":              n.atomicUpdate(ir.Or),
+		"AtomicXor":             n.atomicUpdate(ir.Xor),
+		"Accumulate":            n.accumulate,
+
+		"Const":  func(_ *seam.Site, v value) value { return v },
+		"Load4":  n.load4,
+		"Store4": n.store4,
+
+		"FillHost":    n.fillHost,
+		"Iota":        n.iota,
+		"Random":      n.random,
+		"Record":      n.record,
+		"Expect":      expect,
+		"ExpectClose": n.expectClose,
+	}
+	for name, arity := range map[string]int{
+		"Local": 2, "LocalSlice": 3, "Reduce": 3, "InclusiveScan": 3, "ExclusiveScan": 3,
+		"Broadcast": 3, "SelectFrom": 3, "ShiftLeft": 3, "ShiftRight": 3, "PermuteXor": 3,
+		"Pipe.Read": 1, "Pipe.Write": 2, "Pipe.TryRead": 1, "Pipe.TryWrite": 2,
+	} {
+		funcs[name] = erased(arity, func([]value) value { panic(kernelOnly(name)) }).Interface()
+	}
+	return funcs
+}
+
+// erased returns a replacement that takes a number of values of any type, and returns one.
+func erased(arity int, f func(args []reflect.Value) reflect.Value) reflect.Value {
+	value := []reflect.Type{reflect.TypeFor[reflect.Value]()}
+	in := append([]reflect.Type{reflect.TypeFor[*seam.Site]()}, slices.Repeat(value, arity)...)
+	return reflect.MakeFunc(reflect.FuncOf(in, value, false), func(args []reflect.Value) []reflect.Value {
+		args = args[1:]
+		for i, arg := range args {
+			args[i] = valueOf[reflect.Value](arg)
+		}
+		return []reflect.Value{reflect.ValueOf(f(args))}
+	})
+}
+
+func (n notebook) load4(at *seam.Site, s reflect.Value, i int) reflect.Value {
+	part := s.Slice3(0, s.Len(), s.Len()).Slice(i, i+4)
+	n.rt.Touch(at, seam.Load, part, 0)
+	return part.Convert(reflect.ArrayOf(4, s.Type().Elem()))
+}
+
+func (n notebook) store4(at *seam.Site, s reflect.Value, i int, v reflect.Value) {
+	part := s.Slice3(0, s.Len(), s.Len()).Slice(i, i+4)
+	n.rt.Touch(at, seam.Store, part, 0)
+	reflect.Copy(part, v)
+}

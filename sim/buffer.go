@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"reflect"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/seam"
+	"lanebook/sim/internal/run"
+)
+
+// A Buffer is data whose copies and dependencies the runtime works out from its accessors.
+// It owns its host slice until Close.
+type Buffer[T any] struct{ buffer *run.Buffer }
+
+// A Mode says what an accessor may do. Write keeps the elements that are not written, unless NoInit is given.
+type Mode int
+
+// The modes.
+const (
+	Read Mode = iota
+	Write
+	ReadWrite
+)
+
+// NewBuffer returns a buffer with the contents of data, which it owns until Close.
+func NewBuffer[T any](data []T, o ...MemOption) *Buffer[T] {
+	return (*Buffer[T])(standard.newBuffer(caller(), reflect.ValueOf(data), o...))
+}
+
+// Access returns the slice through which the command of h may use the buffer.
+// That command waits for earlier ones whose access conflicts.
+func (b *Buffer[T]) Access(h *Handler, m Mode, o ...MemOption) []T {
+	return sliceOf[T](bufferAccess(caller(), (*anyBuffer)(b), h, m, o...))
+}
+
+// HostAccess waits for the commands whose access conflicts, and calls use with the buffer's contents.
+// It holds back conflicting commands until it returns.
+func (b *Buffer[T]) HostAccess(m Mode, use func([]T), o ...MemOption) {
+	hostAccess(caller(), (*anyBuffer)(b), m, reflect.ValueOf(use), o...)
+}
+
+// Close waits for the buffer's commands, writes its contents back to its slice, and gives that up.
+func (b *Buffer[T]) Close() { b.buffer.Close(caller()) }
+
+// Len returns the number of elements.
+func (b *Buffer[T]) Len() int { return b.buffer.Len() }
+
+// anyBuffer stands for every Buffer in interpreted code.
+type anyBuffer = Buffer[struct{}]
+
+func (n notebook) newBuffer(at *seam.Site, data reflect.Value, o ...MemOption) *anyBuffer {
+	how := access(at, Write, o)
+	if how.Ranged {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Ranged is for an accessor, not for a new buffer").Help("slice the data instead"))
+	}
+	return &anyBuffer{n.rt.NewBuffer(at, data, how.NoInit)}
+}
+
+func bufferAccess(at *seam.Site, b *anyBuffer, h *Handler, m Mode, o ...MemOption) reflect.Value {
+	return h.group.Access(at, b.buffer, access(at, m, o))
+}
+
+func hostAccess(at *seam.Site, b *anyBuffer, m Mode, use reflect.Value, o ...MemOption) {
+	b.buffer.HostAccess(at, access(at, m, o), func(s reflect.Value) { use.Call([]reflect.Value{s}) })
+}
+
+func access(at *seam.Site, m Mode, options []MemOption) run.Access {
+	if m < Read || m > ReadWrite {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%d is no mode of access", m).Help("use sim.Read, sim.Write or sim.ReadWrite"))
+	}
+	how := run.Access{Writes: m != Read}
+	for _, o := range options {
+		if how.NoInit = how.NoInit || o.noInit; o.ranged {
+			how.Ranged, how.Offset, how.Count = true, o.offset, o.count
+		}
+	}
+	return how
+}

@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+	"lanebook/internal/seam"
+)
+
+// A Diagnostic is an error or a warning that Record caught.
+type Diagnostic struct {
+	Pos
+	Code    Code
+	Message string
+	Warning bool
+}
+
+// A Trace is what happened during a call of Record.
+type Trace struct {
+	Profiles    []*Profile // of the commands that ran to their end, in the order of submission
+	Diagnostics []Diagnostic
+
+	HostMigrations []Migration // shared USM and buffers that came back because the host used them
+}
+
+// Record runs f, waits for its commands, and returns all that happened on every queue,
+// inside nested calls of Record too. It catches every error but a spent budget.
+func Record(f func()) *Trace { return standard.record(caller(), f) }
+
+func (n notebook) record(at *seam.Site, f func()) *Trace {
+	r := n.rt.Record(at, f)
+	t := &Trace{Profiles: r.Profiles, HostMigrations: r.HostMigrations}
+	for _, d := range r.Diagnostics {
+		t.Diagnostics = append(t.Diagnostics, Diagnostic{d.Pos, d.Code, d.Message, d.Warning})
+	}
+	return t
+}
+
+// Expect is an error with the given message, formatted as by fmt.Sprintf, unless ok holds.
+func Expect(ok bool, format string, args ...any) { expect(caller(), ok, format, args...) }
+
+func expect(at *seam.Site, ok bool, format string, args ...any) {
+	if !ok {
+		panic(diag.Errorf(at.Pos, diag.Expectation, format, args...))
+	}
+}
+
+// ExpectClose wants |got-want| <= tolerance*max(1, |want|) for each element. NaN fails.
+// Its error shows the first mismatch.
+func ExpectClose[G, W Number](got []G, want []W, tolerance float64) {
+	standard.expectClose(caller(), reflect.ValueOf(got), reflect.ValueOf(want), tolerance)
+}
+
+func (n notebook) expectClose(at *seam.Site, got, want reflect.Value, tolerance float64) {
+	name := "got"
+	if len(at.Args) > 0 {
+		name = at.Args[0]
+	}
+	expect(at, got.Len() == want.Len(), "%s has %d elements, want %d", name, got.Len(), want.Len())
+	n.rt.Touch(at, seam.Load, got, 0)
+	n.rt.Touch(at, seam.Load, want, 1)
+	first, wrong := "", 0
+	for i := range got.Len() {
+		if g, w := got.Index(i), want.Index(i); !within(g, w, tolerance) {
+			if wrong++; wrong == 1 {
+				first = fmt.Sprintf("%s[%d] is %s, want %s", name, i, ir.Format(typeOf(g.Type()), bitsOf(g)), ir.Format(typeOf(w.Type()), bitsOf(w)))
+			}
+		}
+	}
+	expect(at, wrong == 0, "%s (%d of %d elements differ by more than %g)", first, wrong, got.Len(), tolerance)
+}
+
+func within(got, want reflect.Value, tolerance float64) bool {
+	float := func(v reflect.Value) float64 {
+		return ir.ToFloat(ir.F64, ir.Eval(ir.Convert, typeOf(v.Type()), ir.F64, bitsOf(v), 0))
+	}
+	g, w := float(got), float(want)
+	distance := math.Abs(g - w)
+	switch {
+	case math.IsInf(g, 0) || math.IsInf(w, 0):
+		return g == w
+	case !got.CanFloat() && !want.CanFloat() && (g < 0) == (w < 0): // exactly, beyond what a float64 holds
+		distance = float64(max(bitsOf(got), bitsOf(want)) - min(bitsOf(got), bitsOf(want)))
+	}
+	return distance <= tolerance*max(1, math.Abs(w))
+}

@@ -1,0 +1,70 @@
+package sim
+
+// These make test data at the speed of compiled code. They run on the host, at once.
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+	"lanebook/internal/seam"
+	"lanebook/sim/internal/run"
+)
+
+// FillHost sets every element of s to v.
+func FillHost[T any](s []T, v T) {
+	standard.fillHost(caller(), reflect.ValueOf(s), reflect.ValueOf(&v).Elem())
+}
+
+// Iota sets each s[i] to first + T(i).
+func Iota[T Number](s []T, first T) {
+	standard.iota(caller(), reflect.ValueOf(s), reflect.ValueOf(first))
+}
+
+// Random fills s with uniform values from lo up to, but without, hi. A seed gives the same values on every machine.
+func Random[T Number](s []T, seed uint64, lo, hi T) {
+	standard.random(caller(), reflect.ValueOf(s), seed, reflect.ValueOf(lo), reflect.ValueOf(hi))
+}
+
+func (n notebook) fillHost(at *seam.Site, s, v reflect.Value) {
+	n.rt.Touch(at, seam.Store, s, 0)
+	run.Spread(s, v)
+}
+
+// generate sets each element of a slice of numbers.
+func (n notebook) generate(at *seam.Site, s reflect.Value, element func(i int) uint64) {
+	n.rt.Touch(at, seam.Store, s, 0)
+	t, base := typeOf(s.Type().Elem()), s.UnsafePointer()
+	for i := range s.Len() {
+		store(unsafe.Add(base, i*t.Size()), t, element(i))
+	}
+}
+
+func (n notebook) iota(at *seam.Site, s, first reflect.Value) {
+	t, start := typeOf(first.Type()), bitsOf(first)
+	n.generate(at, s, func(i int) uint64 { return ir.Eval(ir.Add, t, t, start, ir.Eval(ir.Convert, ir.I64, t, uint64(i), 0)) })
+}
+
+func (n notebook) random(at *seam.Site, s reflect.Value, seed uint64, low, high reflect.Value) {
+	t, lo, hi := typeOf(low.Type()), bitsOf(low), bitsOf(high)
+	below := func(x uint64) bool { return ir.Eval(ir.Lt, t, ir.Bool, x, hi) == 1 }
+	if !below(lo) || t.Float() && !(high.Float()-low.Float() <= math.MaxFloat64) {
+		panic(diag.Errorf(at.Pos, diag.InvalidRange, "there are no uniform values from %s up to %s", ir.Format(t, lo), ir.Format(t, hi)).
+			Help("give finite bounds, the lower first"))
+	}
+	r := rand.New(rand.NewPCG(seed, 0))
+	n.generate(at, s, func(int) uint64 {
+		if !t.Float() {
+			return lo + r.Uint64N(hi-lo)
+		}
+		for {
+			// The conversion keeps the product from being fused. Rounding may give hi, which is drawn again.
+			if x := ir.FromFloat(t, low.Float()+float64(r.Float64()*(high.Float()-low.Float()))); below(x) {
+				return x
+			}
+		}
+	})
+}

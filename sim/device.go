@@ -1,0 +1,59 @@
+package sim
+
+import (
+	"lanebook/internal/diag"
+	"lanebook/sim/internal/device"
+)
+
+type (
+	// Device describes hardware as plain data: copy one and change a field to ask "what if".
+	// Values with the same Name and Index are one device, and share its allocations.
+	Device = device.Device
+
+	// An Aspect is a set of optional features; see Device.Has.
+	Aspect = device.Aspect
+
+	// A Link is the cost of one way of moving data to, from or within a device.
+	Link = device.Link
+
+	// Picoseconds is modelled time in a device's data.
+	Picoseconds = device.Picoseconds
+)
+
+// The kinds of unified shared memory that a device may have.
+const (
+	USMDevice = device.USMDevice
+	USMHost   = device.USMHost
+	USMShared = device.USMShared
+)
+
+// H100 returns an NVIDIA H100 with 80 GB of HBM3.
+func H100() Device { return device.H100() }
+
+// Arria10 returns an Intel PAC with an Arria 10 GX. It has device USM only.
+func Arria10() Device { return device.Arria10() }
+
+// FPGAEmulator returns a device with pipes and every kind of USM. It has no timing.
+func FPGAEmulator() Device { return device.FPGAEmulator() }
+
+// CPU returns a device that runs and checks kernels, and claims no timing.
+func CPU() Device { return device.CPU() }
+
+// Devices returns the built-in devices.
+func Devices() []Device { return device.All() }
+
+// SelectDevice returns the first of Devices with the highest score, as a SYCL device selector does.
+// A negative score rules a device out.
+func SelectDevice(score func(Device) int) Device {
+	var best Device
+	highest := -1
+	for _, d := range Devices() {
+		if s := score(d); s > highest {
+			best, highest = d, s
+		}
+	}
+	if highest < 0 {
+		panic(diag.Errorf(Pos{}, diag.Unsupported, "the selector rules out every device").Help("see sim.Devices() for what there is"))
+	}
+	return best
+}

@@ -1,0 +1,223 @@
+package run
+
+// This file implements buffers and their accessors.
+
+import (
+	"reflect"
+	"slices"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/seam"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/result"
+)
+
+// A Buffer keeps a copy of a slice of the host's, and orders the commands that use it.
+type Buffer struct {
+	rt            *Runtime
+	data, storage reflect.Value
+	allocation    *memory.Allocation
+
+	valid   memory.Residence // by element
+	devices map[memory.DeviceID]*device.Device
+	uses    []bufferUse // those that a later one could have to wait for
+	dirty   bool
+}
+
+type bufferUse struct {
+	command *Command
+	lo, hi  int64
+	writes  bool
+}
+
+// Access says how a buffer is to be used.
+type Access struct {
+	Writes        bool
+	NoInit        bool
+	Ranged        bool
+	Offset, Count int
+}
+
+// An accessor is a command's right to the elements of a buffer from lo up to hi.
+type accessor struct {
+	buffer         *Buffer
+	pos            diag.Pos
+	lo, hi         int64
+	writes, noInit bool
+}
+
+// NewBuffer returns a buffer that owns data. If noInit is set, it does not take data's contents.
+func (rt *Runtime) NewBuffer(at *seam.Site, data reflect.Value, noInit bool) *Buffer {
+	rt.enter()
+	defer rt.leave(at)
+	elem := data.Type().Elem()
+	a := describe(at, memory.Buffer, elem, data.Len())
+	b := &Buffer{rt: rt, data: data.Slice(0, data.Len()), allocation: a, devices: make(map[memory.DeviceID]*device.Device)}
+	b.storage = rt.allocate(a, elem, data.Len())
+	from := rt.spanOf(data, arg(at, 0, "its slice"))
+	if from.bytes == 0 {
+		return b
+	}
+	deed := "the new buffer takes " + from.name
+	rt.checkUnowned(at.Pos, from.base, from.bytes, func() string { return deed })
+	what := func(int64) string { return "gives " + from.name + " to a buffer" }
+	if from.allocation != nil {
+		rt.checkReach(at.Pos, from.allocation, from.offset, memory.Write, what)
+	}
+	rt.checkOrder(at, rt.hostTask(), memory.Write, from.base, from.bytes, what)
+	if !noInit {
+		reflect.Copy(b.storage, data)
+		rt.copyDefined(rt.spanOf(b.storage, a.Name), from, a.Element, at.Pos)
+		b.valid.Claim(memory.DeviceID{}, 0, int64(data.Len()))
+	}
+	rt.owned.Add(&memory.Allocation{Kind: memory.Plain, Name: a.Name, Pos: at.Pos, Bytes: from.bytes}, from.base)
+	return b
+}
+
+// Runtime returns the runtime of b.
+func (b *Buffer) Runtime() *Runtime { return b.rt }
+
+// Len returns the number of elements.
+func (b *Buffer) Len() int { return b.storage.Len() }
+
+// accessor returns a right to b, and the slice through which it is used.
+func (b *Buffer) accessor(at *seam.Site, how Access) (accessor, reflect.Value) {
+	if b.allocation.Freed {
+		panic(freed(at.Pos, "the host asks for access to "+b.allocation.Name, b.allocation))
+	}
+	if !how.Ranged {
+		how.Count = b.Len()
+	}
+	switch {
+	case how.Offset < 0 || how.Count < 0 || how.Offset > b.Len()-how.Count:
+		panic(diag.Errorf(at.Pos, diag.InvalidRange, "the accessor asks for %d elements from index %d, but %s has %d", how.Count, how.Offset, b.allocation.Name, b.Len()).
+			Help("sim.Ranged takes an offset and a count"))
+	case how.NoInit && !how.Writes:
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "an accessor that only reads cannot discard what it would read").Help("leave out sim.NoInit, or use sim.Write"))
+	}
+	end := how.Offset + how.Count
+	return accessor{b, at.Pos, int64(how.Offset), int64(end), how.Writes, how.NoInit}, b.storage.Slice3(how.Offset, end, end)
+}
+
+// enlist makes c depend on the earlier uses of b that conflict with its accessor.
+func (b *Buffer) enlist(c *Command, a accessor) {
+	b.uses = slices.DeleteFunc(b.uses, func(u bufferUse) bool {
+		if u.command != c && (u.writes || a.writes) && u.lo < a.hi && a.lo < u.hi {
+			c.after = append(c.after, u.command)
+		}
+		waitedFor := u.command != c && !u.command.pending() && u.command.past == nil
+		return waitedFor || a.writes && a.lo <= u.lo && u.hi <= a.hi
+	})
+	b.uses = append(b.uses, bufferUse{c, a.lo, a.hi, a.writes})
+}
+
+// prepare brings what c's accessor covers to where c runs.
+func (b *Buffer) prepare(c *Command, a accessor) {
+	var place memory.DeviceID
+	if _, onHost := c.task.(hostCode); !onHost {
+		place = c.queue.id()
+		b.devices[place] = &c.queue.Device
+	}
+	// Another accessor of the same command may want the contents.
+	discards := a.noInit && !slices.ContainsFunc(c.accessors, func(o accessor) bool { return o.buffer == b && !o.noInit && o.lo < a.hi && a.lo < o.hi })
+	if size := b.allocation.Size; discards {
+		b.allocation.Define(a.lo*size, (a.hi-a.lo)*size, false)
+	} else {
+		b.fetch(place, a.lo, a.hi, func(toDevice bool, bytes int64, cost device.Cost) {
+			if c.queue == nil {
+				b.rt.hostMoved(b.allocation.Name, bytes, 0, cost)
+			} else {
+				c.moved(b.allocation.Name, toDevice, bytes, 0, cost)
+			}
+		})
+	}
+	if a.writes {
+		b.valid.Claim(place, a.lo, a.hi)
+		b.dirty = true
+	}
+}
+
+// fetch brings elements to a place, through the host if they are on another device, and reports each copy.
+func (b *Buffer) fetch(place memory.DeviceID, lo, hi int64, copied func(toDevice bool, bytes int64, cost device.Cost)) {
+	b.valid.Fetch(place, lo, hi, func(from memory.DeviceID, lo, hi int64) {
+		bytes := (hi - lo) * b.allocation.Size
+		if d := b.devices[from]; d != nil {
+			copied(false, bytes, device.Copy(d, device.Pageable, device.Global, bytes))
+		}
+		if d := b.devices[place]; d != nil {
+			copied(true, bytes, device.Copy(d, device.Global, device.Pageable, bytes))
+		}
+	})
+}
+
+// HostAccess waits for the commands that conflict, and holds back later ones while use runs.
+func (b *Buffer) HostAccess(at *seam.Site, how Access, use func(reflect.Value)) {
+	rt := b.rt
+	rt.enter()
+	defer rt.leave(at)
+	a, slice := b.accessor(at, how)
+	c := &Command{rt: rt, pos: at.Pos, noun: "the host access", accessors: []accessor{a}, profile: new(result.Profile)}
+	c.task = hostCode(func() { use(slice) })
+	var conflicting []*Command
+	for _, u := range b.uses {
+		// Host accesses within each other are the host's own affair.
+		if (u.writes || a.writes) && u.lo < a.hi && a.lo < u.hi && u.command.queue != nil {
+			conflicting = append(conflicting, u.command)
+		}
+	}
+	rt.await(at, conflicting)
+	c.times.Submit = rt.now
+	rt.order(c)
+	rt.queued, b.uses = append(rt.queued, c), append(b.uses, bufferUse{c, a.lo, a.hi, a.writes})
+	rt.advance(c)
+	rt.await(at, []*Command{c})
+}
+
+// Close waits for the commands that use b, writes its contents back, and gives up its slice.
+func (b *Buffer) Close(at *seam.Site) {
+	rt, a := b.rt, b.allocation
+	rt.enter()
+	defer rt.leave(at)
+	if a.Freed {
+		return
+	}
+	var users []*Command
+	for _, u := range b.uses {
+		users = append(users, u.command)
+	}
+	rt.await(at, users)
+	to := rt.spanOf(b.data, a.Name)
+	if to.bytes > 0 {
+		rt.owned.Remove(to.base, to.bytes)
+	}
+	if b.dirty {
+		b.fetch(memory.DeviceID{}, 0, int64(b.Len()), func(_ bool, bytes int64, cost device.Cost) { rt.hostMoved(a.Name, bytes, 0, cost) })
+		reflect.Copy(b.data, b.storage)
+		rt.copyDefined(to, rt.spanOf(b.storage, a.Name), a.Element, at.Pos)
+	}
+	a.Freed, a.FreedAt, b.uses = true, at.Pos, nil
+}
+
+// covering returns an accessor that covers the byte of a at an offset, or nil, and whether it allows a use.
+func covering(accessors []accessor, a *memory.Allocation, offset int64, use memory.Use) (found *accessor, allowed bool) {
+	for i := range accessors {
+		if acc := &accessors[i]; acc.buffer.allocation == a && acc.lo*a.Size <= offset && offset < acc.hi*a.Size {
+			if found = acc; acc.writes || !use.Writes() {
+				return acc, true
+			}
+		}
+	}
+	return found, false
+}
+
+func (a *accessor) readOnly(at diag.Pos, deed string) *diag.Diagnostic {
+	return diag.Errorf(at, diag.KernelLanguage, "%s through an accessor that may only read", deed).
+		Note(a.pos, "the accessor is made here").Help("ask for sim.Write or sim.ReadWrite")
+}
+
+func strayAccessor(at diag.Pos, deed string, a *memory.Allocation) *diag.Diagnostic {
+	return diag.Errorf(at, diag.BufferInUse, "%s through an accessor that belongs to another command", deed).
+		Note(a.Pos, "the buffer is made here").
+		Help("call Access in the command group that uses the buffer: that is how the runtime learns of the dependency")
+}

@@ -1,0 +1,3 @@
+package run
+
+func newFPGAModel(*launch) model { return untimed{} }

@@ -1,0 +1,196 @@
+package run
+
+// This file launches kernels.
+
+import (
+	"fmt"
+	"io"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+	"lanebook/internal/seam"
+	"lanebook/sim/internal/check"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/result"
+	"lanebook/sim/internal/traffic"
+)
+
+// A model is what a kind of device makes of one launch. It is made at submission,
+// when it refuses what the device cannot run and fills in what is known of the profile.
+type model interface {
+	// resident returns how many work-groups the device has under way at once.
+	resident() int
+
+	// observe adds the model's observers to a machine that is about to run.
+	observe(m *engine.Machine)
+
+	// finish completes the profile, which has the traffic already, and returns the kernel's time.
+	finish(p *result.Profile) device.Cost
+}
+
+// A launch is the task of a kernel.
+type launch struct {
+	*Command
+	kernel  *ir.Kernel
+	options *Options
+	model   model
+
+	machine *engine.Machine
+	checker *check.Checker
+	counter *traffic.Counter
+}
+
+// launchCommand compiles a kernel and returns the command that runs it.
+func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
+	d := &q.Device
+	shape := l.shape(d, o)
+	var k *ir.Kernel
+	var refusal *diag.Diagnostic
+	q.rt.call(func() { k, refusal = q.rt.Host.Compile(at.Pos, l.Kernel, shape) })
+	if refusal != nil {
+		panic(refusal)
+	}
+	checkMemory(at.Pos, d, k, o)
+	checkPipes(d, k)
+
+	kind := [...]result.Command{ir.SingleTask: result.CommandSingleTask, ir.ParallelFor: result.CommandParallelFor, ir.NDRange: result.CommandNDRange}
+	c := q.newCommand(at, "the kernel", kind[l.Form], o)
+	p := c.profile
+	if p.Name == "" {
+		p.Name = k.Name
+	}
+	if p.Name != "" {
+		c.noun = fmt.Sprintf("the kernel %q", p.Name)
+	}
+	if l.Form != ir.SingleTask {
+		p.GlobalRange = shape.Global
+	}
+	if l.Form == ir.NDRange {
+		p.LocalRange = shape.Local
+	}
+	p.GroupSize, p.Groups, p.ComputeUnits, p.LocalBytes = shape.GroupSize(), int64(shape.Groups()), d.ComputeUnits, int(k.LocalBytes())
+
+	task := &launch{Command: c, kernel: k, options: o, model: untimed{}}
+	switch d.Kind {
+	case result.KindGPU:
+		task.model, c.unit = newGPUModel(task), unit{q.id(), compute}
+	case result.KindFPGA:
+		task.model = newFPGAModel(task)
+	}
+	if c.task = task; o.CompileOnly {
+		c.task, c.ran = once(func(*Command) {}), false
+	}
+	return c
+}
+
+// untimed is the model of a device that only runs kernels.
+type untimed struct{}
+
+// resident is generous, since these devices promise nothing.
+func (untimed) resident() int                      { return 1 << 12 }
+func (untimed) observe(*engine.Machine)            {}
+func (untimed) finish(*result.Profile) device.Cost { return device.Cost{} }
+
+func (l *launch) advance(*Command) (ended, progressed bool) {
+	if l.machine == nil {
+		resident := min(l.model.resident(), int(maxGroupBytes/engine.GroupBytes(l.kernel)))
+		l.machine = engine.New(l.kernel, l, resident)
+		l.checker, l.counter = check.New(l.machine, l, l.options.Restrict), traffic.New(&l.queue.Device, l.kernel)
+		l.machine.Observe(l.checker)
+		l.machine.Observe(l.counter)
+		l.model.observe(l.machine)
+	}
+	l.checker.Refresh()
+	before := l.machine.Progress()
+	switch l.machine.Run(l.rt.Host.Context()) {
+	case engine.Blocked:
+		return false, l.machine.Progress() != before
+	case engine.Interrupted:
+		panic(seam.Interrupted{})
+	case engine.Failed:
+		panic(l.explain(l.machine.Fault()))
+	}
+	for _, w := range l.checker.Warnings() {
+		l.rt.warn(w)
+	}
+	for _, f := range l.footprints {
+		if a := f.Allocation; a.PageSize > 0 {
+			l.migrate(a, f.Pages(a.PageSize), device.Migrate)
+		}
+	}
+	l.counter.Fill(l.profile)
+	l.costs(l.model.finish(l.profile))
+	return true, true
+}
+
+// explain adds the launch to a fault that could be mended there.
+func (l *launch) explain(d *diag.Diagnostic) *diag.Diagnostic {
+	switch d.Code {
+	case diag.HostPointer, diag.OutOfBounds, diag.FalseRestrict, diag.UseAfterFree, diag.Unsupported, diag.BufferInUse:
+		if diag.Cite(d.Pos) != diag.Cite(l.pos) {
+			d.Note(l.pos, "the kernel is launched here")
+		}
+	}
+	return d
+}
+
+func (l *launch) waits(*Command) []diag.Note { return l.machine.Waits() }
+
+// Find implements [engine.World].
+func (l *launch) Find(p unsafe.Pointer) (*memory.Allocation, int64) { return l.rt.memory.Find(p, 1) }
+
+// Stdout implements [engine.World].
+func (l *launch) Stdout() io.Writer { return l.rt.Host.Stdout() }
+
+// Footprint implements [check.Command]. It is called once for each allocation.
+func (l *launch) Footprint(a *memory.Allocation) *memory.Footprint {
+	return l.track(memory.NewFootprint(a))
+}
+
+// Rules implements [check.Command].
+func (l *launch) Rules(a *memory.Allocation) check.Rules {
+	if barred := l.queue.barred(a); barred != nil {
+		return func(_ memory.Use, _ int64, describe func() check.Deed) *diag.Diagnostic {
+			return barred(describe().Pos, describe().Text)
+		}
+	}
+	if a.Kind == memory.Buffer {
+		return l.bufferRules(a)
+	}
+	base := a.Base()
+	rivals := l.rt.rivals(l.past, base, a.Bytes)
+	lent, _ := l.rt.owned.Find(base, a.Bytes)
+	if len(rivals) == 0 && lent == nil {
+		return nil
+	}
+	return func(use memory.Use, offset int64, describe func() check.Deed) *diag.Diagnostic {
+		p := unsafe.Add(base, offset)
+		if owned, _ := l.rt.owned.Find(p, 1); owned != nil {
+			return ownedByBuffer(describe().Pos, describe().Text, owned)
+		}
+		for _, r := range rivals {
+			if theirs, _, ok := r.Conflict(use, p, 1); ok {
+				return l.missingDependency(describe(), r.command, theirs)
+			}
+		}
+		return nil
+	}
+}
+
+func (l *launch) bufferRules(a *memory.Allocation) check.Rules {
+	if all, ok := covering(l.accessors, a, 0, memory.Write); ok && all.hi*a.Size == a.Bytes {
+		return nil
+	}
+	return func(use memory.Use, offset int64, describe func() check.Deed) *diag.Diagnostic {
+		switch found, allowed := covering(l.accessors, a, offset, use); {
+		case found == nil:
+			return strayAccessor(describe().Pos, describe().Text, a)
+		case !allowed:
+			return found.readOnly(describe().Pos, describe().Text)
+		}
+		return nil
+	}
+}

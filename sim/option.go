@@ -1,0 +1,76 @@
+package sim
+
+import (
+	"slices"
+
+	"lanebook/sim/internal/run"
+)
+
+// An Option changes a command. All but Name and After are for kernels, and do nothing elsewhere.
+type Option struct{ apply func(*run.Options) }
+
+func options(list []Option) *run.Options {
+	o := new(run.Options)
+	for _, option := range list {
+		if option.apply != nil {
+			option.apply(o)
+		}
+	}
+	return o
+}
+
+// Name names a command in its Profile and in diagnostics.
+func Name(name string) Option { return Option{func(o *run.Options) { o.Name = name }} }
+
+// After makes a command wait for others, of any queue: SYCL's depends_on. A nil event stands for none.
+func After(events ...*Event) Option {
+	after := commands(events)
+	return Option{func(o *run.Options) { o.After = append(o.After, after...) }}
+}
+
+func commands(events []*Event) (list []*run.Command) {
+	for _, e := range events {
+		if e != nil && e.command != nil {
+			list = append(list, e.command)
+		}
+	}
+	return list
+}
+
+// Restrict promises that what a kernel writes through one captured slice or pointer, it does not
+// touch through another: kernel_args_restrict. The promise is checked.
+func Restrict() Option { return Option{func(o *run.Options) { o.Restrict = true }} }
+
+// RequiredGroupSize fixes the size of a kernel's work-groups. An NDRange with another is an error.
+func RequiredGroupSize(r Range) Option {
+	r = slices.Clone(r)
+	return Option{func(o *run.Options) { o.RequiredGroupSize = r }}
+}
+
+// SIMD asks an FPGA to take several work-items in each cycle: num_simd_work_items.
+func SIMD(lanes int) Option { return Option{func(o *run.Options) { o.SIMD = &lanes }} }
+
+// Registers replaces the estimate of a work-item's registers on a GPU.
+func Registers(n int) Option { return Option{func(o *run.Options) { o.Registers = &n }} }
+
+// LargeLocalMemory lets a work-group have the device's MaxLocalMemPerGroup.
+func LargeLocalMemory() Option { return Option{func(o *run.Options) { o.LargeLocalMemory = true }} }
+
+// CompileOnly gives a kernel's Report without running it.
+func CompileOnly() Option { return Option{func(o *run.Options) { o.CompileOnly = true }} }
+
+// A MemOption changes memory, or access to it. One that does not apply is an error.
+type MemOption struct {
+	noInit, ranged bool
+	offset, count  int
+}
+
+// NoInit discards what a buffer held in an accessor's range, which saves copying it: SYCL's no_init.
+// Given to NewBuffer, it leaves the whole buffer undefined.
+func NoInit() MemOption { return MemOption{noInit: true} }
+
+// Ranged limits an accessor to count elements from offset. Its slice begins at the first of them.
+// Commands whose ranges do not overlap do not wait for each other.
+func Ranged(offset, count int) MemOption {
+	return MemOption{ranged: true, offset: offset, count: count}
+}

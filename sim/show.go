@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/internal/seam"
+	"lanebook/sim/internal/view"
+)
+
+// Show draws the value with which a cell ends, if it is one of ours.
+func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		v = v.Elem()
+	}
+	if !v.IsValid() || !v.CanInterface() {
+		return display.Bundle{}, false
+	}
+	switch x := v.Interface().(type) {
+	case Event:
+		return b.showEvent(at, &x), true
+	case Profile:
+		return view.Profile(&x, b.rt.Host.Line), true
+	case Report:
+		return view.Report(&x, b.rt.Host.Line), true
+	case Device:
+		return display.Bundle{Text: describeDevice(&x)}, true
+	case []Device:
+		var all []string
+		for i := range x {
+			all = append(all, describeDevice(&x[i]))
+		}
+		return display.Bundle{Text: strings.Join(all, "\n")}, true
+	case Queue:
+		order := map[bool]string{true: "an in-order", false: "an out-of-order"}[x.queue.InOrder]
+		return display.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
+	case Trace:
+		return display.Bundle{Text: describeTrace(&x)}, true
+	}
+	return display.Bundle{}, false
+}
+
+func (b binding) showEvent(at *seam.Site, e *Event) display.Bundle {
+	ran, waits := e.command.Status(at)
+	switch {
+	case len(waits) > 0:
+		text := "the command has not ended yet"
+		for _, w := range waits {
+			text += fmt.Sprintf("\n  %s: %s", diag.Cite(w.Pos), w.Message)
+		}
+		return display.Bundle{Text: text}
+	case !ran:
+		return view.Report(e.command.Report(at), b.rt.Host.Line)
+	}
+	return view.Profile(e.command.Profile(at), b.rt.Host.Line)
+}
+
+func describeDevice(d *Device) string {
+	var usm []string
+	for i, name := range []string{"device", "host", "shared"} {
+		if d.Has(USMDevice << i) {
+			usm = append(usm, name)
+		}
+	}
+	return fmt.Sprintf("%s (%s)\n  compute units %d, sub-groups of %d, work-groups of up to %d\n"+
+		"  global memory %d bytes, local memory %d bytes for a work-group\n  USM: %s",
+		d.Name, d.Kind, d.ComputeUnits, d.SubGroupSize, d.MaxWorkGroupSize, d.GlobalMemSize, d.LocalMemPerGroup, strings.Join(usm, ", "))
+}
+
+func describeTrace(t *Trace) string {
+	lines := []string{fmt.Sprintf("commands: %d, diagnostics: %d", len(t.Profiles), len(t.Diagnostics))}
+	for _, p := range t.Profiles {
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s %s", p.Command, p.Name), " ")+" on "+p.Device)
+	}
+	for _, d := range t.Diagnostics {
+		lines = append(lines, "  "+(&diag.Diagnostic{Pos: d.Pos, Code: d.Code, Message: d.Message, Warning: d.Warning}).Error())
+	}
+	return strings.Join(lines, "\n")
+}
