@@ -94,5 +94,5 @@ func (l *lowering) leave() {
 	if len(l.pending) == 0 { // yaegi recurses without end if two jumps lead straight to one return
 		l.op(func(*frame) {})
 	}
-	l.emit("return")
+	l.flush("return")
 }

@@ -63,6 +63,7 @@ type lowering struct {
 	regs    map[ssa.Value]reg // a tuple has consecutive ones
 	body    strings.Builder
 	pending []machine.Op // the next step
+	calls   bool         // it has a call or a panic
 	at      *diag.Pos    // of the current instruction
 
 	wrapped *seam.Site // where this wrapper was mentioned
@@ -80,7 +81,7 @@ func Function(fn *ssa.Function, site *seam.Site, link Linker, m *machine.Machine
 	if l.code.Wrapper {
 		l.wrapped, l.at = site, &site.Pos
 	}
-	l.code.Pos = *l.at
+	l.code.Pos, l.code.Failed = *l.at, l.temp(types.Typ[types.Bool])
 	for _, p := range fn.Params {
 		l.code.Params = append(l.code.Params, l.reg(p))
 	}
@@ -136,6 +137,7 @@ func (l *lowering) instruction(instr ssa.Instruction) {
 	case *ssa.Panic:
 		x := l.dynamic(i.X)
 		l.op(func(f *frame) { machine.Throw(x(f)) })
+		l.calls = true
 		l.leave()
 	case *ssa.RunDefers:
 		l.op((*frame).RunDefers)
@@ -205,16 +207,21 @@ func (l *lowering) op(run func(*frame)) {
 	l.pending = append(l.pending, machine.Op{At: l.at, Run: run})
 }
 
-// flush ends the current step.
-func (l *lowering) flush() {
-	if len(l.pending) > 0 {
-		fmt.Fprintf(&l.body, "\t\trt.Run(s%d)\n", len(l.code.Steps))
-		l.code.Steps, l.pending = append(l.code.Steps, l.pending), nil
+// flush ends the current step, and adds a statement to the body.
+func (l *lowering) flush(statement string) {
+	if n := len(l.code.Steps); len(l.pending) > 0 {
+		if l.calls {
+			fmt.Fprintf(&l.body, "\t\trt.Try(s%d)\n", n)
+		} else {
+			fmt.Fprintf(&l.body, "\t\trt.Run(s%d)\n", n)
+		}
+		if l.calls && statement != "return" {
+			fmt.Fprintf(&l.body, "\t\tif %s { return }\n", l.name(l.code.Failed))
+		}
+		l.code.Steps, l.pending, l.calls = append(l.code.Steps, l.pending), nil, false
 	}
+	fmt.Fprintf(&l.body, "\t\t%s\n", statement)
 }
 
-// emit adds a statement to the body.
-func (l *lowering) emit(format string, args ...any) {
-	l.flush()
-	fmt.Fprintf(&l.body, "\t\t"+format+"\n", args...)
-}
+// emit is flush with a format.
+func (l *lowering) emit(format string, args ...any) { l.flush(fmt.Sprintf(format, args...)) }

@@ -32,6 +32,11 @@ type Code struct {
 	// Without one, the function is its first step.
 	Body string
 
+	// Failed is a bool register for rt.Try(s3), which is like rt.Run but stops a panic.
+	// If that leaves it true, the body must return. A panic that passes through yaegi
+	// costs time that is quadratic in the body's size, which a deep recursion would multiply.
+	Failed Reg
+
 	// Resume is a bool register that is true when the body starts again after a recovered panic.
 	// It is set if the function has deferred calls.
 	Resume Reg
@@ -152,7 +157,7 @@ func (fn *Func) Call(caller *Frame, free []unsafe.Pointer, in, out []Reg) {
 		c.Regs[r].Type.Copy(f.regs[r], free[i])
 	}
 	// A panic stops in each frame and starts afresh, which keeps unwinding linear in the depth.
-	if cause := try(f.body); cause != nil {
+	if cause := f.enter(); cause != nil {
 		f.unwind(cause)
 	}
 	for _, b := range f.banks {

@@ -111,6 +111,14 @@ func try(fn func()) (cause any) {
 	return nil
 }
 
+// enter runs f's body, and returns the value that it panicked with.
+func (f *Frame) enter() (cause any) {
+	if cause = try(f.body); f.caught != nil {
+		cause, f.caught = f.caught, nil
+	}
+	return cause
+}
+
 // unwind runs the deferred calls of a frame that has panicked.
 // Unless one recovers, the panic goes on to the caller and the frame is not used again.
 func (f *Frame) unwind(cause any) {
@@ -118,7 +126,7 @@ func (f *Frame) unwind(cause any) {
 	f.runDeferred()
 	if f.cause == nil {
 		*At[bool](f, f.code.Resume) = true
-		f.cause = try(f.body)
+		f.cause = f.enter()
 		*At[bool](f, f.code.Resume) = false
 	}
 	switch cause := f.cause.(type) {

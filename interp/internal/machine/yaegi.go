@@ -27,11 +27,19 @@ type step struct {
 type (
 	stepRef unsafe.Pointer
 	stepRun uintptr
+	stepTry uintptr
 )
 
 func hook(from, to reflect.Type) func(src, dst reflect.Value) {
-	if from != reflect.TypeFor[stepRef]() || to != reflect.TypeFor[stepRun]() {
+	switch {
+	case from != reflect.TypeFor[stepRef]():
 		return nil
+	case to == reflect.TypeFor[stepTry]():
+		return func(src, _ reflect.Value) {
+			s := (*step)(src.UnsafePointer())
+			s.f.caught = try(func() { s.f.run(s.ops) })
+			*At[bool](s.f, s.f.code.Failed) = s.f.caught != nil
+		}
 	}
 	return func(src, _ reflect.Value) {
 		s := (*step)(src.UnsafePointer())
@@ -65,6 +73,7 @@ func evaluate(c *Code) activator {
 		"rt/rt": {
 			"Step": reflect.ValueOf((*stepRef)(nil)),
 			"Run":  reflect.ValueOf((*stepRun)(nil)),
+			"Try":  reflect.ValueOf((*stepTry)(nil)),
 			"Bind": reflect.ValueOf((*binder)(nil)),
 		},
 	})
