@@ -90,6 +90,7 @@ func (d *cellDraft) declarations() *diag.Diagnostic {
 			inits = append(inits, call(&ast.FuncLit{Type: fn.Type, Body: fn.Body}))
 			continue
 		}
+		keepDefers(decl)
 		d.fresh = append(d.fresh, definitions(decl)...)
 	}
 	for _, methods := range []bool{false, true} { // a method's receiver may be declared after it
@@ -120,7 +121,9 @@ func (d *cellDraft) declarations() *diag.Diagnostic {
 	if pos, ok := d.places["main"]; ok && d.Env.defs["main"].IsFunc() && !slices.Contains(mentions(&ast.BlockStmt{List: stmts}), "main") {
 		stmts = append(stmts, call(&ast.Ident{NamePos: pos, Name: "main"}))
 	}
-	d.syntax.Stmts = stmts
+	body := &ast.BlockStmt{List: stmts}
+	keepDefers(&ast.FuncLit{Type: new(ast.FuncType), Body: body})
+	d.syntax.Stmts = body.List
 	return nil
 }
 

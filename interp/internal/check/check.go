@@ -124,6 +124,7 @@ func (c *Checker) source(path string, texts map[string][]byte) (*Source, *diag.D
 				return nil, d
 			}
 		}
+		keepDefers(file)
 		s.files = append(s.files, file)
 	}
 	pkg := types.NewPackage(path, "")

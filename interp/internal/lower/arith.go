@@ -19,9 +19,11 @@ func (l *lowering) expression(i *ssa.BinOp) string {
 func (l *lowering) binary(i *ssa.BinOp) {
 	t := l.Type(i.X.Type())
 	if inline(t) {
-		if !l.fused(i) {
-			l.checkOperand(i)
+		switch {
+		case l.checkOperand(i):
 			l.emit("%s = %s", l.name(l.reg(i)), l.expression(i))
+		case !l.fused(i):
+			l.assign(i, l.expression(i), i.X, i.Y)
 		}
 		return
 	}
@@ -40,12 +42,13 @@ func (l *lowering) binary(i *ssa.BinOp) {
 }
 
 // checkOperand panics for a division by zero or a negative shift count, so that the body never does.
-func (l *lowering) checkOperand(i *ssa.BinOp) {
+// It reports whether there was anything to check.
+func (l *lowering) checkOperand(i *ssa.BinOp) bool {
 	y := l.reg(i.Y)
 	kind := l.typeOf(y).R.Kind()
 	c, constant := i.Y.(*ssa.Const)
 	if kind == reflect.Bool || kind > reflect.Uintptr || constant && c.Int64() > 0 {
-		return
+		return false
 	}
 	operand := l.integer(y)
 	switch {
@@ -61,7 +64,10 @@ func (l *lowering) checkOperand(i *ssa.BinOp) {
 				machine.Faultf("negative shift amount")
 			}
 		})
+	default:
+		return false
 	}
+	return true
 }
 
 // equality returns the operator == for operands of the types x and y.
@@ -123,7 +129,7 @@ func (l *lowering) unary(i *ssa.UnOp) {
 	case i.Op == token.ARROW:
 		l.receive(i)
 	case inline(t):
-		l.emit("%s = %s%s", l.name(l.reg(i)), i.Op, l.name(l.reg(i.X)))
+		l.assign(i, i.Op.String()+l.name(l.reg(i.X)), i.X)
 	case t.R.Kind() == reflect.Complex64:
 		l.op(apply1(l.reg(i), l.reg(i.X), func(x complex64) complex64 { return -x }))
 	default:

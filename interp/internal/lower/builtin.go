@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"go/ast"
 	"reflect"
 	"unsafe"
 
@@ -15,6 +16,7 @@ import (
 // A builtin is a call of a built-in function.
 type builtin struct {
 	site  *seam.Site
+	args  []ssa.Value
 	types []*value.Type // of the arguments
 	in    []reg
 	out   reg
@@ -22,7 +24,7 @@ type builtin struct {
 }
 
 func (l *lowering) newBuiltin(c *ssa.CallCommon, site *seam.Site) builtin {
-	b := builtin{site: site}
+	b := builtin{site: site, args: c.Args}
 	for _, arg := range c.Args {
 		b.types = append(b.types, l.Type(arg.Type()))
 	}
@@ -56,7 +58,7 @@ func (l *lowering) builtin(name string, b builtin) func(*frame) {
 		return exclusive(&l.m.Maps, func(f *frame) { b.arg(f, 0).Clear() })
 	case "delete":
 		m := mapReg{b.in[0], b.types[0].R}
-		return exclusive(&l.m.Maps, func(f *frame) { m.get(f).SetMapIndex(m.key(f, b.in[1]), reflect.Value{}) })
+		return exclusive(&l.m.Maps, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, b.in[1]), reflect.Value{}) })
 	case "close":
 		r := bothWays(b.types[0])
 		return func(f *frame) { value.At(r, f.Addr(b.in[0])).Close() }
@@ -151,13 +153,16 @@ func (l *lowering) complexPart(name string, b builtin) func(*frame) {
 	return func(f *frame) { part.Copy(f.Addr(b.out), unsafe.Add(f.Addr(b.in[0]), offset)) }
 }
 
-// unsafeBuiltin lowers a function of package unsafe. Sizeof and Alignof are left only where a type parameter was.
+// unsafeBuiltin lowers a function of package unsafe. The three that are constant are left only where a type parameter was.
 func (l *lowering) unsafeBuiltin(name string, b builtin) func(*frame) {
 	switch name {
 	case "Sizeof":
 		return func(f *frame) { *machine.At[uintptr](f, b.out) = b.types[0].Size }
 	case "Alignof":
 		return func(f *frame) { *machine.At[uintptr](f, b.out) = uintptr(b.types[0].R.Align()) }
+	case "Offsetof":
+		offset := l.offsetOf(b.args[0])
+		return func(f *frame) { *machine.At[uintptr](f, b.out) = offset }
 	case "SliceData", "StringData":
 		return func(f *frame) { setPointer(f, b.out, pointer(f, b.in[0])) }
 	case "Add":
@@ -168,7 +173,7 @@ func (l *lowering) unsafeBuiltin(name string, b builtin) func(*frame) {
 		return func(f *frame) {
 			p, n := pointer(f, b.in[0]), length(f)
 			switch {
-			case !fits(n, elem):
+			case !fits(n, elem), p != nil && uintptr(n)*elem.Size > -uintptr(p):
 				machine.Faultf("unsafe.%s: len out of range", name)
 			case p == nil && n > 0:
 				machine.Faultf("unsafe.%s: ptr is nil and len is not zero", name)
@@ -180,4 +185,24 @@ func (l *lowering) unsafeBuiltin(name string, b builtin) func(*frame) {
 		}
 	}
 	panic("unexpected built-in function " + name)
+}
+
+// offsetOf returns the offset of the field that v selects, with those of the embedded fields that the source leaves out.
+func (l *lowering) offsetOf(v ssa.Value) (total uintptr) {
+	if load, ok := v.(*ssa.UnOp); ok {
+		v = load.X
+	}
+	for first := true; ; first = false {
+		if _, written := l.source.exprs[v.Pos()].(*ast.SelectorExpr); written && !first {
+			return total
+		}
+		switch field := v.(type) {
+		case *ssa.FieldAddr:
+			total, v = total+l.elemOf(field.X.Type()).R.Field(field.Field).Offset, field.X
+		case *ssa.Field:
+			total, v = total+l.Type(field.X.Type()).R.Field(field.Field).Offset, field.X
+		default:
+			return total
+		}
+	}
 }

@@ -41,7 +41,19 @@ func (l *lowering) edge(from *ssa.BasicBlock, i int) {
 	if loops(from, i) {
 		l.op((*frame).Poll)
 	}
-	l.emit("goto b%d", from.Succs[i].Index)
+	if to := from.Succs[i]; loops(from, i) && !l.copying && isTest(to) {
+		l.copying = true // so that the test's ops join this step
+		l.instructions(to)
+		l.copying = false
+	} else {
+		l.emit("goto b%d", to.Index)
+	}
+}
+
+// isTest reports whether b is short and ends in a branch, as the head of a loop does.
+func isTest(b *ssa.BasicBlock) bool {
+	_, branches := b.Instrs[len(b.Instrs)-1].(*ssa.If)
+	return branches && len(b.Instrs) <= 12
 }
 
 func (l *lowering) branch(i *ssa.If) {
@@ -57,9 +69,11 @@ func (l *lowering) branch(i *ssa.If) {
 		l.edge(b, 1)
 		return
 	}
-	l.emit("if %s { goto e%d }", cond, b.Index)
+	l.labels++
+	label := l.labels
+	l.emit("if %s { goto e%d }", cond, label)
 	l.edge(b, 1)
-	fmt.Fprintf(&l.body, "\te%d:\n", b.Index)
+	fmt.Fprintf(&l.body, "\te%d:\n", label)
 	l.edge(b, 0)
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -64,7 +65,10 @@ type lowering struct {
 	body    strings.Builder
 	pending []machine.Op // the next step
 	calls   bool         // it has a call or a panic
-	at      *diag.Pos    // of the current instruction
+	awaited []ssa.Value  // what it computes
+	copying bool         // a loop's test is being repeated at its end
+	labels  int
+	at      *diag.Pos // of the current instruction
 
 	wrapped *seam.Site // where this wrapper was mentioned
 }
@@ -117,11 +121,19 @@ func (l *lowering) block(b *ssa.BasicBlock) {
 	if b.Index > 0 {
 		fmt.Fprintf(&l.body, "\tb%d:\n", b.Index)
 	}
+	l.instructions(b)
+}
+
+func (l *lowering) instructions(b *ssa.BasicBlock) {
 	for _, instr := range b.Instrs {
 		if pos := l.source.pos(instr); pos.IsValid() && l.wrapped == nil {
 			l.at = new(l.Position(pos))
 		}
+		ops := len(l.pending)
 		l.instruction(instr)
+		if v, ok := instr.(ssa.Value); ok && len(l.pending) > ops {
+			l.awaited = append(l.awaited, v)
+		}
 	}
 }
 
@@ -211,16 +223,34 @@ func (l *lowering) op(run func(*frame)) {
 func (l *lowering) flush(statement string) {
 	if n := len(l.code.Steps); len(l.pending) > 0 {
 		if l.calls {
-			fmt.Fprintf(&l.body, "\t\trt.Try(s%d)\n", n)
+			fmt.Fprintf(&l.body, "\t\tTry(s%d)\n", n)
 		} else {
-			fmt.Fprintf(&l.body, "\t\trt.Run(s%d)\n", n)
+			fmt.Fprintf(&l.body, "\t\tRun(s%d)\n", n)
 		}
 		if l.calls && statement != "return" {
 			fmt.Fprintf(&l.body, "\t\tif %s { return }\n", l.name(l.code.Failed))
 		}
 		l.code.Steps, l.pending, l.calls = append(l.code.Steps, l.pending), nil, false
+		l.awaited = nil
 	}
 	fmt.Fprintf(&l.body, "\t\t%s\n", statement)
+}
+
+// assign adds the statement v = expr. If expr needs nothing from the next step,
+// it goes first, so that the step can go on: starting a step costs more than an op.
+func (l *lowering) assign(v ssa.Value, expr string, operands ...ssa.Value) {
+	statement := l.name(l.reg(v)) + " = " + expr
+	awaited := func(x ssa.Value) bool {
+		if part, ok := x.(*ssa.Extract); ok {
+			x = part.Tuple
+		}
+		return slices.Contains(l.awaited, x)
+	}
+	if l.copying || slices.ContainsFunc(operands, awaited) {
+		l.flush(statement)
+	} else {
+		fmt.Fprintf(&l.body, "\t\t%s\n", statement)
+	}
 }
 
 // emit is flush with a format.

@@ -21,8 +21,18 @@ type mapReg struct {
 func (l *lowering) mapReg(v ssa.Value) mapReg { return mapReg{l.reg(v), l.Type(v.Type()).R} }
 
 func (m mapReg) get(f *frame) reflect.Value         { return value.At(m.r, f.Addr(m.reg)) }
-func (m mapReg) key(f *frame, r reg) reflect.Value  { return value.At(m.r.Key(), f.Addr(r)) }
 func (m mapReg) elem(f *frame, r reg) reflect.Value { return value.At(m.r.Elem(), f.Addr(r)) }
+
+// hashed returns a register as a key to look up.
+func (m mapReg) hashed(f *frame, r reg) reflect.Value {
+	key := value.At(m.r.Key(), f.Addr(r))
+	if key.Kind() == reflect.Interface {
+		if b, ok := value.Unwrap(key.Interface()).(value.Box); ok && !b.T.R.Comparable() {
+			machine.Faultf("hash of unhashable type %s", b.T.Name)
+		}
+	}
+	return key
+}
 
 // exclusive returns op under a lock, which is released if an unhashable key makes it panic.
 func exclusive(mu *sync.Mutex, op func(*frame)) func(*frame) {
@@ -50,7 +60,7 @@ func (l *lowering) makeMap(i *ssa.MakeMap) {
 func (l *lowering) lookup(i *ssa.Lookup) {
 	dst, m, key, commaOk := l.reg(i), l.mapReg(i.X), l.reg(i.Index), i.CommaOk
 	l.op(exclusive(&l.m.Maps, func(f *frame) {
-		v := m.get(f).MapIndex(m.key(f, key))
+		v := m.get(f).MapIndex(m.hashed(f, key))
 		if v.IsValid() {
 			m.elem(f, dst).Set(v)
 		} else {
@@ -64,7 +74,7 @@ func (l *lowering) lookup(i *ssa.Lookup) {
 
 func (l *lowering) mapUpdate(i *ssa.MapUpdate) {
 	m, key, elem := l.mapReg(i.Map), l.reg(i.Key), l.reg(i.Value)
-	l.op(exclusive(&l.m.Maps, func(f *frame) { m.get(f).SetMapIndex(m.key(f, key), m.elem(f, elem)) }))
+	l.op(exclusive(&l.m.Maps, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) }))
 }
 
 // A stringIter is the state of a range over a string.
@@ -111,7 +121,7 @@ func (l *lowering) next(i *ssa.Next) {
 		more := it.Next()
 		*machine.At[bool](f, ok) = more
 		if more && wantKey {
-			m.key(f, key).SetIterKey(it)
+			value.At(m.r.Key(), f.Addr(key)).SetIterKey(it)
 		}
 		if more && wantElem {
 			m.elem(f, elem).SetIterValue(it)

@@ -102,7 +102,9 @@ func (l *lowering) watchSlice(site *seam.Site, use seam.Use, r reg, elem *value.
 func (l *lowering) load(i *ssa.UnOp) {
 	src := l.reg(i.X)
 	if len(*i.Referrers()) == 0 { // as of the array in: for i := range tile[0]
-		l.op(func(f *frame) { deref(f, src) })
+		if _, called := i.X.(*ssa.Call); called || !l.source.ranged[i.Pos()] || l.Type(i.Type()).R.Kind() != reflect.Array {
+			l.op(func(f *frame) { deref(f, src) })
+		}
 		return
 	}
 	dst := l.reg(i)

@@ -102,6 +102,8 @@ func (l *lowering) constant(c *ssa.Const) unsafe.Pointer {
 		v.SetComplex(complex(part(constant.Real(c.Value), t.Size == 8), part(constant.Imag(c.Value), t.Size == 8)))
 	case v.Kind() == reflect.Bool:
 		v.SetBool(constant.BoolVal(c.Value))
+	case v.Kind() == reflect.UnsafePointer:
+		*(*uintptr)(p) = uintptr(c.Uint64())
 	case c.Value.Kind() == constant.Int:
 		v.SetString(runeString(c.Int64()))
 	default:

@@ -15,10 +15,11 @@ import (
 type source struct {
 	exprs   map[token.Pos]ast.Expr
 	results map[*ast.CallExpr]ast.Expr // what a call is assigned to
+	ranged  map[token.Pos]bool         // the stars of range *p
 }
 
 func index(syntax ast.Node) source {
-	s := source{map[token.Pos]ast.Expr{}, map[*ast.CallExpr]ast.Expr{}}
+	s := source{map[token.Pos]ast.Expr{}, map[*ast.CallExpr]ast.Expr{}, map[token.Pos]bool{}}
 	if syntax == nil {
 		return s
 	}
@@ -39,6 +40,9 @@ func index(syntax ast.Node) source {
 			s.exprs[n.Star] = n
 		case *ast.RangeStmt:
 			s.exprs[n.X.Pos()] = n.X
+			if star, ok := ast.Unparen(n.X).(*ast.StarExpr); ok {
+				s.ranged[star.Star] = true
+			}
 		case *ast.Ident:
 			if _, hidden := s.exprs[n.Pos()].(*ast.Ident); hidden || s.exprs[n.Pos()] == nil {
 				s.exprs[n.Pos()] = n

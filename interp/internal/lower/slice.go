@@ -102,6 +102,15 @@ func (l *lowering) slice(i *ssa.Slice) {
 		n := l.elemOf(i.X.Type()).R.Len()
 		whole = func(f *frame) value.Slice { return value.Slice{Data: deref(f, src), Len: n, Cap: n} }
 	}
+	if array, ok := i.X.(*ssa.Alloc); ok && array.Comment == "makeslice" { // make with a constant capacity
+		l.op(func(f *frame) {
+			if n := high.or(f, 0); n < 0 {
+				machine.Faultf("makeslice: len out of range")
+			} else if n > whole(f).Cap {
+				machine.Faultf("makeslice: cap out of range")
+			}
+		})
+	}
 	size := l.elemOf(i.Type()).Size
 	l.op(func(f *frame) {
 		s := whole(f)

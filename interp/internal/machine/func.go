@@ -28,11 +28,11 @@ type Code struct {
 	Params, Free []Reg
 	Steps        [][]Op
 
-	// Body is Go statements, in which v7 is register 7, and rt.Run(s3) runs step 3.
+	// Body is Go statements, in which v7 is register 7, and Run(s3) runs step 3.
 	// Without one, the function is its first step.
 	Body string
 
-	// Failed is a bool register for rt.Try(s3), which is like rt.Run but stops a panic.
+	// Failed is a bool register for Try(s3), which is like Run but stops a panic.
 	// If that leaves it true, the body must return. A panic that passes through yaegi
 	// costs time that is quadratic in the body's size, which a deep recursion would multiply.
 	Failed Reg

@@ -51,7 +51,7 @@ func hook(from, to reflect.Type) func(src, dst reflect.Value) {
 func (c *Code) Source() string {
 	var vars, addrs strings.Builder
 	for i := range c.Steps {
-		fmt.Fprintf(&vars, "\tvar s%d rt.Step\n", i)
+		fmt.Fprintf(&vars, "\tvar s%d Step\n", i)
 		fmt.Fprintf(&addrs, "&s%d, ", i)
 	}
 	for r, reg := range c.Regs {
@@ -60,7 +60,7 @@ func (c *Code) Source() string {
 			fmt.Fprintf(&addrs, "&v%d, ", r)
 		}
 	}
-	const form = "package main\n\nimport \"rt\"\n\nfunc New(bind rt.Bind) func() {\n%s\tbind(%s)\n\treturn func() {\n%s\t}\n}\n"
+	const form = "package main\n\nimport . \"rt\"\n\nfunc New(bind Bind) func() {\n%s\tbind(%s)\n\treturn func() {\n%s\t}\n}\n"
 	return fmt.Sprintf(form, &vars, strings.TrimSuffix(addrs.String(), ", "), c.Body)
 }
 
