@@ -10,7 +10,7 @@ import (
 )
 
 // Decode returns a file as UTF-8 without a byte-order mark. It may be UTF-16 with one.
-// Other encodings cannot be told apart, and are an error.
+// Other encodings cannot be told apart, and are an error. If all lines end in CR alone, they get LF.
 func Decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		var err error
@@ -19,6 +19,9 @@ func Decode(data []byte) ([]byte, error) {
 		}
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if !bytes.Contains(data, []byte("\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	for i := 0; i < len(data); {
 		r, size := utf8.DecodeRune(data[i:])
 		if r == utf8.RuneError && size == 1 || r == 0 {
