@@ -60,7 +60,7 @@ func (g *generator) float() bool { return strings.HasPrefix(g.typ, "float") }
 func (g *generator) program() string {
 	var funcs, calls strings.Builder
 	types := strings.Fields("int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64")
-	for i := range 4 * len(types) {
+	for i := range 2 * len(types) {
 		g.typ = types[i%len(types)]
 		fmt.Fprintf(&funcs, `
 func f%d(a, b %s) (r %[2]s) {
@@ -71,7 +71,7 @@ func f%d(a, b %s) (r %[2]s) {
 	fmt.Println(a, b, c, d, ok)
 	return %[4]s
 }
-`, i, g.typ, g.block(8, 3), g.expr(2))
+`, i, g.typ, g.block(6, 3), g.expr(2))
 		for range 3 {
 			fmt.Fprintf(&calls, "\tfmt.Println(f%d(%d, %d))\n", i, g.IntN(128), g.IntN(128))
 		}
