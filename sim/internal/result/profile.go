@@ -42,6 +42,27 @@ type Profile struct {
 	Accesses           []Access    // in source order
 	Report             *Report     // FPGA kernels
 
+	// Sampled says that only SampledGroups of the work-groups ran, and that all counts are scaled up from theirs.
+	Sampled       bool
+	SampledGroups int64
+
+	// Kernels on a GPU.
+	Work                  Work
+	Lines                 []Line        // those on which anything ran, in source order
+	GlobalAtomics         GlobalTraffic // which are neither loads nor stores
+	LocalAtomics          LocalTraffic
+	MostAccesses          int64 // to global and local memory, by any one work-item
+	Levels                Levels
+	Waves                 Waves
+	Causes                []Cause // the longest first; that one is Bottleneck, and its share of Time says how near the limit the kernel is
+	Peaks                 Peaks
+	Advice                []Advice // the greatest gain first; empty if the model expects none
+	OccupancyCurves       OccupancyCurves
+	Touches               []Touch // in the order in which they ran; nil if there are more than 4,096, or the launch is sampled
+	SubGroupSize          int
+	SectorSize, BankWidth int // bytes
+	Banks                 int
+
 	Bytes        int64       // written by a copy or a fill, or named by a prefetch
 	PCIeToDevice int64       // bytes that the command itself moved over PCIe, without its migrations
 	PCIeToHost   int64       // likewise
@@ -121,6 +142,8 @@ type Access struct {
 	Requests, Bytes             int64
 	Sectors, IdealSectors       int64 // GPU, global memory
 	Wavefronts, IdealWavefronts int64 // GPU, local memory
+
+	Example *Request // GPU: the first of the requests that are furthest above their ideal
 }
 
 // An AccessKind says what an Access does to memory.
