@@ -175,7 +175,12 @@ func (c *Checker) atomic(t *touch, crowd *crowd, now record) (record, bool) {
 			}
 		}
 	}
-	*own = g.add(*own, now, t.lane)
+	if g.narrow && g.publishes {
+		// A later atomic cannot stand for an earlier one of another team: it may be within a scope that the other is not.
+		*own = appendRecord(*own, now, -1)
+	} else {
+		*own = g.add(*own, now, t.lane)
+	}
 	if g.publishes && t.use.Writes() {
 		g.send(t.lane, t.in, &a.channel)
 		if t.in.Op.Reads() {
