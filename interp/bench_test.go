@@ -46,6 +46,15 @@ func BenchmarkHost(b *testing.B) {
 	}
 }
 
+// BenchmarkCheckedFill is the fill of BenchmarkHost on shared memory, where the runtime checks every store.
+func BenchmarkCheckedFill(b *testing.B) {
+	nb := interp.New()
+	mustRun(b, nb, "a := sim.MallocShared[float32](sim.NewQueue(sim.H100()), 1<<20)")
+	for b.Loop() {
+		mustRun(b, nb, "for i := 0; i < len(a); i++ { a[i] = float32(i) }")
+	}
+}
+
 // BenchmarkDefine defines and calls a small function in a notebook that already has some.
 func BenchmarkDefine(b *testing.B) {
 	for _, before := range []int{0, 200} {
@@ -76,20 +85,12 @@ func build(n int) P { type local struct{ p P }; return local{P{make([]byte, n)}}
 p := build(1 << 20)
 f := func() P { for range 3 {}; return p }
 f()`
-	live := func() float64 {
-		var m runtime.MemStats
-		for range 3 { // pools and cleanups each take a cycle
-			runtime.GC()
-		}
-		runtime.ReadMemStats(&m)
-		return float64(m.HeapAlloc)
-	}
 	nb := interp.New()
 	mustRun(b, nb, cell)
-	before := live()
+	before := liveBytes()
 	for b.Loop() {
 		mustRun(b, nb, cell)
 	}
-	b.ReportMetric((live()-before)/float64(b.N), "kept-B/op")
+	b.ReportMetric((liveBytes()-before)/float64(b.N), "kept-B/op")
 	runtime.KeepAlive(nb)
 }

@@ -12,6 +12,7 @@ var seeds = flag.Int("seeds", 2, "how many programs TestGeneratedPrograms makes"
 
 // TestGeneratedPrograms compares random programs with compiled Go.
 func TestGeneratedPrograms(t *testing.T) {
+	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()

@@ -74,6 +74,7 @@ func execute(t testing.TB, nb *interp.Notebook, count int, code string, out *scr
 }
 
 func TestSequences(t *testing.T) {
+	t.Parallel()
 	data, err := os.ReadFile("testdata/cells.json")
 	if err != nil {
 		t.Fatal(err)

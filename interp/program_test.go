@@ -42,6 +42,7 @@ func line(lines []string, i int) string {
 }
 
 func TestProgramsAgreeWithGo(t *testing.T) {
+	t.Parallel()
 	names, _ := filepath.Glob("testdata/programs/*.go")
 	if len(names) == 0 {
 		t.Fatal("no programs")
@@ -59,6 +60,7 @@ func TestProgramsAgreeWithGo(t *testing.T) {
 }
 
 func TestProgramStatus(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		name, src      string
 		status         int
@@ -71,6 +73,7 @@ func TestProgramStatus(t *testing.T) {
 		{"syntax", "package main\nfunc (", 1, "", "p.go:2:7: error[compile]: "},
 		{"panic", "package main\nfunc main() { panic(1) }", 1, "", "p.go:2:15: error[panic]: 1\n"},
 		{"goroutine", "package main\nimport \"time\"\nfunc main() { go panic(1); time.Sleep(time.Hour) }", 1, "", "error[panic]: 1"},
+		{"deadlock", "package main\nfunc main() { c := make(chan int); go func() { <-c }(); <-c }", 1, "", "p.go:2:57: error[deadlock]: all goroutines are asleep"},
 		{"left running", "package main\nfunc main() { go func() { for {} }() }", 0, "", ""},
 	} {
 		var stdout, stderr strings.Builder

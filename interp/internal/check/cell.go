@@ -84,9 +84,12 @@ func (d *cellDraft) imports() *diag.Diagnostic {
 
 // declarations defines the cell's constants, types, functions and methods, and turns init and main into statements.
 func (d *cellDraft) declarations() *diag.Diagnostic {
+	if fault := d.bodiless(d.syntax.Decls); fault != nil {
+		return fault
+	}
 	var inits []ast.Stmt
 	for _, decl := range d.syntax.Decls {
-		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Name.Name == "init" && fn.Body != nil {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Name.Name == "init" {
 			inits = append(inits, call(&ast.FuncLit{Type: fn.Type, Body: fn.Body}))
 			continue
 		}
@@ -111,7 +114,7 @@ func (d *cellDraft) declarations() *diag.Diagnostic {
 			d.Env.define(def)
 		}
 	}
-	stmts, afterVars := d.syntax.Stmts, 0
+	stmts, afterVars := initOrder(d.syntax.Stmts, d.Env), 0
 	for i, s := range stmts {
 		if _, ok := s.(*ast.DeclStmt); ok {
 			afterVars = i + 1

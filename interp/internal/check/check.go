@@ -124,19 +124,29 @@ func (c *Checker) source(path string, texts map[string][]byte) (*Source, *diag.D
 				return nil, d
 			}
 		}
+		if d := c.bodiless(file.Decls); d != nil && !c.standard[name] {
+			return nil, d
+		}
 		keepDefers(file)
 		s.files = append(s.files, file)
 	}
 	pkg := types.NewPackage(path, "")
-	faults := slices.DeleteFunc(c.run(pkg, s.files, s.info), func(e types.Error) bool {
-		return c.standard[c.Position(e.Pos).File] && strings.Contains(e.Msg, "missing function body")
-	})
-	if len(faults) > 0 {
+	if faults := c.run(pkg, s.files, s.info); len(faults) > 0 {
 		return nil, c.report(faults)
 	}
 	built, d := c.build(pkg, s.files, s.info)
 	s.Unit = &Unit{Pkg: built}
 	return s, d
+}
+
+// bodiless reports a function without a body, which package types takes to be written in assembly.
+func (c *Checker) bodiless(decls []ast.Decl) *diag.Diagnostic {
+	for _, decl := range decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body == nil {
+			return diag.Errorf(c.Position(fn.Name.Pos()), diag.Compile, "missing function body")
+		}
+	}
+	return nil
 }
 
 func newInfo() *types.Info {
@@ -168,7 +178,7 @@ func (c *Checker) report(faults []types.Error) *diag.Diagnostic {
 		p, q := c.Position(a.Pos), c.Position(b.Pos)
 		return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
 	})
-	words := strings.NewReplacer(mark, "", "\n\t\t", "; ", "\n\t", "; ")
+	words := strings.NewReplacer(" in argument to "+ShowName, "", mark, "", ":\n\t", ": ", "\n\t\t", "; ", "\n\t", "; ")
 	d := diag.Errorf(c.Position(faults[0].Pos), diag.Compile, "%s", words.Replace(faults[0].Msg))
 	for _, e := range faults[1:min(len(faults), maxErrors)] {
 		d.Note(c.Position(e.Pos), "%s", words.Replace(e.Msg))

@@ -31,7 +31,7 @@ func (d *cellDraft) statements() *diag.Diagnostic {
 	}
 	literals := map[*ast.FuncLit]bool{}
 	for i, s := range stmts {
-		if !renamed {
+		if len(renamed) == 0 {
 			outerLiterals(s, literals)
 		}
 		if e, ok := s.(*ast.ExprStmt); ok && e.X == result && shown(result, probe.info) {
@@ -44,6 +44,9 @@ func (d *cellDraft) statements() *diag.Diagnostic {
 	main := wrap(stmts)
 	if d.Stmts, fault = (&draft{Checker: d.Checker, env: env, roots: []*Def{main}, fresh: d.fresh}).unit(); fault != nil {
 		return fault
+	}
+	for _, id := range renamed { // from here on, the syntax is only quoted
+		id.Name = strings.TrimSuffix(id.Name, mark)
 	}
 	d.Main, d.Stmts.literals = d.Stmts.Func(main), literals
 	return nil
@@ -115,7 +118,7 @@ func (d *cellDraft) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []s
 // hoist defines the cell's variables, and returns the definitions that its statements see.
 // A variable with the type of an older one is that one. Where the statements also use
 // another meaning of a variable's name, as in x := float64(x), they know the new one by a hidden name.
-func (d *cellDraft) hoist(probe *draft) (env *Env, renamed bool, fault *diag.Diagnostic) {
+func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *diag.Diagnostic) {
 	outer := map[string]bool{}
 	for id, obj := range probe.info.Uses {
 		if obj.Parent() == probe.pkg.Scope() || obj.Parent() == types.Universe {
@@ -131,7 +134,7 @@ func (d *cellDraft) hoist(probe *draft) (env *Env, renamed bool, fault *diag.Dia
 				continue // an earlier statement declared it
 			}
 			if fault := d.claim(id.Name, id.Pos()); fault != nil {
-				return nil, false, fault
+				return nil, nil, fault
 			}
 			if old := d.Env.defs[id.Name]; old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
 				continue
@@ -140,10 +143,10 @@ func (d *cellDraft) hoist(probe *draft) (env *Env, renamed bool, fault *diag.Dia
 			d.Env.define(def)
 			d.Vars = append(d.Vars, def.Var)
 			if outer[id.Name] {
-				renamed, id.Name = true, id.Name+mark
+				renamed, id.Name = append(renamed, id), id.Name+mark
 				for use, used := range probe.info.Uses {
 					if used == obj {
-						use.Name = id.Name
+						renamed, use.Name = append(renamed, use), id.Name
 					}
 				}
 				def = &Def{Name: id.Name, Var: def.Var, mentions: def.mentions}

@@ -19,14 +19,21 @@ func variable(name string, t types.Type) *Def {
 
 // eachNamed calls visit for each of the notebook's named types that the spelling of t mentions.
 func eachNamed(t types.Type, visit func(*types.Named)) {
+	eachPart(t, func(t types.Type) {
+		if n, ok := t.(*types.Named); ok && n.Obj().Pkg() != nil && n.Obj().Pkg().Path() == value.NotebookPath {
+			visit(n.Origin())
+		}
+	})
+}
+
+// eachPart calls visit for t and for each type in its spelling.
+func eachPart(t types.Type, visit func(types.Type)) {
 	var open []*types.Interface
 	var walk func(types.Type)
 	walk = func(t types.Type) {
+		visit(types.Unalias(t))
 		switch t := types.Unalias(t).(type) {
 		case *types.Named:
-			if pkg := t.Obj().Pkg(); pkg != nil && pkg.Path() == value.NotebookPath {
-				visit(t.Origin())
-			}
 			for arg := range t.TypeArgs().Types() {
 				walk(arg)
 			}

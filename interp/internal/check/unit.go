@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -170,7 +171,7 @@ func (d *draft) check(allowed func(types.Error) bool) *diag.Diagnostic {
 		var own []types.Error
 		before := len(d.broken)
 		for _, e := range d.run(d.pkg, []*ast.File{d.file}, d.info) {
-			if allowed != nil && allowed(e) || d.tolerated(e) {
+			if allowed != nil && allowed(e) || tolerated(e) {
 				continue
 			}
 			culprits := d.at(e.Pos)
@@ -195,15 +196,8 @@ func (d *draft) check(allowed func(types.Error) bool) *diag.Diagnostic {
 }
 
 // tolerated reports whether an error is one that a notebook allows, or that leaving out a body has caused.
-func (d *draft) tolerated(e types.Error) bool {
-	if !e.Soft {
-		return false
-	}
-	if strings.Contains(e.Msg, "missing function body") {
-		defs := d.at(e.Pos)
-		return len(defs) == 0 || !d.hasBody(defs[0])
-	}
-	return strings.Contains(e.Msg, "and not used")
+func tolerated(e types.Error) bool {
+	return e.Soft && (strings.Contains(e.Msg, "and not used") || strings.Contains(e.Msg, "missing function body"))
 }
 
 // at returns the definitions whose declaration holds pos.
@@ -217,8 +211,13 @@ func (d *draft) at(pos token.Pos) []*Def {
 	return defs
 }
 
-// explain rewords an error that comes of leaving out a broken definition.
+// explain adds to an error that comes of an older type, or of leaving out a broken definition.
 func (d *draft) explain(fault *diag.Diagnostic) *diag.Diagnostic {
+	for _, name := range slices.Sorted(maps.Keys(d.names)) {
+		if old := value.NotebookPath + "." + name; d.env.typeSpec(name) != nil && strings.Contains(fault.Message, old) {
+			return fault.Help("%s is an earlier definition of %s; run the cell that made the value again", old, name)
+		}
+	}
 	if !strings.Contains(fault.Message, "undefined") && !strings.Contains(fault.Message, "missing method") {
 		return fault
 	}
@@ -246,6 +245,9 @@ func (d *draft) unit() (*Unit, *diag.Diagnostic) {
 	d.depth = instances
 	if fault := d.check(nil); fault != nil {
 		return nil, fault
+	}
+	if pos := endlessInstantiation(d.info); pos.IsValid() {
+		return nil, diag.Errorf(d.Position(pos), diag.Compile, "instantiation cycle: each instance needs one with a larger type")
 	}
 	pkg, fault := d.build(d.pkg, []*ast.File{d.file}, d.info)
 	if fault != nil {
@@ -283,15 +285,12 @@ func (u *Unit) Literal(fn *ssa.Function) *Def {
 	return definitions(&ast.FuncDecl{Name: name, Type: lit.Type, Body: lit.Body})[0]
 }
 
-// WithMethods returns t in a new unit, where it has the newest methods. It fails for a type that is not [Checker.Current].
-func (c *Checker) WithMethods(env *Env, t types.Type) (*Unit, types.Type, bool) {
-	if !c.Current(env, t) {
-		return nil, nil, false
-	}
+// WithMethods returns t in a new unit, where it has the newest methods if it is [Checker.Current].
+func (c *Checker) WithMethods(env *Env, t types.Type) (*Unit, types.Type, *diag.Diagnostic) {
 	def := variable(mark, t)
 	u, fault := c.Again(env, def)
 	if fault != nil {
-		return nil, nil, false
+		return nil, nil, fault
 	}
-	return u, u.Pkg.Pkg.Scope().Lookup(def.Name).Type(), true
+	return u, u.Pkg.Pkg.Scope().Lookup(def.Name).Type(), nil
 }

@@ -129,7 +129,7 @@ func (l *lowering) deferCall(i *ssa.Defer) {
 
 func (l *lowering) goCall(i *ssa.Go) {
 	call := l.postponed(i.Common())
-	l.op(func(f *frame) { f.Go(call(f).Call) })
+	l.op(func(f *frame) { f.Go(call(f).Call, nil) })
 }
 
 // onlyCalled reports whether a closure needs no func value, since all that is done with it is to call it.

@@ -47,18 +47,10 @@ func communicate(f *frame, comms []comm, block bool) (chosen int, ok bool) {
 			cases[i].Send = value.At(c.r.Elem(), f.Addr(c.data))
 		}
 	}
+	var received reflect.Value
 	if block {
-		for _, alarm := range f.Alarms() {
-			cases = append(cases, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(alarm)})
-		}
-	} else {
-		cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
-	}
-	chosen, received, ok := reflect.Select(cases)
-	if block {
-		f.Woken()
-	}
-	if chosen >= len(comms) {
+		chosen, received, ok = f.Wait(cases)
+	} else if chosen, received, ok = reflect.Select(append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})); chosen == len(comms) {
 		return -1, false
 	}
 	if c := comms[chosen]; c.dir == reflect.SelectRecv {

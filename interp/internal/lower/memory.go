@@ -101,8 +101,8 @@ func (l *lowering) watchSlice(site *seam.Site, use seam.Use, r reg, elem *value.
 
 func (l *lowering) load(i *ssa.UnOp) {
 	src := l.reg(i.X)
-	if len(*i.Referrers()) == 0 { // as of the array in: for i := range tile[0]
-		if _, called := i.X.(*ssa.Call); called || !l.source.ranged[i.Pos()] || l.Type(i.Type()).R.Kind() != reflect.Array {
+	if len(*i.Referrers()) == 0 && l.Type(i.Type()).R.Kind() == reflect.Array { // for i := range tile[0] reads nothing
+		if _, called := i.X.(*ssa.Call); called || !l.source.ranged[i.Pos()] {
 			l.op(func(f *frame) { deref(f, src) })
 		}
 		return

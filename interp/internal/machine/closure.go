@@ -78,6 +78,8 @@ const callbackDepth = 8
 func (m *Machine) Callback(callee Callee, free []unsafe.Pointer, recv unsafe.Pointer, sig reflect.Type, args []reflect.Value) []reflect.Value {
 	// Go does not say which goroutine this is, so the stack is taken to hold every frame that it could.
 	base := int(m.outside.Load())
+	m.activity.start()
+	defer m.activity.stop()
 	f := &Frame{task: m.Current(), base: base, depth: base + callbackDepth}
 	f.regs = make([]unsafe.Pointer, 0, 1+len(args)+sig.NumOut())
 	if recv != nil {

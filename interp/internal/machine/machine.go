@@ -32,6 +32,7 @@ type Machine struct {
 	task     atomic.Pointer[Task]
 	outside  atomic.Int64 // frames that wait for compiled code which may call back
 	closures registry
+	activity activity
 }
 
 // New returns an idle machine.
@@ -48,10 +49,11 @@ type Task struct {
 	cancel  context.CancelCauseFunc
 	stopped atomic.Bool
 
-	mu     sync.Mutex
-	ended  bool
-	orphan *diag.Diagnostic // the first panic of a goroutine
-	lost   chan struct{}    // closed once orphan is set
+	mu      sync.Mutex
+	ended   bool
+	orphan  *diag.Diagnostic // the first panic of a goroutine
+	waitsAt diag.Pos         // the latest wait of the task's own goroutine
+	lost    chan struct{}    // closed once orphan is set
 }
 
 // Begin starts a task, which becomes the current one.
@@ -88,7 +90,15 @@ func (t *Task) Stop(cause error) {
 
 // Run calls main on the calling goroutine. It returns nil, ErrInterrupted, an *Exit or a *diag.Diagnostic.
 func (t *Task) Run(main func(*Frame)) error {
-	err := t.guard(main)
+	t.m.activity.start()
+	finished := make(chan struct{})
+	go t.watchForDeadlock(finished)
+	err := t.guard(func(f *Frame) {
+		f.role = mainGoroutine
+		main(f)
+	})
+	close(finished)
+	t.m.activity.stop()
 	t.mu.Lock()
 	t.ended = true
 	orphan := t.orphan
@@ -132,10 +142,20 @@ func (m *Machine) Abort(cause any) {
 	}
 }
 
-// Go calls fn on a new goroutine of f's task.
-func (f *Frame) Go(fn func(*Frame)) {
+// Go calls fn on a new goroutine of f's task, and then after, unless that is nil.
+func (f *Frame) Go(fn func(*Frame), after func()) {
 	t := f.task
-	go t.Goroutine(fn)
+	t.m.activity.start()
+	go func() {
+		defer t.m.activity.stop()
+		t.Goroutine(func(f *Frame) {
+			f.role = ownGoroutine
+			fn(f)
+		})
+		if after != nil {
+			t.Goroutine(func(*Frame) { after() })
+		}
+	}()
 }
 
 // Goroutine calls fn as the whole life of a goroutine, whose panic must not end the process.
@@ -167,25 +187,6 @@ func (f *Frame) Machine() *Machine { return f.task.m }
 // Poll leaves the function if its task has been stopped.
 func (f *Frame) Poll() {
 	if f.task.stopped.Load() {
-		panic(seam.Interrupted{})
-	}
-}
-
-// Alarms returns the channels that a wait for another goroutine must also watch.
-// When one is ready, the waiter calls [Frame.Woken].
-func (f *Frame) Alarms() [2]<-chan struct{} {
-	return [2]<-chan struct{}{f.task.ctx.Done(), f.task.lost}
-}
-
-// Woken ends a wait for another goroutine. It leaves the function if the task has been stopped,
-// or if a goroutine has panicked: that may be the one whose work was awaited.
-func (f *Frame) Woken() {
-	select {
-	case <-f.task.lost:
-		f.task.Stop(f.task.orphan)
-	default:
-	}
-	if f.task.ctx.Err() != nil {
 		panic(seam.Interrupted{})
 	}
 }

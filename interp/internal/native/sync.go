@@ -2,11 +2,16 @@ package native
 
 import (
 	"context"
+	"go/types"
 	"iter"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
+	"lanebook/internal/seam"
 	"lanebook/interp/internal/machine"
 	"lanebook/interp/internal/value"
 )
@@ -20,7 +25,7 @@ func syncOverrides() map[string]any {
 			select {
 			case <-timer.C:
 			case <-f.Task().Context().Done():
-				f.Woken()
+				panic(seam.Interrupted{})
 			}
 		},
 		"time.AfterFunc": func(f *machine.Frame, d time.Duration, fn func()) *time.Timer {
@@ -31,7 +36,7 @@ func syncOverrides() map[string]any {
 		},
 		"runtime.Goexit": machine.Goexit,
 
-		"sync.WaitGroup.Go":   func(f *machine.Frame, wg *sync.WaitGroup, fn func()) { wg.Go(guarded(f, fn)) },
+		"sync.WaitGroup.Go":   goInGroup,
 		"sync.WaitGroup.Wait": func(f *machine.Frame, wg *sync.WaitGroup) { await(f, nonNil(wg).Wait, func() {}) },
 		"sync.Cond.Wait":      func(f *machine.Frame, c *sync.Cond) { f.Outside(c.Wait) },
 
@@ -62,25 +67,31 @@ func guarded(f *machine.Frame, fn func()) func() {
 	return func() { task.Goroutine(func(*machine.Frame) { fn() }) }
 }
 
+// goInGroup is wg.Go. The goroutine counts as done only once a panic in it is known.
+func goInGroup(f *machine.Frame, wg *sync.WaitGroup, fn func()) {
+	wg.Add(1)
+	f.Go(func(g *machine.Frame) {
+		if c := g.Machine().Closure(*(*unsafe.Pointer)(unsafe.Pointer(&fn))); c != nil {
+			c.Callee.Call(g, c.Free, nil, nil)
+		} else {
+			fn()
+		}
+	}, wg.Done)
+}
+
 // await calls wait, but can be interrupted. It then calls undo once wait has returned.
 func await(f *machine.Frame, wait, undo func()) {
-	alarms, done, abandoned := f.Alarms(), make(chan struct{}), make(chan struct{})
+	done, left := make(chan struct{}), make(chan struct{})
+	defer close(left)
 	go guarded(f, func() {
 		wait()
 		select {
 		case done <- struct{}{}:
-		case <-abandoned:
+		case <-left:
 			undo()
 		}
 	})()
-	select {
-	case <-done:
-	case <-alarms[0]:
-		close(abandoned)
-	case <-alarms[1]:
-		close(abandoned)
-	}
-	f.Woken()
+	f.Wait([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(done)}})
 }
 
 func acquire(f *machine.Frame, try func() bool, lock sync.Locker) {
@@ -127,4 +138,17 @@ func pull(_ *machine.Frame, in, out []value.Value) {
 		return results
 	})
 	out[1].V.Set(reflect.ValueOf(stop))
+}
+
+// StartsTimer reports whether a compiled function may later wake a goroutine with no help from another.
+func StartsTimer(fn *types.Func) bool {
+	switch name := fn.Name(); fn.Pkg().Path() {
+	case "time":
+		return fn.Signature().Recv() == nil && slices.Contains([]string{"After", "AfterFunc", "NewTicker", "NewTimer", "Tick"}, name)
+	case SimPath:
+		return name == "HostTask"
+	case "context":
+		return strings.HasPrefix(name, "WithDeadline") || strings.HasPrefix(name, "WithTimeout")
+	}
+	return false
 }

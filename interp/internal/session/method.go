@@ -33,10 +33,14 @@ func (u *unit) method(t *value.Type, pkg *types.Package, name string) method {
 		u.methods[t] = set
 	}
 	if epoch := s.epoch.Load(); set.epoch != epoch {
-		if set.epoch = epoch; s.env.Stale(set.unit.Unit) {
-			if checked, typ, ok := s.checker.WithMethods(s.env, set.typ); ok {
-				set.unit, set.typ, set.byID = s.newUnit(checked), typ, map[string]method{}
+		set.epoch = epoch
+		if set.unit == s.common || s.env.Stale(set.unit.Unit) && s.checker.Current(s.env, set.typ) {
+			checked, typ, fault := s.checker.WithMethods(s.env, set.typ)
+			if fault != nil {
+				set.epoch = -1
+				panic(fault)
 			}
+			set.unit, set.typ, set.byID = s.newUnit(checked), typ, map[string]method{}
 		}
 	}
 	id := types.Id(pkg, name)

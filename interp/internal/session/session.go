@@ -50,6 +50,7 @@ type Session struct {
 	slots    map[string]*slot
 	compiled map[*check.Def]*function // the notebook's functions whose code is up to date
 	units    map[weak.Pointer[ssa.Program]]weak.Pointer[unit]
+	common   *unit // has no code, and so keeps nothing alive: the origin of the types that outlast their cell
 	sources  map[*check.Source]*unit
 	started  int // the source packages that have been initialised
 }
@@ -63,6 +64,7 @@ func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
 	s.runtime = newRuntime(host{s})
 	s.library = native.New(name, s.runtime, host{s})
 	s.checker, s.types = check.New(s.library, dir), value.NewTable(s.library.Type)
+	s.common = s.newUnit(nil)
 	return s
 }
 

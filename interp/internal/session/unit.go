@@ -18,7 +18,7 @@ import (
 )
 
 // A unit is the code from one check. It links that code as a [lower.Linker], with the session's lock held.
-// It lives as long as one of its functions, or a type that it met first.
+// It lives as long as one of its functions, or a type that only it has the methods of.
 type unit struct {
 	*check.Unit
 	s        *Session
@@ -29,12 +29,21 @@ type unit struct {
 	methods  map[*value.Type]*methodSet
 }
 
+// newUnit returns the unit for a check, or without one the common unit.
 func (s *Session) newUnit(checked *check.Unit) *unit {
 	u := &unit{
 		Unit: checked, s: s, funcs: map[*ssa.Function]*function{}, literals: map[*ssa.Function]*literal{},
 		globals: map[string]unsafe.Pointer{}, methods: map[*value.Type]*methodSet{},
 	}
-	u.scope = s.types.NewScope(u)
+	if checked == nil {
+		u.scope = s.types.NewScope(u, u)
+		return u
+	}
+	shared := u
+	if checked.InNotebook() {
+		shared = s.common
+	}
+	u.scope = s.types.NewScope(shared, u)
 	s.units[weak.Make(checked.Pkg.Prog)] = weak.Make(u)
 	return u
 }
@@ -99,6 +108,9 @@ func (u *unit) Callee(fn *ssa.Function, site *seam.Site) machine.Callee {
 	}
 	if code := u.code(fn); code != nil {
 		return code
+	}
+	if native.StartsTimer(obj) {
+		u.s.machine.ExpectTimers()
 	}
 	var sig native.Signature
 	if recv := fn.Signature.Recv(); recv != nil {

@@ -20,17 +20,19 @@ func NewTable(compiled func(*types.TypeName) (reflect.Type, bool)) *Table {
 
 // A Scope describes the types of one run of the type checker.
 type Scope struct {
-	table   *Table
-	origin  Origin
-	keys    Keys
-	local   map[string]*Type // those that mention a type declared in a function
-	known   map[types.Type]*Type
-	pending []*Type // described, but not yet erased
+	table       *Table
+	shared, own Origin
+	keys        Keys
+	local       map[string]*Type // those that mention a type declared in a function
+	known       map[types.Type]*Type
+	pending     []*Type // described, but not yet erased
 }
 
-// NewScope returns a scope whose types come from origin.
-func (t *Table) NewScope(origin Origin) *Scope {
-	return &Scope{table: t, origin: origin, local: map[string]*Type{}, known: map[types.Type]*Type{}}
+// NewScope returns a new scope. The types that it is the first to describe come from own if only its code
+// has their methods: instances of generic types, and those that mention a type declared in a function.
+// Others come from shared.
+func (t *Table) NewScope(shared, own Origin) *Scope {
+	return &Scope{table: t, shared: shared, own: own, local: map[string]*Type{}, known: map[types.Type]*Type{}}
 }
 
 // Of returns the description of t.
@@ -53,19 +55,31 @@ func (s *Scope) describe(t types.Type) *Type {
 		return d
 	}
 	key, local := s.keys.key(t)
-	home := s.table.types
+	home, origin := s.table.types, s.shared
 	if local {
 		home = s.local
 	}
+	if local || instance(t) {
+		origin = s.own
+	}
 	d := home[key]
 	if d == nil {
-		d = &Type{Go: t}
+		d = &Type{Go: t, Origin: origin}
 		home[key] = d
 		s.pending = append(s.pending, d)
 		s.fill(d)
 	}
 	s.known[t] = d
 	return d
+}
+
+// instance reports whether t is, or points to, an instance of one of the notebook's generic types.
+func instance(t types.Type) bool {
+	if p, ok := t.(*types.Pointer); ok {
+		t = types.Unalias(p.Elem())
+	}
+	n, ok := t.(*types.Named)
+	return ok && n.TypeArgs().Len() > 0 && n.Obj().Pkg().Path() == NotebookPath
 }
 
 // fill describes the parts of d. A cycle passes through a named type, which is never
@@ -75,9 +89,6 @@ func (s *Scope) fill(d *Type) {
 	if named != nil {
 		if r, ok := s.table.compiled(named.Obj()); ok {
 			d.R, d.Exact = r, named.TypeArgs().Len() == 0
-			if !d.Exact {
-				d.Origin = s.origin
-			}
 			return
 		}
 	}
@@ -109,9 +120,6 @@ func (s *Scope) fill(d *Type) {
 		exact = exact && u.NumMethods() == 0
 	}
 	d.Exact = exact
-	if !exact {
-		d.Origin = s.origin
-	}
 	if named != nil {
 		d.pointer = s.describe(types.NewPointer(named))
 	}
