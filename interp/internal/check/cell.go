@@ -18,7 +18,7 @@ const ShowName = "show" + mark
 // A Cell is a cell that compiles. Nothing has changed until its Env takes the place of the old one.
 type Cell struct {
 	Env  *Env
-	Vars []*Var // the variables that need memory
+	Vars []*Def // the variables that need memory, as Stmts knows them
 
 	Funcs []*Def // the functions and methods that it declares, apart from generic ones
 	Decls *Unit  // holds their code; nil if there are no declarations

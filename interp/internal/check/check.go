@@ -181,7 +181,7 @@ func (c *Checker) report(faults []types.Error) *diag.Diagnostic {
 	words := strings.NewReplacer(" in argument to "+ShowName, "", mark, "", ":\n\t", ": ", "\n\t\t", "; ", "\n\t", "; ")
 	d := diag.Errorf(c.Position(faults[0].Pos), diag.Compile, "%s", words.Replace(faults[0].Msg))
 	for _, e := range faults[1:min(len(faults), maxErrors)] {
-		d.Note(c.Position(e.Pos), "%s", words.Replace(e.Msg))
+		d = d.Note(c.Position(e.Pos), "%s", words.Replace(e.Msg))
 	}
 	return d
 }

@@ -141,7 +141,6 @@ func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *
 			}
 			def := variable(id.Name, obj.Type())
 			d.Env.define(def)
-			d.Vars = append(d.Vars, def.Var)
 			if outer[id.Name] {
 				renamed, id.Name = append(renamed, id), id.Name+mark
 				for use, used := range probe.info.Uses {
@@ -151,7 +150,7 @@ func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *
 				}
 				def = &Def{Name: id.Name, Var: def.Var, mentions: def.mentions}
 			}
-			env.defs[def.Name] = def
+			env.defs[def.Name], d.Vars = def, append(d.Vars, def)
 		}
 	}
 	return env, renamed, nil

@@ -63,13 +63,13 @@ func (p *Panic) Diagnostic() *diag.Diagnostic {
 		case i == 0:
 			d.Pos = at.Pos
 		case at.times > 1:
-			d.Note(at.Pos, "called %d times from %s", at.times, at.function)
+			d = d.Note(at.Pos, "called %d times from %s", at.times, at.function)
 		default:
-			d.Note(at.Pos, "called from %s", at.function)
+			d = d.Note(at.Pos, "called from %s", at.function)
 		}
 	}
 	if p.fatal {
-		d.Help("look for a recursion without an end, or turn a deep one into a loop")
+		d = d.Help("look for a recursion without an end, or turn a deep one into a loop")
 	}
 	return d
 }

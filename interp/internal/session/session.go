@@ -100,8 +100,8 @@ func (s *Session) Program(ctx context.Context, name string, src []byte, out Outp
 func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
 	if cell.Main != nil {
 		u := s.newUnit(cell.Stmts)
-		for _, v := range cell.Vars {
-			v.Addr = allocate(u.Type(v.Type))
+		for _, def := range cell.Vars {
+			def.Var.Addr = u.allocate(u.Pkg.Var(def.Name))
 		}
 		run = append(run, u.newFunction(cell.Main, nil))
 	}
@@ -121,12 +121,6 @@ func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
 		}
 	}
 	return run
-}
-
-// allocate returns a new package-level variable.
-func allocate(t *value.Type) unsafe.Pointer {
-	machine.CheckAllocation(t.Size)
-	return t.New()
 }
 
 // prepare calls compile under the lock, and puts the initialisation of new packages before what it returns.

@@ -187,9 +187,16 @@ func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
 		return def.Var.Addr
 	}
 	if u.globals[g.Name()] == nil {
-		u.globals[g.Name()] = allocate(u.Type(g.Type().(*types.Pointer).Elem()))
+		u.globals[g.Name()] = u.allocate(g)
 	}
 	return u.globals[g.Name()]
+}
+
+// allocate returns new memory for a package-level variable.
+func (u *unit) allocate(g *ssa.Global) unsafe.Pointer {
+	t := u.Type(g.Type().(*types.Pointer).Elem())
+	machine.CheckAllocation(t.Size)
+	return t.New()
 }
 
 func (u *unit) Position(pos token.Pos) diag.Pos {

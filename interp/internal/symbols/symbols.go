@@ -4,7 +4,7 @@
 // After a change to the declarations of package sim, run go generate here.
 package symbols
 
-//go:generate go run ./gen
+//go:generate go run ./gen .
 
 import (
 	"embed"
