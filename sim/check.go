@@ -16,6 +16,8 @@ type Diagnostic struct {
 	Code    Code
 	Message string
 	Warning bool
+
+	Text string // all of it as it would have been shown, with the source and the remedy
 }
 
 // A Trace is what happened during a call of Record.
@@ -34,7 +36,7 @@ func (n notebook) record(at *seam.Site, f func()) *Trace {
 	r := n.rt.Record(at, f)
 	t := &Trace{Profiles: r.Profiles, HostMigrations: r.HostMigrations}
 	for _, d := range r.Diagnostics {
-		t.Diagnostics = append(t.Diagnostics, Diagnostic{d.Pos, d.Code, d.Message, d.Warning})
+		t.Diagnostics = append(t.Diagnostics, Diagnostic{d.Pos, d.Code, d.Message, d.Warning, d.Render(n.rt.Host.Line)})
 	}
 	return t
 }

@@ -159,6 +159,9 @@ func (c *Checker) atomic(t *touch, crowd *crowd, now record) (record, bool) {
 			return r, true
 		}
 	}
+	if t.changes { // the plain accesses so far saw another value
+		crowd.stale = append(append(crowd.stale[:0], crowd.writes...), crowd.reads...)
+	}
 	// Atomics race with each other where either's scope leaves the other work-item out.
 	for scope := range scopes {
 		reach := min(scope, t.in.Scope)
