@@ -17,6 +17,10 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      exclude-functions: # these return their receiver, for chaining
+        - (*lanebook/internal/diag.Diagnostic).Note
+        - (*lanebook/internal/diag.Diagnostic).Help
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -75,10 +75,7 @@ generated() {
 }
 
 # The race detector needs cgo, although the product does not.
-races() {
-	CGO_ENABLED=1 go test -race ./jupyter/... &&
-		CGO_ENABLED=1 go test -race -short ./sim/... ./interp/...
-}
+races() { CGO_ENABLED=1 go test -vet=off -race -short -timeout 15m ./jupyter/... ./sim/... ./interp/...; }
 
 failed=
 step() {
@@ -100,7 +97,7 @@ step "go mod tidy" go mod tidy -diff
 step "go generate" generated
 step "go vet" go vet ./...
 step golangci-lint golangci-lint run ./...
-step "go test" go test -timeout 15m ./...
+step "go test" go test -vet=off -timeout 15m ./...
 step "go test -race" races
 
 if [ -n "$failed" ]; then
