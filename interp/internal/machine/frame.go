@@ -24,7 +24,7 @@ type Frame struct {
 	at   *diag.Pos // of the running op
 
 	task        *Task
-	role        role
+	goroutine   *goroutine
 	caller      *Frame
 	depth, base int   // frames on this stack, and how many of them lie beyond compiled code
 	out         []Reg // the caller's registers for the results
@@ -58,7 +58,7 @@ func (f *Frame) Result(i int) unsafe.Pointer {
 
 // Carrier returns a frame on top of f whose registers are the variables at the given addresses.
 func (f *Frame) Carrier(regs ...unsafe.Pointer) *Frame {
-	return &Frame{regs: regs, task: f.task, role: f.role, caller: f, depth: f.depth, base: f.base}
+	return &Frame{regs: regs, task: f.task, goroutine: f.goroutine, caller: f, depth: f.depth, base: f.base}
 }
 
 // Regs returns n consecutive register numbers.

@@ -150,7 +150,7 @@ func (fn *Func) Call(caller *Frame, free []unsafe.Pointer, in, out []Reg) {
 	}
 	c := f.code
 	f.task, f.caller, f.depth, f.base, f.out = caller.task, caller, caller.depth+1, caller.base, out
-	f.role = caller.role
+	f.goroutine = caller.goroutine
 	for i, r := range c.Params {
 		c.Regs[r].Type.Copy(f.regs[r], caller.regs[in[i]])
 	}

@@ -94,7 +94,7 @@ func (t *Task) Run(main func(*Frame)) error {
 	finished := make(chan struct{})
 	go t.watchForDeadlock(finished)
 	err := t.guard(func(f *Frame) {
-		f.role = mainGoroutine
+		f.goroutine = &goroutine{main: true}
 		main(f)
 	})
 	close(finished)
@@ -148,10 +148,9 @@ func (f *Frame) Go(fn func(*Frame), after func()) {
 	t.m.activity.start()
 	go func() {
 		defer t.m.activity.stop()
-		t.Goroutine(func(f *Frame) {
-			f.role = ownGoroutine
-			fn(f)
-		})
+		bottom := &Frame{task: t, goroutine: new(goroutine)}
+		t.Goroutine(func(*Frame) { fn(bottom) })
+		bottom.setUnwinding(false)
 		if after != nil {
 			t.Goroutine(func(*Frame) { after() })
 		}

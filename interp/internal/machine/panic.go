@@ -123,6 +123,9 @@ func (f *Frame) enter() (cause any) {
 // Unless one recovers, the panic goes on to the caller and the frame is not used again.
 func (f *Frame) unwind(cause any) {
 	f.cause = cause
+	if _, panicking := cause.(*Panic); panicking {
+		f.setUnwinding(true)
+	}
 	f.runDeferred()
 	if f.cause == nil {
 		*At[bool](f, f.code.Resume) = true
@@ -214,6 +217,7 @@ func (f *Frame) Recover() any {
 		return nil
 	}
 	c.deferrer.cause = nil
+	f.setUnwinding(false)
 	return p.value
 }
 

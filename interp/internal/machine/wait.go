@@ -9,20 +9,29 @@ import (
 	"lanebook/internal/seam"
 )
 
-// A role says on what kind of goroutine a frame runs.
-type role uint8
+// A goroutine is one that the machine started. A frame that compiled code has called back has none.
+type goroutine struct {
+	main      bool // runs a cell's statements, or main
+	unwinding bool // runs deferred calls for a panic
+}
 
-const (
-	anyGoroutine  role = iota // compiled code has called back
-	ownGoroutine              // of a go statement
-	mainGoroutine             // of a cell's statements, or of main
-)
+// setUnwinding records whether f's goroutine is on its way out with a panic.
+func (f *Frame) setUnwinding(now bool) {
+	if g := f.goroutine; g != nil && !g.main && g.unwinding != now {
+		if g.unwinding = now; now {
+			f.task.m.activity.unwinding.Add(1)
+		} else {
+			f.task.m.activity.unwinding.Add(-1)
+		}
+	}
+}
 
 // An activity tells whether any of the user's code could still run.
 type activity struct {
-	awake   atomic.Int64  // goroutines and callbacks that wait for no other goroutine
-	changes atomic.Uint64 // of awake
-	timers  atomic.Bool
+	awake     atomic.Int64  // goroutines and callbacks that wait for no other goroutine
+	changes   atomic.Uint64 // of awake
+	timers    atomic.Bool
+	unwinding atomic.Int64 // goroutines
 }
 
 func (a *activity) start() { a.changes.Add(1); a.awake.Add(1) }
@@ -60,18 +69,31 @@ func (t *Task) watchForDeadlock(finished <-chan struct{}) {
 // is stopped, or if a goroutine has panicked: that may be the one whose work was awaited.
 func (f *Frame) Wait(cases []reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
 	t := f.task
-	if f.role == mainGoroutine {
+	if f.onMain() {
 		t.mu.Lock()
 		t.waitsAt = f.Pos()
 		t.mu.Unlock()
 	}
-	if f.role != anyGoroutine {
+	if f.goroutine != nil {
 		t.m.activity.stop()
 		defer t.m.activity.start()
 	}
 	chosen, received, ok = reflect.Select(append(cases,
 		reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.ctx.Done())},
 		reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.lost)}))
+	f.Awaited()
+	return chosen, received, ok
+}
+
+func (f *Frame) onMain() bool { return f.goroutine != nil && f.goroutine.main }
+
+// Awaited ends a wait on other goroutines, even one that did not block.
+func (f *Frame) Awaited() {
+	t := f.task
+	// A deferred call such as wg.Done may have ended the wait before its goroutine's panic is known.
+	for n := 0; n < 50 && f.onMain() && t.m.activity.unwinding.Load() > 0; n++ {
+		time.Sleep(time.Millisecond)
+	}
 	select {
 	case <-t.lost:
 		t.Stop(t.orphan)
@@ -80,5 +102,4 @@ func (f *Frame) Wait(cases []reflect.SelectCase) (chosen int, received reflect.V
 	if t.ctx.Err() != nil {
 		panic(seam.Interrupted{})
 	}
-	return chosen, received, ok
 }

@@ -7,6 +7,7 @@ package native
 import (
 	"go/types"
 	"io"
+	"maps"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -48,10 +49,10 @@ func New(program string, runtime seam.Runtime, console Console) *Library {
 		packages: map[string]*symbols.Package{}, named: map[string]reflect.Type{}, walked: map[reflect.Type]bool{},
 		overrides: map[string]any{},
 	}
-	for _, table := range []map[string]any{l.process.overrides(), errorOverrides(), syncOverrides(), boxOverrides(), jsonOverrides()} {
-		for name, fn := range table {
-			l.overrides[name] = fn
-		}
+	for _, table := range []map[string]any{
+		l.process.overrides(), errorOverrides(), syncOverrides(), new(parking).overrides(), boxOverrides(), jsonOverrides(),
+	} {
+		maps.Copy(l.overrides, table)
 	}
 	return l
 }
