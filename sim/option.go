@@ -59,6 +59,10 @@ func LargeLocalMemory() Option { return Option{func(o *run.Options) { o.LargeLoc
 // CompileOnly gives a kernel's Report without running it.
 func CompileOnly() Option { return Option{func(o *run.Options) { o.CompileOnly = true }} }
 
+// Sampled gives the Profile of a large launch from part of its work-groups, with all counts scaled up.
+// Whatever the kernel may write is undefined afterwards, and only the groups that ran are checked.
+func Sampled() Option { return Option{func(o *run.Options) { o.Sampled = true }} }
+
 // A MemOption changes memory, or access to it. One that does not apply is an error.
 type MemOption struct {
 	noInit, ranged bool

@@ -42,6 +42,7 @@ func simPackage(importPath string) *Package {
 				"Restrict":             reflect.ValueOf(sim.Restrict),
 				"SIMD":                 reflect.ValueOf(sim.SIMD),
 				"SafeLen":              reflect.ValueOf(sim.SafeLen),
+				"Sampled":              reflect.ValueOf(sim.Sampled),
 				"SelectDevice":         reflect.ValueOf(sim.SelectDevice),
 				"SpeculatedIterations": reflect.ValueOf(sim.SpeculatedIterations),
 				"Unroll":               reflect.ValueOf(sim.Unroll),

@@ -15,6 +15,7 @@ type Group struct {
 	Machine *Machine
 	Index   int // its linear id
 	Size    int
+	Weight  int64 // how many groups it stands for: 1 unless a [Chooser] says otherwise
 
 	rows  [][]uint64       // by slot
 	bases []unsafe.Pointer // of its local and private variables, by object
@@ -187,6 +188,11 @@ func (g *Group) step(s *step, lanes Mask) {
 		g.follow(s.edges[0], lanes)
 	case 2:
 		g.masks[2], g.masks[3] = lanes.split(g.rows[s.cond], g.masks[2][:0], g.masks[3][:0])
+		if len(g.masks[2]) > 0 && len(g.masks[3]) > 0 {
+			for _, o := range g.Machine.splitters {
+				o.Split(g, s.block, g.masks[2], g.masks[3])
+			}
+		}
 		g.follow(s.edges[0], g.masks[2])
 		g.follow(s.edges[1], g.masks[3])
 	}

@@ -53,6 +53,8 @@ type Machine struct {
 
 	world     World
 	observers []Observer
+	splitters []Splitter
+	chooser   Chooser // nil if all groups run
 	resident  int
 	plan      *plan
 	known     map[unsafe.Pointer]int // the index of the global object with each base
@@ -79,7 +81,31 @@ func New(k *ir.Kernel, world World, resident int) *Machine {
 }
 
 // Observe adds an observer. It must be called before Run.
-func (m *Machine) Observe(o Observer) { m.observers = append(m.observers, o) }
+func (m *Machine) Observe(o Observer) {
+	m.observers = append(m.observers, o)
+	if s, ok := o.(Splitter); ok {
+		m.splitters = append(m.splitters, s)
+	}
+}
+
+// A Chooser says which groups run, and in what order.
+type Chooser interface {
+	More() bool
+
+	// Next returns a group that has not run, and its [Group.Weight].
+	Next() (index int, weight int64)
+}
+
+// Choose has only the groups of c run. It must be called before Run.
+func (m *Machine) Choose(c Chooser) { m.chooser = c }
+
+// more reports whether a group has yet to start.
+func (m *Machine) more() bool {
+	if m.chooser != nil {
+		return m.chooser.More()
+	}
+	return m.started < m.Kernel.Shape.Groups()
+}
 
 // GroupBytes returns about how much of the host's memory a work-group of k takes.
 func GroupBytes(k *ir.Kernel) float64 {
@@ -95,12 +121,11 @@ func GroupBytes(k *ir.Kernel) float64 {
 // Run runs the launch as far as it can go.
 func (m *Machine) Run(ctx context.Context) Status {
 	m.ctx = ctx
-	groups := m.Kernel.Shape.Groups()
-	for stalls := 0; len(m.live) > 0 || m.started < groups; {
+	for stalls := 0; len(m.live) > 0 || m.more(); {
 		before := m.progress
 		// Waiting groups get their turn each time that as many others have started,
 		// which keeps a chain of them from taking quadratic time.
-		for n := max(1, len(m.live)); n > 0 && m.started < groups && len(m.live) < m.resident && m.going(); n-- {
+		for n := max(1, len(m.live)); n > 0 && m.more() && len(m.live) < m.resident && m.going(); n-- {
 			m.turn(m.start())
 		}
 		for _, g := range slices.Clone(m.live) {
@@ -121,7 +146,7 @@ func (m *Machine) Run(ctx context.Context) Status {
 	switch {
 	case m.fault != nil:
 		return Failed
-	case len(m.live) == 0 && m.started == groups:
+	case len(m.live) == 0 && !m.more():
 		return Done
 	case ctx.Err() != nil:
 		return Interrupted
@@ -154,7 +179,11 @@ func (m *Machine) start() *Group {
 	if m.spare = nil; g == nil {
 		g = newGroup(m)
 	}
-	g.begin(m.started)
+	index := m.started
+	if g.Weight = 1; m.chooser != nil {
+		index, g.Weight = m.chooser.Next()
+	}
+	g.begin(index)
 	m.started++
 	m.progress++
 	m.live = append(m.live, g)
@@ -199,7 +228,7 @@ func (m *Machine) Waits() []diag.Note {
 			}
 		}
 	}
-	if rest := m.Kernel.Shape.Groups() - m.started; rest > 0 {
+	if rest := m.Kernel.Shape.Groups() - m.started; m.chooser == nil && rest > 0 {
 		notes = append(notes, diag.Note{Pos: m.Kernel.Pos, Message: crowded(rest, m.resident)})
 	}
 	return notes

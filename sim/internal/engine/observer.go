@@ -5,7 +5,7 @@ import "lanebook/internal/ir"
 // An Observer watches a launch. It gets each event once for all the lanes that take part,
 // and must not keep the masks and rows that it is given. It reports a fault with [Group.Fail] or [Machine.Stop].
 //
-// Groups begin in order. They overlap only where one has to wait for another.
+// Groups begin in order, unless a [Chooser] picks them. They overlap only where one has to wait for another.
 type Observer interface {
 	Begin(g *Group)
 	End(g *Group)
@@ -18,6 +18,11 @@ type Observer interface {
 
 	// Sync is called when lanes pass a fence, a collective or a pipe operation that succeeds.
 	Sync(g *Group, in *ir.Instr, lanes Mask)
+}
+
+// A Splitter is an [Observer] that also hears when lanes take different ways out of a block.
+type Splitter interface {
+	Split(g *Group, b *ir.Block, yes, no Mask)
 }
 
 // An Access is one execution of a load, a store or an atomic operation.

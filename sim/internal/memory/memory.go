@@ -5,6 +5,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"reflect"
@@ -54,11 +55,13 @@ type Element struct {
 	// Shift is the logarithm of a grain: the size of the element's smallest scalar.
 	// No two scalars begin in one grain, so the books need no more than a bit for each.
 	Shift uint8
+
+	Pointers bool // it holds some
 }
 
 // ElementOf describes t. If a device cannot hold a t, it also returns the kind that is in the way.
 func ElementOf(t reflect.Type) (e Element, obstacle reflect.Kind) {
-	grain := uintptr(8)
+	grain, pointers := uintptr(8), false
 	var walk func(reflect.Type)
 	walk = func(t reflect.Type) {
 		switch t.Kind() {
@@ -72,12 +75,14 @@ func ElementOf(t reflect.Type) (e Element, obstacle reflect.Kind) {
 			grain = min(grain, 4)
 		case reflect.String, reflect.Map, reflect.Chan, reflect.Func, reflect.Interface:
 			obstacle = t.Kind()
+		case reflect.Pointer, reflect.UnsafePointer, reflect.Slice:
+			pointers = true
 		default:
 			grain = min(grain, t.Size())
 		}
 	}
 	walk(t)
-	return Element{int64(t.Size()), uint8(bits.TrailingZeros64(uint64(grain)))}, obstacle
+	return Element{int64(t.Size()), uint8(bits.TrailingZeros64(uint64(grain))), pointers}, obstacle
 }
 
 // An Allocation is the record of one block of USM, or of a buffer's elements.
@@ -92,6 +97,8 @@ type Allocation struct {
 	Freed   bool
 	FreedAt diag.Pos
 	Defined Set // the grains that have been written
+
+	SampledAt diag.Pos // the last sampled launch that left any of it undefined, here or where it was copied from
 
 	// Shared USM of a device on which it migrates.
 	PageSize int64
@@ -121,6 +128,17 @@ func (a *Allocation) AllDefined(offset, n int64) bool {
 	return a.Defined.Next(offset>>a.Shift, end, false) == end
 }
 
+// SampledRead returns the error for a read of a that finds it undefined, if a sampled launch may be why; or nil.
+// deed is such as "the host reads c[3]".
+func (a *Allocation) SampledRead(at diag.Pos, deed string) *diag.Diagnostic {
+	if a == nil || a.SampledAt == (diag.Pos{}) {
+		return nil
+	}
+	return diag.Errorf(at, diag.Uninitialized, "%s, which a sampled launch has left undefined", deed).
+		Note(a.SampledAt, "this launch has sim.Sampled(), which runs only part of the work").
+		Help("a sampled launch gives a Profile and no results: launch without sim.Sampled(), or write the memory again first")
+}
+
 // MovePages moves the pages from lo up to hi to a place, and returns how much had to come from elsewhere.
 func (a *Allocation) MovePages(to DeviceID, lo, hi int64) (pages, bytes int64) {
 	a.Pages.Fetch(to, lo, hi, func(_ DeviceID, lo, hi int64) {
@@ -134,6 +152,7 @@ func (a *Allocation) MovePages(to DeviceID, lo, hi int64) (pages, bytes int64) {
 // CopyDefined makes n bytes of a as defined as those of src.
 func (a *Allocation) CopyDefined(offset int64, src *Allocation, from, n int64) {
 	a.Define(offset, n, false)
+	a.SampledAt = cmp.Or(src.SampledAt, a.SampledAt)
 	for lo, hi := range src.Defined.Runs(from>>src.Shift, (from+n)>>src.Shift) {
 		a.Define(offset+lo<<src.Shift-from, (hi-lo)<<src.Shift, true)
 	}

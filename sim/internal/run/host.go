@@ -3,6 +3,7 @@ package run
 // This file checks what host code does to memory, and runs host code on behalf of commands.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -144,16 +145,17 @@ func checkDefined(at diag.Pos, a *memory.Allocation, offset, n int64, what func(
 			continue
 		}
 		place := a.Describe(first << a.Shift)
+		sampled := a.SampledRead(at, "the host "+what(first<<a.Shift-offset))
 		if a.Kind != memory.Plain {
-			panic(diag.Errorf(at, diag.Uninitialized, "the host %s, but nothing has written %s", what(first<<a.Shift-offset), place).
+			panic(cmp.Or(sampled, diag.Errorf(at, diag.Uninitialized, "the host %s, but nothing has written %s", what(first<<a.Shift-offset), place).
 				Note(a.Pos, "it is allocated here").
-				Help("%s does not start at zero: write it first, and check that the kernel's range covers it", a.Kind))
+				Help("%s does not start at zero: write it first, and check that the kernel's range covers it", a.Kind)))
 		}
 		// The host can write its own variables unseen, so we make sure.
 		if bytes := unsafe.Slice((*byte)(unsafe.Add(a.Base(), lo<<a.Shift)), (hi-lo)<<a.Shift); slices.Max(bytes) == 0 {
-			panic(diag.Errorf(at, diag.Uninitialized, "the host %s, but that is a copy of %s, which nothing has written", what(0), place).
+			panic(cmp.Or(sampled, diag.Errorf(at, diag.Uninitialized, "the host %s, but that is a copy of %s, which nothing has written", what(0), place).
 				Note(a.Pos, "it is copied here").
-				Help("memory on a device does not start at zero: check that the kernel writes every element that you read"))
+				Help("memory on a device does not start at zero: check that the kernel writes every element that you read")))
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/result"
+	"lanebook/sim/internal/sample"
 	"lanebook/sim/internal/traffic"
 )
 
@@ -41,6 +42,7 @@ type launch struct {
 	machine *engine.Machine
 	checker *check.Checker
 	counter *traffic.Counter
+	sampler *sample.Sampler // nil if all groups run
 }
 
 // launchCommand compiles a kernel and returns the command that runs it.
@@ -101,6 +103,9 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 		l.checker, l.counter = check.New(l.machine, l, l.options.Restrict), traffic.New(&l.queue.Device, l.kernel)
 		l.machine.Observe(l.checker)
 		l.machine.Observe(l.counter)
+		if l.options.Sampled {
+			l.sample()
+		}
 		l.model.observe(l.machine)
 	}
 	l.checker.Refresh()
@@ -121,6 +126,9 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 			l.migrate(a, f.Pages(a.PageSize), device.Migrate)
 		}
 	}
+	if l.options.Sampled {
+		l.endSample()
+	}
 	l.counter.Fill(l.profile)
 	l.costs(l.model.finish(l.profile))
 	return true, true
@@ -134,10 +142,16 @@ func (l *launch) explain(d *diag.Diagnostic) *diag.Diagnostic {
 			d.Note(l.pos, "the kernel is launched here")
 		}
 	}
+	l.blameSample(d)
 	return d
 }
 
-func (l *launch) waits(*Command) []diag.Note { return l.machine.Waits() }
+func (l *launch) waits(*Command) []diag.Note {
+	if l.sampler != nil {
+		return append(l.machine.Waits(), diag.Note{Pos: l.pos, Message: partial})
+	}
+	return l.machine.Waits()
+}
 
 // Find implements [engine.World].
 func (l *launch) Find(p unsafe.Pointer) (*memory.Allocation, int64) { return l.rt.memory.Find(p, 1) }

@@ -25,7 +25,7 @@ type Options struct {
 	Name  string
 	After []*Command
 
-	Restrict, LargeLocalMemory, CompileOnly bool
+	Restrict, LargeLocalMemory, CompileOnly, Sampled bool
 
 	RequiredGroupSize []int
 	SIMD, Registers   *int

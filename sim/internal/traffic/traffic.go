@@ -20,6 +20,7 @@ type Counter struct {
 	rules  *gpu.Rules
 	sites  [][2]*result.Access // by Instr.ID and by ir.Global or ir.Local
 
+	weight           int64 // of the group being counted
 	fromHost, toHost int64 // bytes of host USM
 
 	requests [2]request // likewise by space
@@ -47,6 +48,7 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 		return
 	}
 	lanes := a.Lanes
+	c.weight = g.Weight
 	if a.Instr.Op == ir.AtomicUpdate && a.Instr.Imm == 1 {
 		// A reduction is combined within the work-group, which then makes one atomic operation.
 		lanes = engine.Mask{{Lo: lanes[0].Lo, Hi: lanes[0].Lo + 1}}
@@ -118,20 +120,20 @@ func (c *Counter) count(in *ir.Instr) {
 }
 
 func (c *Counter) request(site *result.Access, r *request, width int) {
-	moved := int64(len(r.addrs) * width)
-	site.Requests++
+	moved := c.weight * int64(len(r.addrs)*width)
+	site.Requests += c.weight
 	site.Bytes += moved
 	switch {
 	case c.rules == nil:
 	case site.Global:
 		n, ideal := c.rules.Sectors(r.addrs, width)
-		site.Sectors += int64(n)
-		site.IdealSectors += int64(ideal)
-		moved = int64(n * c.device.SectorSize)
+		site.Sectors += c.weight * int64(n)
+		site.IdealSectors += c.weight * int64(ideal)
+		moved = c.weight * int64(n*c.device.SectorSize)
 	default:
 		n, ideal := c.rules.Wavefronts(r.lanes, r.addrs, width, site.Kind != result.AccessLoad)
-		site.Wavefronts += int64(n)
-		site.IdealWavefronts += int64(ideal)
+		site.Wavefronts += c.weight * int64(n)
+		site.IdealWavefronts += c.weight * int64(ideal)
 	}
 	if r.pinned && site.Kind != result.AccessStore {
 		c.fromHost += moved

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Prints the figures of h100.txt. It needs an H100, nvcc and Nsight Compute.
+set -e
+cd "$(dirname "$0")"
+bin=$(mktemp -d)
+for name in unit memory cold; do
+	nvcc -O3 -arch=sm_90 --extended-lambda -o "$bin/$name" $name.cu &
+done
+wait
+nvidia-smi --query-gpu=name,driver_version,clocks.max.sm --format=csv,noheader
+nvcc --version | grep release
+"$bin/unit"
+"$bin/memory"
+ncu --clock-control none --cache-control all --print-units base --csv --page raw \
+	--metrics dram__bytes_write.sum,gpu__time_duration.sum "$bin/cold" |
+	awk -F'","' '
+		{ sub(/"$/, "") }
+		/^"ID"/ { for (i = 1; i <= NF; i++) at[$i] = i }
+		/^"[0-9]/ && !/scribble/ {
+			print "cold", $at["Kernel Name"], $at["Grid Size"] ":", $at["gpu__time_duration.sum"], "ns,", $at["dram__bytes_write.sum"], "bytes written to DRAM"
+		}'
+rm -r "$bin"

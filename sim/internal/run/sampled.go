@@ -1,0 +1,81 @@
+package run
+
+// This file implements the Sampled option.
+
+import (
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/result"
+	"lanebook/sim/internal/sample"
+)
+
+// sample has the machine run only part of the launch. An FPGA's model needs all of it.
+func (l *launch) sample() {
+	if l.queue.Device.Kind != result.KindFPGA {
+		l.sampler = sample.New(l.kernel.Shape, sample.Budget)
+		l.machine.Observe(l.sampler)
+		l.machine.Choose(l.sampler)
+	}
+}
+
+// endSample leaves undefined all that the whole launch might have written,
+// even if the sample happened to be all of it: a program must not come to rely on that.
+func (l *launch) endSample() {
+	l.profile.Sampled, l.profile.SampledGroups = true, l.profile.Groups
+	if l.sampler != nil {
+		l.profile.SampledGroups = l.sampler.Ran()
+	}
+	indirect := false // it writes through a pointer that it loaded
+	for in := range l.kernel.Instrs {
+		if !in.Op.Writes() {
+			continue
+		}
+		for _, root := range in.Args[0].Roots() {
+			if indirect = indirect || !root.Op.IsLeaf(); root.Op == ir.Arg {
+				l.spoilParam(l.kernel.Params[root.Imm], l.machine.Param(int(root.Imm)))
+			}
+		}
+	}
+	for _, f := range l.footprints {
+		if indirect && (!f.Grains[memory.Write].Empty() || !f.Grains[memory.AtomicWrite].Empty()) {
+			l.spoil(f.Allocation, 0, f.Bytes)
+		}
+	}
+}
+
+func (l *launch) spoilParam(param *ir.Param, p engine.Pointer) {
+	a := l.machine.Objects[p.Object()].Allocation
+	if a == nil || a.Freed {
+		return
+	}
+	n := a.Bytes - p.Offset()
+	switch {
+	case param.Elem != nil && param.Len >= 0:
+		n = min(n, param.Len*param.Elem.Size)
+	case param.Elem != nil:
+		n = min(n, param.Elem.Size)
+	}
+	l.spoil(a, p.Offset(), n)
+}
+
+// spoil makes n bytes of a undefined, and zero as fresh memory is, by which a copy on the host is known to be untouched.
+func (l *launch) spoil(a *memory.Allocation, offset, n int64) {
+	a.Define(offset, n, false)
+	a.SampledAt = l.pos
+	if n > 0 && !a.Pointers {
+		clear(unsafe.Slice((*byte)(unsafe.Add(a.Base(), offset)), n))
+	}
+}
+
+// blameSample adds to a fault that the groups which did not run may be its cause.
+func (l *launch) blameSample(d *diag.Diagnostic) {
+	if l.sampler != nil && d.Code == diag.Uninitialized {
+		d.Note(l.pos, "%s", partial)
+	}
+}
+
+const partial = "the launch is sampled, so most work-groups do not run: leave out sim.Sampled() if one needs another's result"
