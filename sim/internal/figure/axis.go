@@ -10,10 +10,13 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// An Axis is a scale of numbers that starts at zero.
+// An Axis is a scale of numbers. That of [Bars] is always linear, from zero.
 type Axis struct {
 	Name    string // with its unit
-	Percent bool   // it runs to 100%, whatever the data
+	Percent bool   // it runs from 0 to 100%, whatever the data
+	Log     bool   // values that are not positive have no place on it
+	Zero    bool   // it includes zero, even if the data lie far from there
+	Tight   bool   // it ends with the data, not at the next tick
 }
 
 // A scale is an axis that has been fitted to its data.

@@ -66,8 +66,7 @@ func (b Bar) look(s Series) (Color, style) {
 }
 
 func (p Bars) text(b *strings.Builder) {
-	var table strings.Builder
-	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	if len(p.Series) > 1 {
 		fmt.Fprintf(w, "  %s\t", Clean(p.Axis.Name))
 		for _, s := range p.Series {
@@ -83,7 +82,6 @@ func (p Bars) text(b *strings.Builder) {
 		fmt.Fprintln(w)
 	}
 	w.Flush()
-	b.WriteString(table.String())
 }
 
 const (

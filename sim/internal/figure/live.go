@@ -17,32 +17,42 @@ var loader string
 
 // HTML returns the charts as still pictures, with a script that makes them live where it can run.
 // It has no ids, so a page may hold it any number of times.
-func HTML(charts ...Chart) string {
+func HTML(charts ...Chart) string { return Cards(charts...) + Script() }
+
+// Cards is HTML without the script, which serves all the cards that come before it.
+func Cards(charts ...Chart) string {
 	var b strings.Builder
-	live := false
 	for _, c := range charts {
-		l := c.layout()
-		fmt.Fprintf(&b, `<div class="lanebook-chart" style="max-width:%dpx;margin:8px 0;overflow:hidden;background-color:%s;border:1px solid %s;border-radius:6px"`,
-			width, paper.CSS(), rule.CSS())
+		l, option := c.layout(), ""
 		if l.plot != nil {
-			// JSON has escaped all that is special here but the quote.
-			fmt.Fprintf(&b, ` data-option='%s'`, strings.ReplaceAll(l.option(), "'", `\u0027`))
-			live = true
+			option = l.option()
 		}
-		fmt.Fprintf(&b, `><img width="%d" height="%g" style="display:block;margin:0;max-width:100%%;height:auto" alt="%s" src="data:image/svg+xml;base64,%s"></div>`,
-			width, l.height, html.EscapeString(strings.Join(strings.Fields(strings.ReplaceAll(c.Text(), "\n ", " | ")), " ")),
-			base64.StdEncoding.EncodeToString(l.svg()))
-	}
-	if live {
-		b.WriteString("<script>")
-		for line := range strings.Lines(loader) {
-			if line = strings.TrimSpace(line); !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
-				b.WriteString(line)
-			}
-		}
-		b.WriteString("</script>")
+		b.WriteString(card(option, l.svg(), l.height, c.Text()))
 	}
 	return b.String()
+}
+
+// card returns a still picture that carries the option, if any, from which ECharts draws it live.
+func card(option string, svg []byte, height float64, text string) string {
+	if option != "" {
+		// JSON has escaped all that is special here but the quote.
+		option = ` data-option='` + strings.ReplaceAll(option, "'", `\u0027`) + `'`
+	}
+	return fmt.Sprintf(`<div class="lanebook-chart" style="max-width:%dpx;margin:8px 0;overflow:hidden;background-color:%s;border:1px solid %s;border-radius:6px"%s>`+
+		`<img width="%[1]d" height="%[5]g" style="display:block;margin:0;max-width:100%%;height:auto" alt="%[6]s" src="data:image/svg+xml;base64,%[7]s"></div>`,
+		width, paper.CSS(), rule.CSS(), option, height,
+		html.EscapeString(strings.Join(strings.Fields(strings.ReplaceAll(text, "\n ", " | ")), " ")), base64.StdEncoding.EncodeToString(svg))
+}
+
+// Script returns the element that makes the cards on a page live.
+func Script() string {
+	var b strings.Builder
+	for line := range strings.Lines(loader) {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
+			b.WriteString(line)
+		}
+	}
+	return "<script>" + b.String() + "</script>"
 }
 
 // option returns the JSON from which ECharts draws l.
@@ -60,7 +70,9 @@ func (l layout) option() string {
 		opts.XAxis
 		NameTextStyle *opts.TextStyle `json:"nameTextStyle"`
 	}
-	option["xAxis"] = xAxis{chart.XAxisList[0], smallStyle.textStyle()}
+	if _, ok := l.plot.(*scene); !ok {
+		option["xAxis"] = xAxis{chart.XAxisList[0], smallStyle.textStyle()}
+	}
 
 	const padding = 5 // that ECharts puts round a title
 	var titles []opts.Title

@@ -18,15 +18,34 @@
   const cards = document.querySelectorAll(".lanebook-chart[data-option]");
   if (!page.echarts) await page.lanebookECharts;
   if (!page.echarts) return;
+  // How to draw a row of each of a scene's custom series.
+  /** @type {Map<string, (...row: (number | string)[]) => object>} */
+  const shapes = new Map([
+    ["boxes", (x, y, width, height, fill, name) => ({type: "rect", silent: !name, shape: {x, y, width, height}, style: {fill}})],
+    ["labels", (x, y, size, fill, flags, text) => ({type: "text", silent: true, style: {x, y: y + 1, text, fill, verticalAlign: "middle",
+      font: `${flags & 1 ? "bold " : ""}${size}px ${flags & 2 ? "Liberation Mono,Menlo,Courier New,monospace" : "Liberation Sans,Arial,Helvetica,sans-serif"}`}})],
+  ]);
+  // A tip is an element, so that a name is never read as HTML.
+  /** @param {{name: string, seriesName: string, seriesType: string, value: number[]}} item */
+  const tip = item => Object.assign(document.createElement("span"), {textContent:
+    item.seriesType === "custom" ? item.name : item.seriesType === "heatmap" ? item.value[3] : `${item.name || item.seriesName.trim()} (${item.value.join(", ")})`});
   for (const card of cards) {
     const still = card.querySelector("img");
     if (card.classList.contains("lanebook-live") || !still) continue;
     const option = JSON.parse(card.dataset.option);
     option.tooltip.confine = true;
-    for (const series of option.series) {
+    if (option.tooltip.formatter === "{b}") option.tooltip.formatter = tip;
+    for (const series of option.series ?? []) {
       /** @param {{name: string}} item */
       const name = item => item.name;
       if (series.label?.formatter === "{b}") series.label.formatter = name;
+      if (shapes.has(series.id)) {
+        const rows = series.data, shape = shapes.get(series.id);
+        /** @param {{dataIndex: number}} item */
+        series.renderItem = item => shape(...rows[item.dataIndex]);
+        Object.assign(series, {coordinateSystem: "none", progressive: 0, z: series.id === "boxes" ? 1 : 9});
+        series.data = rows.map((/** @type {string[]} */ row) => ({name: row[5], value: 0}));
+      }
     }
     const width = +still.getAttribute("width"), height = +still.getAttribute("height");
     const live = document.createElement("div");

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"slices"
 
 	xfont "golang.org/x/image/font"
 	"golang.org/x/image/math/fixed"
@@ -25,7 +26,8 @@ func PNG(charts ...Chart) []byte {
 		layouts, height = append(layouts, l), height+l.height
 	}
 	img := vgimg.NewWith(vgimg.UseWH(width, vg.Length(height)), vgimg.UseDPI(72), vgimg.UseBackgroundColor(paper.rgba()))
-	c := canvas{&raster{Canvas: img}, height}
+	r := &raster{Canvas: img, used: color.Palette{paper.rgba()}}
+	c := canvas{r, height}
 	for i, l := range layouts {
 		if i > 0 {
 			c.fill(frame{0, 0, width, 1}, rule)
@@ -34,7 +36,7 @@ func PNG(charts ...Chart) []byte {
 		c.top -= l.height
 	}
 	var b bytes.Buffer
-	if err := png.Encode(&b, indexed(img.Image().(*image.RGBA))); err != nil {
+	if err := png.Encode(&b, indexed(img.Image().(*image.RGBA), r.used)); err != nil {
 		panic(err) // it is a valid image, written to memory
 	}
 	return b.Bytes()
@@ -45,10 +47,13 @@ func PNG(charts ...Chart) []byte {
 type raster struct {
 	*vgimg.Canvas
 	color image.Uniform
+	used  color.Palette
 }
 
 func (r *raster) SetColor(c color.Color) {
-	r.color.C = c
+	if r.color.C = c; !slices.Contains(r.used, c) {
+		r.used = append(r.used, c)
+	}
 	r.Canvas.SetColor(c)
 }
 
@@ -67,11 +72,12 @@ func (unkerned) Kern(_, _ rune) fixed.Int26_6 { return 0 }
 
 // indexed returns img with a palette, in which colours that are near each other become one. With
 // fewer shades at the edges of letters its PNG is far smaller. A picture with too many colours comes back as it is.
-func indexed(img *image.RGBA) image.Image {
-	out := image.NewPaletted(img.Rect, nil)
-	for _, c := range []Color{paper, ink, faint, rule, Blue, Orange, Grey, markedStyle.color} {
-		out.Palette = append(out.Palette, c.rgba())
+// The colours in exact, of which the first is the paper's, are kept as they are.
+func indexed(img *image.RGBA, exact color.Palette) image.Image {
+	if len(exact) > 256 {
+		return img
 	}
+	out := image.NewPaletted(img.Rect, exact)
 	near := func(a, b uint8) bool { return max(a, b)-min(a, b) <= 40 }
 	known := map[color.RGBA]uint8{}
 	for i := range out.Pix {

@@ -28,7 +28,27 @@ const (
 	Blue   Color = 0x2f6fb7
 	Orange Color = 0xd9620f // also marks what needs attention
 	Grey   Color = 0xb4bcc6 // for a reference, such as the ideal
+	Green  Color = 0x1b9e77
+	Purple Color = 0x8e5aa8
+	Gold   Color = 0xe0b020
+	Sky    Color = 0x7fbde8
+	Slate  Color = 0x4a5561
+	Pale   Color = 0xe9ecf0 // for what is idle or unused
 )
+
+// Nth returns the colour of series i, where none has a meaning of its own.
+func Nth(i int) Color {
+	colors := [...]Color{Blue, Orange, Green, Purple, Gold, Sky, Slate, Grey}
+	return colors[i%len(colors)]
+}
+
+// contrast returns the colour in which to write on c.
+func (c Color) contrast() Color {
+	if v := c.rgba(); 299*int(v.R)+587*int(v.G)+114*int(v.B) > 145_000 {
+		return ink
+	}
+	return paper
+}
 
 // A chart brings its own paper, so that it reads the same on any theme.
 const (
@@ -88,6 +108,17 @@ func (s style) weight() string {
 		return "bold"
 	}
 	return "normal"
+}
+
+// flags tells the loader whether s is bold (1) and monospaced (2).
+func (s style) flags() (n int) {
+	if s.bold {
+		n = 1
+	}
+	if s.mono {
+		n += 2
+	}
+	return n
 }
 
 func (s style) face() font.Face {

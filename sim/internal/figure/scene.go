@@ -1,0 +1,121 @@
+package figure
+
+import (
+	"math"
+	"slices"
+
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+	"gonum.org/v1/plot/vg"
+)
+
+// A scene is an arrangement of boxes, then layers of data, then labels.
+// Every kind of plot but Bars is laid out as one.
+type scene struct {
+	boxes  []box
+	layers []layer
+	labels []label
+	end    float64
+}
+
+// A box is a filled rectangle. The live chart shows its tip under the pointer.
+type box struct {
+	frame
+	color Color
+	tip   string
+}
+
+// A layer is data that ECharts places by itself, on hidden axes over a frame of the scene.
+type layer interface {
+	still(canvas)
+	live(chart *charts.BaseConfiguration, axes int)
+}
+
+func (s *scene) bottom() float64 { return s.end }
+
+// fill adds a box, on whole pixels and never too thin to see.
+func (s *scene) fill(f frame, with Color, tip string) {
+	left, top := math.Round(f.left), math.Round(f.top)
+	f = frame{left, top, max(1, math.Round(f.left+f.width)-left), max(1, math.Round(f.bottom())-top)}
+	s.boxes = append(s.boxes, box{f, with, Clean(tip)})
+}
+
+// Where a label's x lies, as a share of its width.
+const (
+	atLeft   = 0
+	atCentre = 0.5
+	atRight  = 1
+)
+
+// write adds a line of text whose middle is at y, kept within the chart.
+func (s *scene) write(text string, st style, x, y, anchor float64) {
+	if text = st.clip(text, width-8); text != "" {
+		w := st.width(text)
+		s.labels = append(s.labels, label{text: text, style: st, x: math.Round(max(4, min(x-anchor*w, width-4-w))), y: math.Round(y)})
+	}
+}
+
+// inside writes text in the middle of a box, if it fits.
+func (s *scene) inside(text string, f frame, on Color) {
+	st := style{size: 10, color: on.contrast()}
+	if text = Clean(text); f.height >= 10 && len(text) < width && st.width(text)+2 <= f.width {
+		s.write(text, st, f.left+f.width/2, f.top+f.height/2, atCentre)
+	}
+}
+
+// legend ends the scene with the names of the series that have one, in as many lines as they need.
+func (s *scene) legend(series []Series) {
+	x := float64(width)
+	for i, e := range series {
+		if e.Name == "" || slices.Contains(series[:i], e) {
+			continue
+		}
+		name := smallStyle.clip(e.Name, width/2)
+		w := swatch + swatchGap + smallStyle.width(name)
+		if x+w > width-margin {
+			x, s.end = margin, s.end+17
+		}
+		s.fill(frame{x, s.end - 20, swatch, swatch}, e.Color, "")
+		s.write(name, smallStyle, x+swatch+swatchGap, s.end-20+swatch/2, atLeft)
+		x += w + legendGap + 4
+	}
+}
+
+func (s *scene) still(c canvas) {
+	// Neighbours of one colour share a path, which keeps the SVG small.
+	var path vg.Path
+	for i, b := range s.boxes {
+		path = append(path, c.within(b.frame).Path()...)
+		if i+1 == len(s.boxes) || s.boxes[i+1].color != b.color {
+			c.SetColor(b.color.rgba())
+			c.Fill(path)
+			path = nil
+		}
+	}
+	for _, l := range s.layers {
+		l.still(c)
+	}
+	for _, l := range s.labels {
+		c.write(l)
+	}
+}
+
+// live gives the boxes and the labels as the data of two custom series, which the loader knows by their ids.
+func (s *scene) live() *charts.BaseConfiguration {
+	chart := &charts.NewCustom().BaseConfiguration
+	chart.XAxisList, chart.YAxisList = []opts.XAxis{}, []opts.YAxis{}
+	chart.Legend.Show = opts.Bool(false)
+	chart.Tooltip = opts.Tooltip{Show: opts.Bool(true), Trigger: "item", Formatter: itemName}
+	boxes, labels := [][]any{}, [][]any{}
+	for _, b := range s.boxes {
+		boxes = append(boxes, []any{b.left, b.top, b.width, b.height, b.color.CSS(), b.tip})
+	}
+	for _, l := range s.labels {
+		labels = append(labels, []any{l.x, l.y, l.style.size, l.style.color.CSS(), l.style.flags(), l.text})
+	}
+	chart.MultiSeries = charts.MultiSeries{{Type: "custom", Id: "boxes", Data: boxes}, {Type: "custom", Id: "labels", Data: labels}}
+	for i, l := range s.layers {
+		l.live(chart, i)
+	}
+	return chart
+}
