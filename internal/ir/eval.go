@@ -173,14 +173,14 @@ func (t Type) limits() (lo, hi uint64) {
 // Identity returns the value of type t that op leaves others unchanged by.
 func Identity(op Op, t Type) uint64 {
 	lo, hi := t.limits()
-	switch {
-	case op == Min:
+	switch op {
+	case Min:
 		return hi
-	case op == Max:
+	case Max:
 		return lo
-	case op == Mul:
+	case Mul:
 		return convert(I64, t, 1)
-	case op == And:
+	case And:
 		return lo | hi
 	}
 	return 0

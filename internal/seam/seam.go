@@ -91,5 +91,6 @@ type Use uint8
 const (
 	Load Use = iota
 	Store
+	Move // read by copy or append, which may take undefined elements along
 	Lend // passed to a compiled function that may read it, write it, or do neither
 )

@@ -29,7 +29,7 @@ func (c *compiler) global(g *ssa.Global) *ir.Var {
 	if p == nil {
 		c.refuse("the variable "+g.String(), "copy it to a variable of your own before the launch")
 	}
-	return c.capture(g.Name(), p, elem(g.Type()))
+	return c.capture(spelled(g.Name()), p, elem(g.Type()))
 }
 
 // capture returns the copy of the host's variable at p.

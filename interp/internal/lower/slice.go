@@ -130,7 +130,7 @@ func elements(p unsafe.Pointer) (unsafe.Pointer, int) {
 
 // mover returns a function that copies n elements, which may overlap, and tells the runtime of both sides.
 func (l *lowering) mover(elem *value.Type, to, from *seam.Site) func(f *frame, dst, src unsafe.Pointer, n int) {
-	load, store := l.toucher(from, seam.Load, elem), l.toucher(to, seam.Store, elem)
+	load, store := l.toucher(from, seam.Move, elem), l.toucher(to, seam.Store, elem)
 	return func(f *frame, dst, src unsafe.Pointer, n int) {
 		load(f, src, n)
 		store(f, dst, n)
@@ -161,7 +161,7 @@ func (l *lowering) copySlice(b builtin) func(*frame) {
 func (l *lowering) appendSlice(b builtin) func(*frame) {
 	elem := l.elemOf(b.types[0].Go)
 	r := reflect.SliceOf(elem.R)
-	move, load := l.mover(elem, b.argument(0), b.argument(1)), l.toucher(b.argument(0), seam.Load, elem)
+	move, load := l.mover(elem, b.argument(0), b.argument(1)), l.toucher(b.argument(0), seam.Move, elem)
 	return func(f *frame) {
 		src, n := elements(f.Addr(b.in[1]))
 		s := machine.At[value.Slice](f, b.out)

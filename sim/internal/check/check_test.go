@@ -30,7 +30,9 @@ func TestAgainstOracle(t *testing.T) {
 	for seed := range programs {
 		steps, shape := generate(rand.New(rand.NewPCG(seed, 0)))
 		tracer := new(tracer)
-		launch(t, steps, shape, func(*engine.Machine, *world) engine.Observer { return tracer })
+		if fault := launch(t, steps, shape, func(*engine.Machine, *world) engine.Observer { return tracer }); fault != nil {
+			t.Fatalf("seed %d: %v", seed, fault)
+		}
 		want, viaAtomics := judge(tracer.events, shape)
 
 		var checker *check.Checker

@@ -61,9 +61,15 @@ func (rt *Runtime) access(at *seam.Site, use seam.Use, p unsafe.Pointer, n int64
 		// The slice may reach beyond the stretch that was copied.
 		n, offset = min(offset+n, a.Bytes)-max(offset, 0), max(offset, 0)
 	}
-	if use == seam.Load {
+	switch use {
+	case seam.Load:
 		checkDefined(at.Pos, a, offset, n, what)
-	} else {
+	case seam.Move:
+		// Part of a result is often all that is meant. None of it is a mistake.
+		if end := (offset + n) >> a.Shift; a.Defined.Next(offset>>a.Shift, end, true) == end {
+			checkDefined(at.Pos, a, offset, n, what)
+		}
+	default:
 		a.Define(offset, n, true)
 	}
 	if a.PageSize > 0 {
