@@ -104,6 +104,9 @@ func (n notebook) replacements() map[string]any {
 		"Event.Report":  func(at *seam.Site, e *Event) *Report { return e.command.Report(at) },
 		"Event.Times":   times,
 
+		"Image":  image,
+		"OnChip": func(*seam.Site, value, ...MemOption) {},
+
 		"MallocDevice": malloc(memory.Device),
 		"MallocHost":   malloc(memory.Host),
 		"MallocShared": malloc(memory.Shared),

@@ -70,6 +70,9 @@ func access(at *seam.Site, m Mode, options []MemOption) run.Access {
 	}
 	how := run.Access{Writes: m != Read}
 	for _, o := range options {
+		if o.steer != 0 {
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "this option is for on-chip memory, not for USM or a buffer").Help("give it to sim.OnChip or sim.Local in a kernel"))
+		}
 		if how.NoInit = how.NoInit || o.noInit; o.ranged {
 			how.Ranged, how.Offset, how.Count = true, o.offset, o.count
 		}

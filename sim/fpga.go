@@ -4,7 +4,11 @@ package sim
 // On the host they do nothing.
 
 import (
+	"lanebook/internal/diag"
 	"lanebook/internal/seam"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/fpga"
+	"lanebook/sim/internal/result"
 	"lanebook/sim/internal/run"
 )
 
@@ -34,6 +38,89 @@ func MaxInterleaving(n int) {}
 
 // LoopCoalesce flattens the given number of nested loops into one.
 func LoopCoalesce(levels int) {}
+
+// NoFusion keeps the loop from being fused with its neighbours.
+func NoFusion() {}
+
+// DisablePipelining makes each iteration wait for the end of the one before.
+func DisablePipelining() {}
+
+// TargetClock schedules an FPGA kernel for a clock, and raises II rather than lower that: scheduler_target_fmax_mhz.
+func TargetClock(mhz int) Option { return Option{func(o *run.Options) { o.TargetMHz = &mhz }} }
+
+// OnChip steers how an FPGA builds an array that the kernel declares. Local and LocalSlice take the same options.
+// Their arguments are evaluated at submission, and 0 leaves the choice to the compiler. On other devices they do nothing.
+func OnChip[T any](array *T, o ...MemOption) {}
+
+// Banks splits on-chip memory into n parts, each with ports of its own. n is a power of two.
+func Banks(n int) MemOption { return MemOption{steer: 1, amount: n} }
+
+// MaxReplicates limits the copies of on-chip memory that are made to get more ports for reading.
+func MaxReplicates(n int) MemOption { return MemOption{steer: 2, amount: n} }
+
+// PrivateCopies sets how many iterations or work-groups can use on-chip memory at once.
+func PrivateCopies(n int) MemOption { return MemOption{steer: 3, amount: n} }
+
+// Pumps runs on-chip memory at 1 or 2 times the kernel's clock, which gives it two or four ports.
+func Pumps(n int) MemOption { return MemOption{steer: 4, amount: n} }
+
+// InMLABs builds on-chip memory from MLABs, not from M20K blocks.
+func InMLABs() MemOption { return MemOption{steer: 5, amount: 1} }
+
+// Image returns the Report of one FPGA image that holds several kernels. They share its area and its slowest clock.
+func Image(kernel *Report, others ...*Report) *Report { return image(caller(), kernel, others...) }
+
+func image(at *seam.Site, kernel *Report, others ...*Report) *Report {
+	all := append([]*Report{kernel}, others...)
+	for _, r := range all {
+		if r == nil || r.Device != kernel.Device {
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "an image takes the Reports of kernels for one device").Help("get each from Event.Report"))
+		}
+	}
+	return fpga.Image(all)
+}
+
+// The parts of an FPGA's description, and of its results.
+type (
+	// A Fabric is what an FPGA's compiler knows of the chip and the board.
+	Fabric = device.Fabric
+
+	// An Operator is a piece of hardware that the compiler builds from.
+	Operator = device.Operator
+
+	// A Recurrence is a path from one iteration of a loop to a later one.
+	Recurrence = result.Recurrence
+
+	// A Step is an operator on a Recurrence.
+	Step = result.Step
+
+	// An OnChipMemory is an array of an FPGA kernel, as it was built.
+	OnChipMemory = result.OnChipMemory
+
+	// A LineArea is the area that one line of source costs.
+	LineArea = result.LineArea
+
+	// A Note is a remark in a Report.
+	Note = result.Note
+
+	// A Stream is the traffic of a load-store unit in DDR.
+	Stream = result.Stream
+
+	// A PipeUse is the traffic of one read or write of a pipe.
+	PipeUse = result.PipeUse
+)
+
+// More values of Bottleneck and LSUKind.
+const (
+	BottleneckNDRangeLoop = result.BottleneckNDRangeLoop
+	BottleneckMemoryPorts = result.BottleneckMemoryPorts
+	BottleneckConcurrency = result.BottleneckConcurrency
+	BottleneckAttribute   = result.BottleneckAttribute
+	BottleneckPipe        = result.BottleneckPipe
+	BottleneckDDR         = result.BottleneckDDR
+
+	LSUAtomic = result.LSUAtomic
+)
 
 // A Pipe is a FIFO between two FPGA kernels that run at the same time.
 type Pipe[T any] struct{ pipe run.Pipe }

@@ -67,6 +67,7 @@ func Sampled() Option { return Option{func(o *run.Options) { o.Sampled = true }}
 type MemOption struct {
 	noInit, ranged bool
 	offset, count  int
+	steer, amount  int // for on-chip memory; the device compiler expects them last
 }
 
 // NoInit discards what a buffer held in an accessor's range, which saves copying it: SYCL's no_init.

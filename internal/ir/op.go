@@ -110,6 +110,7 @@ const (
 	Reserve // count: Var holds that many elements
 	Renew   // Var begins a new life with its old contents
 	Header  // marks the header of a source loop
+	Steer   // pointer, a field of [Steering] counted from 1, its value
 )
 
 var opNames = [...]string{
@@ -130,7 +131,7 @@ var opNames = [...]string{
 	Barrier: "barrier", Reduce: "reduce", InclusiveScan: "scan.inclusive", ExclusiveScan: "scan.exclusive", Shuffle: "shuffle",
 	PipeRead: "pipe.read", PipeWrite: "pipe.write", Attribute: "attribute", Print: "print",
 	Jump: "jump", Branch: "branch", Return: "return", Panic: "panic",
-	Call: "call", Static: "static", Reserve: "reserve", Renew: "renew", Header: "header",
+	Call: "call", Static: "static", Reserve: "reserve", Renew: "renew", Header: "header", Steer: "steer",
 }
 
 func (op Op) String() string { return opNames[op] }
@@ -188,10 +189,12 @@ const (
 	MaxConcurrency
 	MaxInterleaving
 	LoopCoalesce
+	NoFusion
+	DisablePipelining
 	NumAttrs
 )
 
 func (a Attr) String() string {
 	return [...]string{"Unroll", "UnrollFully", "IVDep", "SafeLen", "InitiationInterval",
-		"SpeculatedIterations", "MaxConcurrency", "MaxInterleaving", "LoopCoalesce"}[a]
+		"SpeculatedIterations", "MaxConcurrency", "MaxInterleaving", "LoopCoalesce", "NoFusion", "DisablePipelining"}[a]
 }

@@ -31,8 +31,16 @@ type Var struct {
 
 	Base int64 // local: its address within the work-group's memory
 
+	Steering Steering
+
 	Data  []byte // constant: its contents, with zeros for pointers
 	Links []Link // constant: its non-nil pointers, by ascending offset
+}
+
+// Steering is what the user asked of a variable's layout on an FPGA. Zero leaves a choice to the model.
+type Steering struct {
+	Banks, MaxReplicates, PrivateCopies, Pumps int
+	MLAB                                       bool
 }
 
 // A Link is a pointer within a constant Var, to another such Var or into the host's memory.

@@ -19,7 +19,9 @@ func (c *compiler) finish() {
 	c.k.Vars = c.liveVars()
 	c.checkEscapes()
 	c.describeLoops()
-	c.remove(func(in *ir.Instr) bool { return in.Op == ir.Reserve || in.Op == ir.Renew || in.Op == ir.Header })
+	c.remove(func(in *ir.Instr) bool {
+		return in.Op == ir.Reserve || in.Op == ir.Renew || in.Op == ir.Header || in.Op == ir.Steer
+	})
 	c.sweep()
 	c.placeLeaves()
 	c.placeVars()

@@ -14,7 +14,7 @@ import (
 )
 
 func (c *compiler) simCall(name string, call *libraryCall) (value, bool) {
-	for _, kind := range []func(string, *libraryCall) (value, bool){c.query, c.collective, c.atomic, c.attribute} {
+	for _, kind := range []func(string, *libraryCall) (value, bool){c.query, c.collective, c.atomic, c.attribute, c.steering} {
 		if result, ok := kind(name, call); ok {
 			return result, true
 		}
@@ -52,9 +52,6 @@ func (c *compiler) simCall(name string, call *libraryCall) (value, bool) {
 
 // local returns the work-group's variable for the place of a call.
 func (c *compiler) local(call *libraryCall, t types.Type) *ir.Var {
-	if len(call.extra) > 0 {
-		c.refuse("this option for local memory", "leave it out")
-	}
 	v := c.locals[call.site]
 	if v == nil {
 		name := call.caller.src.names[call.site.Pos()]
@@ -64,6 +61,7 @@ func (c *compiler) local(call *libraryCall, t types.Type) *ir.Var {
 		v = c.newVar(name, ir.Local, t)
 		c.locals[call.site] = v
 	}
+	c.steer(c.addr(v), call)
 	return v
 }
 

@@ -143,6 +143,8 @@ func (c *compiler) settle(in *ir.Instr) {
 	case op == ir.Static:
 		c.fail(diag.Errorf(in.Pos, diag.KernelLanguage, "%s needs a value that is known when the kernel is submitted", in.Text).
 			Help("use constants, captured numbers and the launch's ranges, but no work-item's id, loop counter or memory"))
+	case op == ir.Steer:
+		c.settleSteering(in)
 	case op == ir.Reserve:
 		c.reserve(in.Var, in.Args[0])
 	case op.IsCollective():

@@ -48,6 +48,8 @@ type Device struct {
 	DDRWidthBits  int // of one channel, on the kernel's side
 	DDRInterleave int // bytes that lie in one channel before the next takes over
 
+	Fabric Fabric // an FPGA's operators and area
+
 	// Transfers. An emulator and a CPU have none.
 	PinnedToDevice, DeviceToPinned     Link // copies from and to host USM
 	PageableToDevice, DeviceToPageable Link // copies from and to ordinary slices

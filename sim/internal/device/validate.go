@@ -60,6 +60,7 @@ func check(d *Device) *diag.Diagnostic {
 		c.within("DDRChannels", d.DDRChannels, 1, 1024)
 		c.powerOfTwo("DDRWidthBits", d.DDRWidthBits, 8, maxCount)
 		c.powerOfTwo("DDRInterleave", d.DDRInterleave, 1, maxLocal)
+		c.fabric(&d.Fabric)
 		c.timing(d)
 	case result.KindEmulator, result.KindCPU:
 	default:

@@ -11,10 +11,41 @@ type Pipe struct {
 
 	values []uint64 // the scalars of each element in turn
 	count  int
+
+	// For a model of time: when each element became ready, and when each place that has been used became free.
+	ready, freed []int64
 }
 
 // Empty discards what p holds.
-func (p *Pipe) Empty() { p.values, p.count = nil, 0 }
+func (p *Pipe) Empty() { *p = Pipe{Depth: p.Depth} }
+
+// Due returns the time before which a read or a write that has just succeeded could not have, going by [Pipe.Stamp].
+func (p *Pipe) Due(op ir.Op) int64 {
+	switch {
+	case op == ir.PipeRead && len(p.ready) > 0:
+		return p.ready[0]
+	case op == ir.PipeWrite && len(p.freed) > 0 && len(p.ready)+len(p.freed) >= p.Depth:
+		return p.freed[0]
+	}
+	return 0
+}
+
+// Stamp records the time at which that read freed its place, or that write made its element ready.
+func (p *Pipe) Stamp(op ir.Op, at int64) {
+	if op == ir.PipeRead {
+		p.ready, p.freed = p.ready[min(1, len(p.ready)):], append(p.freed, at)
+	} else {
+		p.ready = append(p.ready, at)
+	}
+	p.freed = p.freed[min(len(p.freed), max(0, len(p.ready)+len(p.freed)-p.Depth)):]
+	p.ready = p.ready[max(0, len(p.ready)-p.Depth):]
+}
+
+// Pipe returns the pipe on which a lane has just carried out in.
+func (g *Group) Pipe(in *ir.Instr, lane int) *Pipe {
+	pipe, _ := g.Machine.world.Pipe(g.Machine.Objects[Pointer(g.Value(in.Args[0])[lane]).Object()].base, in)
+	return pipe
+}
 
 // pipe tries a pipe operation for one lane after another. Its value says which succeeded.
 func (p *plan) pipe(in *ir.Instr) op {

@@ -63,6 +63,12 @@ type Profile struct {
 	SectorSize, BankWidth int // bytes
 	Banks                 int
 
+	// Kernels on an FPGA.
+	Cycles  int64
+	Streams []Stream
+	DDRPeak int64 // bytes per second
+	Pipes   []PipeUse
+
 	Bytes        int64       // written by a copy or a fill, or named by a prefetch
 	PCIeToDevice int64       // bytes that the command itself moved over PCIe, without its migrations
 	PCIeToHost   int64       // likewise
@@ -120,7 +126,8 @@ const (
 type Pipeline struct {
 	Pos
 	Occupancy, Stall float64
-	WorkItems        bool // the kernel's pipeline of work-items, not a loop
+	WorkItems        bool  // the kernel's pipeline of work-items, not a loop
+	Iterations       int64 // or work-items that entered, counting those that entered together as one
 }
 
 // GlobalTraffic counts accesses to global memory.

@@ -95,6 +95,7 @@ type Times struct{ Submit, Start, End device.Picoseconds }
 type unit struct {
 	device memory.DeviceID
 	part   part
+	kernel diag.Pos // on an FPGA, where each kernel has hardware of its own
 }
 
 type part uint8

@@ -66,7 +66,7 @@ func (q *Queue) Fill(at *seam.Site, dst, v reflect.Value, o *Options) *Command {
 		if q.place(to) == device.Pinned && c.length > 0 {
 			c.profile.PCIeToHost = to.bytes
 		}
-		c.unit = unit{q.id(), compute}
+		c.unit = unit{device: q.id(), part: compute}
 	})
 	return rt.submit(c)
 }
@@ -93,7 +93,7 @@ func (q *Queue) Prefetch(at *seam.Site, s reflect.Value, o *Options) *Command {
 	}
 	c := q.newCommand(at, "the prefetch", result.CommandPrefetch, o)
 	c.task = once(func(c *Command) {
-		c.profile.Bytes, c.unit = sp.bytes, unit{q.id(), inbound}
+		c.profile.Bytes, c.unit = sp.bytes, unit{device: q.id(), part: inbound}
 		if a := sp.allocation; a != nil {
 			if barred := q.barred(a); barred != nil {
 				panic(barred(c.pos, "the prefetch moves "+sp.name))
@@ -179,11 +179,11 @@ func (c *Command) priceCopy(to, from span) {
 	switch c.costs(device.Copy(&q.Device, dst, src, to.bytes)); {
 	case c.length == 0:
 	case dst == device.Global && src == device.Global:
-		c.unit = unit{q.id(), compute}
+		c.unit = unit{device: q.id(), part: compute}
 	case dst == device.Global:
-		c.unit, p.PCIeToDevice = unit{q.id(), inbound}, to.bytes
+		c.unit, p.PCIeToDevice = unit{device: q.id(), part: inbound}, to.bytes
 	default:
-		c.unit, p.PCIeToHost = unit{q.id(), outbound}, to.bytes
+		c.unit, p.PCIeToHost = unit{device: q.id(), part: outbound}, to.bytes
 	}
 }
 

@@ -78,7 +78,7 @@ func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
 	task := &launch{Command: c, kernel: k, options: o, model: untimed{}}
 	switch d.Kind {
 	case result.KindGPU:
-		task.model, c.unit = newGPUModel(task), unit{q.id(), compute}
+		task.model, c.unit = newGPUModel(task), unit{device: q.id(), part: compute}
 	case result.KindFPGA:
 		task.model = newFPGAModel(task)
 	}

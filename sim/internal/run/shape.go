@@ -29,6 +29,7 @@ type Options struct {
 
 	RequiredGroupSize []int
 	SIMD, Registers   *int
+	TargetMHz         *int
 }
 
 const (
