@@ -56,11 +56,12 @@ func (o *programOutput) close() {
 	o.closed = true
 }
 
-func (o *programOutput) Stdin() io.Reader        { return o.stdin }
-func (o *programOutput) Stdout() io.Writer       { return programStream{o, o.stdout} }
-func (o *programOutput) Stderr() io.Writer       { return programStream{o, o.stderr} }
-func (o *programOutput) Warn(d *diag.Diagnostic) { fmt.Fprintln(o.Stderr(), d.Render(o.session.Line)) }
-func (o *programOutput) Result(b display.Bundle) { fmt.Fprintln(o.Stdout(), b.Text) }
+func (o *programOutput) Stdin() io.Reader         { return o.stdin }
+func (o *programOutput) Stdout() io.Writer        { return programStream{o, o.stdout} }
+func (o *programOutput) Stderr() io.Writer        { return programStream{o, o.stderr} }
+func (o *programOutput) Warn(d *diag.Diagnostic)  { fmt.Fprintln(o.Stderr(), d.Render(o.session.Line)) }
+func (o *programOutput) Display(b display.Bundle) { o.Result(b) }
+func (o *programOutput) Result(b display.Bundle)  { fmt.Fprintln(o.Stdout(), b.Text) }
 
 type programStream struct {
 	*programOutput

@@ -147,6 +147,12 @@ func (n notebook) replacements() map[string]any {
 		"Record":      n.record,
 		"Expect":      expect,
 		"ExpectClose": n.expectClose,
+
+		"Show":          n.show,
+		"Sweep":         n.sweep,
+		"chart.XY":      n.chartXY,
+		"chart.Values":  n.chartValues,
+		"chart.HeatMap": n.chartHeatMap,
 	}
 	for name, arity := range map[string]int{
 		"Local": 2, "LocalSlice": 3, "Reduce": 3, "InclusiveScan": 3, "ExclusiveScan": 3,

@@ -8,6 +8,8 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/view"
 )
 
 // A Diagnostic is an error or a warning that Record caught.
@@ -26,6 +28,8 @@ type Trace struct {
 	Diagnostics []Diagnostic
 
 	HostMigrations []Migration // shared USM and buffers that came back because the host used them
+
+	moments []view.Moment
 }
 
 // Record runs f, waits for its commands, and returns all that happened on every queue,
@@ -35,6 +39,11 @@ func Record(f func()) *Trace { return standard.record(caller(), f) }
 func (n notebook) record(at *seam.Site, f func()) *Trace {
 	r := n.rt.Record(at, f)
 	t := &Trace{Profiles: r.Profiles, HostMigrations: r.HostMigrations}
+	for i, p := range r.Places {
+		t.moments = append(t.moments, view.Moment{
+			Profile: r.Profiles[i], Queue: p.Queue, Submit: device.Duration(p.Submit), Start: device.Duration(p.Start), End: device.Duration(p.End),
+		})
+	}
 	for _, d := range r.Diagnostics {
 		t.Diagnostics = append(t.Diagnostics, Diagnostic{d.Pos, d.Code, d.Message, d.Warning, d.Render(n.rt.Host.Line)})
 	}

@@ -8,11 +8,39 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/internal/display"
 	"lanebook/internal/seam"
+	"lanebook/sim/chart"
+	"lanebook/sim/internal/figure"
 	"lanebook/sim/internal/view"
 )
 
 // Show draws the value with which a cell ends, if it is one of ours.
-func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
+func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) { return b.draw(at, v) }
+
+// Show displays each value at once, as if a cell had ended with it: an Event, a Profile, a Report, a Trace or a chart.
+// Outside a notebook it prints their text.
+func Show(values ...any) { standard.show(caller(), values...) }
+
+func (n notebook) show(at *seam.Site, values ...any) {
+	for i, v := range values {
+		b, ok := n.draw(at, reflect.ValueOf(v))
+		if !ok {
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Show cannot draw its argument %d", i+1).
+				Help("it takes events, profiles, reports, traces, devices and charts; print other values with fmt.Println"))
+		}
+		n.rt.Host.Display(b)
+	}
+}
+
+func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
+	if v.Kind() == reflect.Pointer && !v.IsNil() && v.CanInterface() {
+		if e, ok := reflect.TypeAssert[figure.EChart](v); ok {
+			b, err := view.EChart(e)
+			if err != nil {
+				panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot draw this chart: %v", err))
+			}
+			return b, true
+		}
+	}
 	if v.Kind() == reflect.Pointer && !v.IsNil() {
 		v = v.Elem()
 	}
@@ -21,11 +49,11 @@ func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 	}
 	switch x := v.Interface().(type) {
 	case Event:
-		return b.showEvent(at, &x), true
+		return n.showEvent(at, &x), true
 	case Profile:
-		return view.Profile(&x, b.rt.Host.Line), true
+		return view.Profile(&x, n.rt.Host.Line), true
 	case Report:
-		return view.Report(&x, b.rt.Host.Line), true
+		return view.Report(&x, n.rt.Host.Line), true
 	case Device:
 		return display.Bundle{Text: describeDevice(&x)}, true
 	case []Device:
@@ -38,12 +66,19 @@ func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 		order := map[bool]string{true: "an in-order", false: "an out-of-order"}[x.queue.InOrder]
 		return display.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
 	case Trace:
+		if c := view.Timeline(x.moments, x.HostMigrations); c.Plot != nil && len(x.Diagnostics) == 0 {
+			return view.Chart(c), true
+		}
 		return display.Bundle{Text: describeTrace(&x)}, true
+	case []*Profile:
+		return view.Chart(view.Ladder(present(x))), true
+	case chart.Chart:
+		return view.Chart(figure.Sealed(x).Open()), true
 	}
 	return display.Bundle{}, false
 }
 
-func (b binding) showEvent(at *seam.Site, e *Event) display.Bundle {
+func (n notebook) showEvent(at *seam.Site, e *Event) display.Bundle {
 	ran, waits := e.command.Status(at)
 	switch {
 	case len(waits) > 0:
@@ -53,9 +88,9 @@ func (b binding) showEvent(at *seam.Site, e *Event) display.Bundle {
 		}
 		return display.Bundle{Text: text}
 	case !ran:
-		return view.Report(e.command.Report(at), b.rt.Host.Line)
+		return view.Report(e.command.Report(at), n.rt.Host.Line)
 	}
-	return view.Profile(e.command.Profile(at), b.rt.Host.Line)
+	return view.Profile(e.command.Profile(at), n.rt.Host.Line)
 }
 
 func describeDevice(d *Device) string {

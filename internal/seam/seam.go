@@ -34,6 +34,9 @@ type Host interface {
 	// Warn shows a warning. The runtime panics with an error instead.
 	Warn(*diag.Diagnostic)
 
+	// Display shows an output in the middle of a cell.
+	Display(display.Bundle)
+
 	// Line returns the source line at a position, or "".
 	Line(diag.Pos) string
 }

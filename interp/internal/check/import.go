@@ -22,11 +22,11 @@ import (
 )
 
 // implicitImports returns the packages that a cell can use without importing them, by name.
-// Of two with one name, it is the one with the shorter path.
+// Of two with one name, it is the one with the shorter path. Those of other modules need an import.
 func implicitImports() map[string]string {
 	byName := map[string]string{}
 	for _, p := range symbols.Paths() {
-		if name := path.Base(p); name != "v2" {
+		if name := path.Base(p); name != "v2" && !strings.Contains(p, ".") {
 			byName[name] = p
 		}
 	}

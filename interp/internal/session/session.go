@@ -31,6 +31,7 @@ const grace = 50 * time.Millisecond
 type Output interface {
 	native.Console
 	Warn(*diag.Diagnostic)
+	Display(display.Bundle)
 	Result(display.Bundle)
 }
 

@@ -3,12 +3,347 @@
 package symbols
 
 import (
+	charts "github.com/go-echarts/go-echarts/v2/charts"
+	opts "github.com/go-echarts/go-echarts/v2/opts"
+	types "github.com/go-echarts/go-echarts/v2/types"
 	sim "lanebook/sim"
+	sim_chart "lanebook/sim/chart"
 	reflect "reflect"
+
+	"lanebook/interp/internal/value"
 )
 
 func simPackage(importPath string) *Package {
 	switch importPath {
+	case "github.com/go-echarts/go-echarts/v2/charts":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"NewBar":                         reflect.ValueOf(charts.NewBar),
+				"NewBar3D":                       reflect.ValueOf(charts.NewBar3D),
+				"NewBoxPlot":                     reflect.ValueOf(charts.NewBoxPlot),
+				"NewCustom":                      reflect.ValueOf(charts.NewCustom),
+				"NewEffectScatter":               reflect.ValueOf(charts.NewEffectScatter),
+				"NewFunnel":                      reflect.ValueOf(charts.NewFunnel),
+				"NewGauge":                       reflect.ValueOf(charts.NewGauge),
+				"NewGeo":                         reflect.ValueOf(charts.NewGeo),
+				"NewGraph":                       reflect.ValueOf(charts.NewGraph),
+				"NewHeatMap":                     reflect.ValueOf(charts.NewHeatMap),
+				"NewKLine":                       reflect.ValueOf(charts.NewKLine),
+				"NewLine":                        reflect.ValueOf(charts.NewLine),
+				"NewLine3D":                      reflect.ValueOf(charts.NewLine3D),
+				"NewLiquid":                      reflect.ValueOf(charts.NewLiquid),
+				"NewMap":                         reflect.ValueOf(charts.NewMap),
+				"NewParallel":                    reflect.ValueOf(charts.NewParallel),
+				"NewPie":                         reflect.ValueOf(charts.NewPie),
+				"NewRadar":                       reflect.ValueOf(charts.NewRadar),
+				"NewSankey":                      reflect.ValueOf(charts.NewSankey),
+				"NewScatter":                     reflect.ValueOf(charts.NewScatter),
+				"NewScatter3D":                   reflect.ValueOf(charts.NewScatter3D),
+				"NewSunburst":                    reflect.ValueOf(charts.NewSunburst),
+				"NewSurface3D":                   reflect.ValueOf(charts.NewSurface3D),
+				"NewThemeRiver":                  reflect.ValueOf(charts.NewThemeRiver),
+				"NewTree":                        reflect.ValueOf(charts.NewTree),
+				"NewTreeMap":                     reflect.ValueOf(charts.NewTreeMap),
+				"NewWordCloud":                   reflect.ValueOf(charts.NewWordCloud),
+				"WithAngleAxisOps":               reflect.ValueOf(charts.WithAngleAxisOps),
+				"WithAnimation":                  reflect.ValueOf(charts.WithAnimation),
+				"WithAnimationOpts":              reflect.ValueOf(charts.WithAnimationOpts),
+				"WithAreaStyleOpts":              reflect.ValueOf(charts.WithAreaStyleOpts),
+				"WithAriaOpts":                   reflect.ValueOf(charts.WithAriaOpts),
+				"WithAxisPointerOpts":            reflect.ValueOf(charts.WithAxisPointerOpts),
+				"WithBar3DChartOpts":             reflect.ValueOf(charts.WithBar3DChartOpts),
+				"WithBarChartOpts":               reflect.ValueOf(charts.WithBarChartOpts),
+				"WithBrush":                      reflect.ValueOf(charts.WithBrush),
+				"WithCalendarIndex":              reflect.ValueOf(charts.WithCalendarIndex),
+				"WithCircularStyleOpts":          reflect.ValueOf(charts.WithCircularStyleOpts),
+				"WithColorsOpts":                 reflect.ValueOf(charts.WithColorsOpts),
+				"WithCoordinateSystem":           reflect.ValueOf(charts.WithCoordinateSystem),
+				"WithCustomChartOpts":            reflect.ValueOf(charts.WithCustomChartOpts),
+				"WithDataZoomOpts":               reflect.ValueOf(charts.WithDataZoomOpts),
+				"WithDatasetIndex":               reflect.ValueOf(charts.WithDatasetIndex),
+				"WithEffectScatterChartOpts":     reflect.ValueOf(charts.WithEffectScatterChartOpts),
+				"WithEmphasisOpts":               reflect.ValueOf(charts.WithEmphasisOpts),
+				"WithEncodeOpts":                 reflect.ValueOf(charts.WithEncodeOpts),
+				"WithEventListeners":             reflect.ValueOf(charts.WithEventListeners),
+				"WithGeoComponentOpts":           reflect.ValueOf(charts.WithGeoComponentOpts),
+				"WithGraphChartOpts":             reflect.ValueOf(charts.WithGraphChartOpts),
+				"WithGrid3DOpts":                 reflect.ValueOf(charts.WithGrid3DOpts),
+				"WithGridOpts":                   reflect.ValueOf(charts.WithGridOpts),
+				"WithHeatMapChartOpts":           reflect.ValueOf(charts.WithHeatMapChartOpts),
+				"WithInitializationOpts":         reflect.ValueOf(charts.WithInitializationOpts),
+				"WithItemStyleOpts":              reflect.ValueOf(charts.WithItemStyleOpts),
+				"WithKlineChartOpts":             reflect.ValueOf(charts.WithKlineChartOpts),
+				"WithLabelOpts":                  reflect.ValueOf(charts.WithLabelOpts),
+				"WithLegendOpts":                 reflect.ValueOf(charts.WithLegendOpts),
+				"WithLineChartOpts":              reflect.ValueOf(charts.WithLineChartOpts),
+				"WithLineStyleOpts":              reflect.ValueOf(charts.WithLineStyleOpts),
+				"WithLiquidChartOpts":            reflect.ValueOf(charts.WithLiquidChartOpts),
+				"WithMarkAreaData":               reflect.ValueOf(charts.WithMarkAreaData),
+				"WithMarkAreaData0":              reflect.ValueOf(charts.WithMarkAreaData0),
+				"WithMarkAreaData1":              reflect.ValueOf(charts.WithMarkAreaData1),
+				"WithMarkAreaNameCoordItemOpts":  reflect.ValueOf(charts.WithMarkAreaNameCoordItemOpts),
+				"WithMarkAreaNameTypeItemOpts":   reflect.ValueOf(charts.WithMarkAreaNameTypeItemOpts),
+				"WithMarkAreaNameXAxisItemOpts":  reflect.ValueOf(charts.WithMarkAreaNameXAxisItemOpts),
+				"WithMarkAreaNameYAxisItemOpts":  reflect.ValueOf(charts.WithMarkAreaNameYAxisItemOpts),
+				"WithMarkAreaStyleOpts":          reflect.ValueOf(charts.WithMarkAreaStyleOpts),
+				"WithMarkLineNameCoordItemOpts":  reflect.ValueOf(charts.WithMarkLineNameCoordItemOpts),
+				"WithMarkLineNameTypeItemOpts":   reflect.ValueOf(charts.WithMarkLineNameTypeItemOpts),
+				"WithMarkLineNameXAxisItemOpts":  reflect.ValueOf(charts.WithMarkLineNameXAxisItemOpts),
+				"WithMarkLineNameYAxisItemOpts":  reflect.ValueOf(charts.WithMarkLineNameYAxisItemOpts),
+				"WithMarkLineStyleOpts":          reflect.ValueOf(charts.WithMarkLineStyleOpts),
+				"WithMarkPointNameCoordItemOpts": reflect.ValueOf(charts.WithMarkPointNameCoordItemOpts),
+				"WithMarkPointNameTypeItemOpts":  reflect.ValueOf(charts.WithMarkPointNameTypeItemOpts),
+				"WithMarkPointStyleOpts":         reflect.ValueOf(charts.WithMarkPointStyleOpts),
+				"WithParallelAxisList":           reflect.ValueOf(charts.WithParallelAxisList),
+				"WithParallelComponentOpts":      reflect.ValueOf(charts.WithParallelComponentOpts),
+				"WithPieChartOpts":               reflect.ValueOf(charts.WithPieChartOpts),
+				"WithPolarOps":                   reflect.ValueOf(charts.WithPolarOps),
+				"WithProgressive":                reflect.ValueOf(charts.WithProgressive),
+				"WithProgressiveThreshold":       reflect.ValueOf(charts.WithProgressiveThreshold),
+				"WithRadarChartOpts":             reflect.ValueOf(charts.WithRadarChartOpts),
+				"WithRadarComponentOpts":         reflect.ValueOf(charts.WithRadarComponentOpts),
+				"WithRadiusAxisOps":              reflect.ValueOf(charts.WithRadiusAxisOps),
+				"WithRippleEffectOpts":           reflect.ValueOf(charts.WithRippleEffectOpts),
+				"WithScatterChartOpts":           reflect.ValueOf(charts.WithScatterChartOpts),
+				"WithSeriesAnimation":            reflect.ValueOf(charts.WithSeriesAnimation),
+				"WithSeriesId":                   reflect.ValueOf(charts.WithSeriesId),
+				"WithSeriesOpts":                 reflect.ValueOf(charts.WithSeriesOpts),
+				"WithSeriesSymbolKeepAspect":     reflect.ValueOf(charts.WithSeriesSymbolKeepAspect),
+				"WithSingleAxisOpts":             reflect.ValueOf(charts.WithSingleAxisOpts),
+				"WithSunburstOpts":               reflect.ValueOf(charts.WithSunburstOpts),
+				"WithTitleOpts":                  reflect.ValueOf(charts.WithTitleOpts),
+				"WithToolboxOpts":                reflect.ValueOf(charts.WithToolboxOpts),
+				"WithTooltipOpts":                reflect.ValueOf(charts.WithTooltipOpts),
+				"WithTreeMapOpts":                reflect.ValueOf(charts.WithTreeMapOpts),
+				"WithTreeOpts":                   reflect.ValueOf(charts.WithTreeOpts),
+				"WithVisualMapOpts":              reflect.ValueOf(charts.WithVisualMapOpts),
+				"WithWorldCloudChartOpts":        reflect.ValueOf(charts.WithWorldCloudChartOpts),
+				"WithXAxis3DOpts":                reflect.ValueOf(charts.WithXAxis3DOpts),
+				"WithXAxisOpts":                  reflect.ValueOf(charts.WithXAxisOpts),
+				"WithYAxis3DOpts":                reflect.ValueOf(charts.WithYAxis3DOpts),
+				"WithYAxisOpts":                  reflect.ValueOf(charts.WithYAxisOpts),
+				"WithZAxis3DOpts":                reflect.ValueOf(charts.WithZAxis3DOpts),
+			},
+			Types: map[string]reflect.Type{
+				"Bar":                      reflect.TypeFor[charts.Bar](),
+				"Bar3D":                    reflect.TypeFor[charts.Bar3D](),
+				"BaseConfiguration":        reflect.TypeFor[charts.BaseConfiguration](),
+				"BaseConfigurationVisitor": reflect.TypeFor[charts.BaseConfigurationVisitor](),
+				"BoxPlot":                  reflect.TypeFor[charts.BoxPlot](),
+				"Chart3D":                  reflect.TypeFor[charts.Chart3D](),
+				"ConfigurationVisitor":     reflect.TypeFor[charts.ConfigurationVisitor](),
+				"Custom":                   reflect.TypeFor[charts.Custom](),
+				"EffectScatter":            reflect.TypeFor[charts.EffectScatter](),
+				"Funnel":                   reflect.TypeFor[charts.Funnel](),
+				"Gauge":                    reflect.TypeFor[charts.Gauge](),
+				"Geo":                      reflect.TypeFor[charts.Geo](),
+				"GlobalOpts":               reflect.TypeFor[charts.GlobalOpts](),
+				"Graph":                    reflect.TypeFor[charts.Graph](),
+				"HeatMap":                  reflect.TypeFor[charts.HeatMap](),
+				"Kline":                    reflect.TypeFor[charts.Kline](),
+				"Line":                     reflect.TypeFor[charts.Line](),
+				"Line3D":                   reflect.TypeFor[charts.Line3D](),
+				"Liquid":                   reflect.TypeFor[charts.Liquid](),
+				"Map":                      reflect.TypeFor[charts.Map](),
+				"MultiSeries":              reflect.TypeFor[charts.MultiSeries](),
+				"Overlaper":                reflect.TypeFor[charts.Overlaper](),
+				"Parallel":                 reflect.TypeFor[charts.Parallel](),
+				"Pie":                      reflect.TypeFor[charts.Pie](),
+				"Radar":                    reflect.TypeFor[charts.Radar](),
+				"RectAggregator":           reflect.TypeFor[charts.RectAggregator](),
+				"RectChart":                reflect.TypeFor[charts.RectChart](),
+				"RectConfiguration":        reflect.TypeFor[charts.RectConfiguration](),
+				"Sankey":                   reflect.TypeFor[charts.Sankey](),
+				"Scatter":                  reflect.TypeFor[charts.Scatter](),
+				"Scatter3D":                reflect.TypeFor[charts.Scatter3D](),
+				"SeriesOpts":               reflect.TypeFor[charts.SeriesOpts](),
+				"SingleSeries":             reflect.TypeFor[charts.SingleSeries](),
+				"SingleSeriesOptFunc":      reflect.TypeFor[charts.SingleSeriesOptFunc](),
+				"Sunburst":                 reflect.TypeFor[charts.Sunburst](),
+				"Surface3D":                reflect.TypeFor[charts.Surface3D](),
+				"ThemeRiver":               reflect.TypeFor[charts.ThemeRiver](),
+				"Tree":                     reflect.TypeFor[charts.Tree](),
+				"TreeMap":                  reflect.TypeFor[charts.TreeMap](),
+				"WordCloud":                reflect.TypeFor[charts.WordCloud](),
+				"XYAxis":                   reflect.TypeFor[charts.XYAxis](),
+			},
+			Proxies: map[string]func(value.Box) any{
+				"ConfigurationVisitor": func(b value.Box) any { return proxy_charts_ConfigurationVisitor{b} },
+			},
+		}
+	case "github.com/go-echarts/go-echarts/v2/opts":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"Bool":                  reflect.ValueOf(opts.Bool),
+				"Float":                 reflect.ValueOf(opts.Float),
+				"FuncOpts":              reflect.ValueOf(opts.FuncOpts),
+				"FuncStripCommentsOpts": reflect.ValueOf(opts.FuncStripCommentsOpts),
+				"HSLAColor":             reflect.ValueOf(opts.HSLAColor),
+				"HSLColor":              reflect.ValueOf(opts.HSLColor),
+				"Int":                   reflect.ValueOf(opts.Int),
+				"RGBAColor":             reflect.ValueOf(opts.RGBAColor),
+				"RGBColor":              reflect.ValueOf(opts.RGBColor),
+				"Str":                   reflect.ValueOf(opts.Str),
+			},
+			Types: map[string]reflect.Type{
+				"AngleAxis":                 reflect.TypeFor[opts.AngleAxis](),
+				"Animation":                 reflect.TypeFor[opts.Animation](),
+				"AreaStyle":                 reflect.TypeFor[opts.AreaStyle](),
+				"Aria":                      reflect.TypeFor[opts.Aria](),
+				"AriaData":                  reflect.TypeFor[opts.AriaData](),
+				"AriaDecal":                 reflect.TypeFor[opts.AriaDecal](),
+				"AriaDecals":                reflect.TypeFor[opts.AriaDecals](),
+				"AriaGeneral":               reflect.TypeFor[opts.AriaGeneral](),
+				"AriaLabel":                 reflect.TypeFor[opts.AriaLabel](),
+				"AriaMultiple":              reflect.TypeFor[opts.AriaMultiple](),
+				"AriaSeparator":             reflect.TypeFor[opts.AriaSeparator](),
+				"AriaSeries":                reflect.TypeFor[opts.AriaSeries](),
+				"AriaSingle":                reflect.TypeFor[opts.AriaSingle](),
+				"Assets":                    reflect.TypeFor[opts.Assets](),
+				"AxisLabel":                 reflect.TypeFor[opts.AxisLabel](),
+				"AxisLine":                  reflect.TypeFor[opts.AxisLine](),
+				"AxisName":                  reflect.TypeFor[opts.AxisName](),
+				"AxisPointer":               reflect.TypeFor[opts.AxisPointer](),
+				"AxisPointerLink":           reflect.TypeFor[opts.AxisPointerLink](),
+				"AxisTick":                  reflect.TypeFor[opts.AxisTick](),
+				"Bar3DChart":                reflect.TypeFor[opts.Bar3DChart](),
+				"BarChart":                  reflect.TypeFor[opts.BarChart](),
+				"BarData":                   reflect.TypeFor[opts.BarData](),
+				"Blur":                      reflect.TypeFor[opts.Blur](),
+				"BoxPlotData":               reflect.TypeFor[opts.BoxPlotData](),
+				"Brush":                     reflect.TypeFor[opts.Brush](),
+				"BrushOutOfBrush":           reflect.TypeFor[opts.BrushOutOfBrush](),
+				"Calendar":                  reflect.TypeFor[opts.Calendar](),
+				"CalendarLabel":             reflect.TypeFor[opts.CalendarLabel](),
+				"Chart3DData":               reflect.TypeFor[opts.Chart3DData](),
+				"CircularStyle":             reflect.TypeFor[opts.CircularStyle](),
+				"Colors":                    reflect.TypeFor[opts.Colors](),
+				"CustomChart":               reflect.TypeFor[opts.CustomChart](),
+				"CustomData":                reflect.TypeFor[opts.CustomData](),
+				"DataZoom":                  reflect.TypeFor[opts.DataZoom](),
+				"Dataset":                   reflect.TypeFor[opts.Dataset](),
+				"Detail":                    reflect.TypeFor[opts.Detail](),
+				"EdgeLabel":                 reflect.TypeFor[opts.EdgeLabel](),
+				"EffectScatterChart":        reflect.TypeFor[opts.EffectScatterChart](),
+				"EffectScatterData":         reflect.TypeFor[opts.EffectScatterData](),
+				"Emphasis":                  reflect.TypeFor[opts.Emphasis](),
+				"Encode":                    reflect.TypeFor[opts.Encode](),
+				"FunnelData":                reflect.TypeFor[opts.FunnelData](),
+				"GaugeData":                 reflect.TypeFor[opts.GaugeData](),
+				"GeoComponent":              reflect.TypeFor[opts.GeoComponent](),
+				"GeoData":                   reflect.TypeFor[opts.GeoData](),
+				"GraphCategory":             reflect.TypeFor[opts.GraphCategory](),
+				"GraphChart":                reflect.TypeFor[opts.GraphChart](),
+				"GraphForce":                reflect.TypeFor[opts.GraphForce](),
+				"GraphLink":                 reflect.TypeFor[opts.GraphLink](),
+				"GraphNode":                 reflect.TypeFor[opts.GraphNode](),
+				"Grid":                      reflect.TypeFor[opts.Grid](),
+				"Grid3D":                    reflect.TypeFor[opts.Grid3D](),
+				"HeatMapChart":              reflect.TypeFor[opts.HeatMapChart](),
+				"HeatMapData":               reflect.TypeFor[opts.HeatMapData](),
+				"Indicator":                 reflect.TypeFor[opts.Indicator](),
+				"Initialization":            reflect.TypeFor[opts.Initialization](),
+				"ItemStyle":                 reflect.TypeFor[opts.ItemStyle](),
+				"JSFunctions":               reflect.TypeFor[opts.JSFunctions](),
+				"KlineChart":                reflect.TypeFor[opts.KlineChart](),
+				"KlineData":                 reflect.TypeFor[opts.KlineData](),
+				"Label":                     reflect.TypeFor[opts.Label](),
+				"LabelLine":                 reflect.TypeFor[opts.LabelLine](),
+				"Legend":                    reflect.TypeFor[opts.Legend](),
+				"LineChart":                 reflect.TypeFor[opts.LineChart](),
+				"LineData":                  reflect.TypeFor[opts.LineData](),
+				"LineStyle":                 reflect.TypeFor[opts.LineStyle](),
+				"LiquidChart":               reflect.TypeFor[opts.LiquidChart](),
+				"LiquidData":                reflect.TypeFor[opts.LiquidData](),
+				"MapData":                   reflect.TypeFor[opts.MapData](),
+				"MarkAreaData":              reflect.TypeFor[opts.MarkAreaData](),
+				"MarkAreaData0":             reflect.TypeFor[opts.MarkAreaData0](),
+				"MarkAreaData1":             reflect.TypeFor[opts.MarkAreaData1](),
+				"MarkAreaNameCoordItem":     reflect.TypeFor[opts.MarkAreaNameCoordItem](),
+				"MarkAreaNameTypeItem":      reflect.TypeFor[opts.MarkAreaNameTypeItem](),
+				"MarkAreaNameXAxisItem":     reflect.TypeFor[opts.MarkAreaNameXAxisItem](),
+				"MarkAreaNameYAxisItem":     reflect.TypeFor[opts.MarkAreaNameYAxisItem](),
+				"MarkAreaStyle":             reflect.TypeFor[opts.MarkAreaStyle](),
+				"MarkAreas":                 reflect.TypeFor[opts.MarkAreas](),
+				"MarkLineNameCoordItem":     reflect.TypeFor[opts.MarkLineNameCoordItem](),
+				"MarkLineNameTypeItem":      reflect.TypeFor[opts.MarkLineNameTypeItem](),
+				"MarkLineNameXAxisItem":     reflect.TypeFor[opts.MarkLineNameXAxisItem](),
+				"MarkLineNameYAxisItem":     reflect.TypeFor[opts.MarkLineNameYAxisItem](),
+				"MarkLineStyle":             reflect.TypeFor[opts.MarkLineStyle](),
+				"MarkLines":                 reflect.TypeFor[opts.MarkLines](),
+				"MarkPointNameCoordItem":    reflect.TypeFor[opts.MarkPointNameCoordItem](),
+				"MarkPointNameTypeItem":     reflect.TypeFor[opts.MarkPointNameTypeItem](),
+				"MarkPointStyle":            reflect.TypeFor[opts.MarkPointStyle](),
+				"MarkPoints":                reflect.TypeFor[opts.MarkPoints](),
+				"PageConfiguration":         reflect.TypeFor[opts.PageConfiguration](),
+				"ParallelAxis":              reflect.TypeFor[opts.ParallelAxis](),
+				"ParallelComponent":         reflect.TypeFor[opts.ParallelComponent](),
+				"ParallelData":              reflect.TypeFor[opts.ParallelData](),
+				"PieChart":                  reflect.TypeFor[opts.PieChart](),
+				"PieData":                   reflect.TypeFor[opts.PieData](),
+				"Piece":                     reflect.TypeFor[opts.Piece](),
+				"Pointer":                   reflect.TypeFor[opts.Pointer](),
+				"Polar":                     reflect.TypeFor[opts.Polar](),
+				"PolarAxisBase":             reflect.TypeFor[opts.PolarAxisBase](),
+				"Progress":                  reflect.TypeFor[opts.Progress](),
+				"RadarChart":                reflect.TypeFor[opts.RadarChart](),
+				"RadarComponent":            reflect.TypeFor[opts.RadarComponent](),
+				"RadarData":                 reflect.TypeFor[opts.RadarData](),
+				"RadiusAxis":                reflect.TypeFor[opts.RadiusAxis](),
+				"RippleEffect":              reflect.TypeFor[opts.RippleEffect](),
+				"SankeyLink":                reflect.TypeFor[opts.SankeyLink](),
+				"SankeyNode":                reflect.TypeFor[opts.SankeyNode](),
+				"ScatterChart":              reflect.TypeFor[opts.ScatterChart](),
+				"ScatterData":               reflect.TypeFor[opts.ScatterData](),
+				"SingleAxis":                reflect.TypeFor[opts.SingleAxis](),
+				"SplitArea":                 reflect.TypeFor[opts.SplitArea](),
+				"SplitLine":                 reflect.TypeFor[opts.SplitLine](),
+				"SunBurstData":              reflect.TypeFor[opts.SunBurstData](),
+				"SunburstChart":             reflect.TypeFor[opts.SunburstChart](),
+				"TextStyle":                 reflect.TypeFor[opts.TextStyle](),
+				"ThemeRiverData":            reflect.TypeFor[opts.ThemeRiverData](),
+				"Title":                     reflect.TypeFor[opts.Title](),
+				"ToolBoxFeature":            reflect.TypeFor[opts.ToolBoxFeature](),
+				"ToolBoxFeatureBrush":       reflect.TypeFor[opts.ToolBoxFeatureBrush](),
+				"ToolBoxFeatureDataView":    reflect.TypeFor[opts.ToolBoxFeatureDataView](),
+				"ToolBoxFeatureDataZoom":    reflect.TypeFor[opts.ToolBoxFeatureDataZoom](),
+				"ToolBoxFeatureRestore":     reflect.TypeFor[opts.ToolBoxFeatureRestore](),
+				"ToolBoxFeatureSaveAsImage": reflect.TypeFor[opts.ToolBoxFeatureSaveAsImage](),
+				"ToolBoxFeatureUserDefined": reflect.TypeFor[opts.ToolBoxFeatureUserDefined](),
+				"Toolbox":                   reflect.TypeFor[opts.Toolbox](),
+				"Tooltip":                   reflect.TypeFor[opts.Tooltip](),
+				"TreeChart":                 reflect.TypeFor[opts.TreeChart](),
+				"TreeData":                  reflect.TypeFor[opts.TreeData](),
+				"TreeLeaves":                reflect.TypeFor[opts.TreeLeaves](),
+				"TreeMapChart":              reflect.TypeFor[opts.TreeMapChart](),
+				"TreeMapLevel":              reflect.TypeFor[opts.TreeMapLevel](),
+				"TreeMapNode":               reflect.TypeFor[opts.TreeMapNode](),
+				"UpperLabel":                reflect.TypeFor[opts.UpperLabel](),
+				"ViewControl":               reflect.TypeFor[opts.ViewControl](),
+				"VisualMap":                 reflect.TypeFor[opts.VisualMap](),
+				"VisualMapInRange":          reflect.TypeFor[opts.VisualMapInRange](),
+				"WordCloudChart":            reflect.TypeFor[opts.WordCloudChart](),
+				"WordCloudData":             reflect.TypeFor[opts.WordCloudData](),
+				"XAxis":                     reflect.TypeFor[opts.XAxis](),
+				"XAxis3D":                   reflect.TypeFor[opts.XAxis3D](),
+				"YAxis":                     reflect.TypeFor[opts.YAxis](),
+				"YAxis3D":                   reflect.TypeFor[opts.YAxis3D](),
+				"ZAxis3D":                   reflect.TypeFor[opts.ZAxis3D](),
+			},
+		}
+	case "github.com/go-echarts/go-echarts/v2/types":
+		return &Package{
+			Values: map[string]reflect.Value{},
+			Types: map[string]reflect.Type{
+				"Bool":       reflect.TypeFor[types.Bool](),
+				"Float":      reflect.TypeFor[types.Float](),
+				"FuncStr":    reflect.TypeFor[types.FuncStr](),
+				"Index":      reflect.TypeFor[types.Index](),
+				"Int":        reflect.TypeFor[types.Int](),
+				"OrderedSet": reflect.TypeFor[types.OrderedSet](),
+				"String":     reflect.TypeFor[types.String](),
+			},
+		}
 	case "lanebook/sim":
 		return &Package{
 			Values: map[string]reflect.Value{
@@ -30,6 +365,8 @@ func simPackage(importPath string) *Package {
 				"InMLABs":              reflect.ValueOf(sim.InMLABs),
 				"InOrder":              reflect.ValueOf(sim.InOrder),
 				"InitiationInterval":   reflect.ValueOf(sim.InitiationInterval),
+				"Ladder":               reflect.ValueOf(sim.Ladder),
+				"LaneMap":              reflect.ValueOf(sim.LaneMap),
 				"LargeLocalMemory":     reflect.ValueOf(sim.LargeLocalMemory),
 				"LoopCoalesce":         reflect.ValueOf(sim.LoopCoalesce),
 				"MaxConcurrency":       reflect.ValueOf(sim.MaxConcurrency),
@@ -48,12 +385,16 @@ func simPackage(importPath string) *Package {
 				"Registers":            reflect.ValueOf(sim.Registers),
 				"RequiredGroupSize":    reflect.ValueOf(sim.RequiredGroupSize),
 				"Restrict":             reflect.ValueOf(sim.Restrict),
+				"Roofline":             reflect.ValueOf(sim.Roofline),
 				"SIMD":                 reflect.ValueOf(sim.SIMD),
 				"SafeLen":              reflect.ValueOf(sim.SafeLen),
 				"Sampled":              reflect.ValueOf(sim.Sampled),
 				"SelectDevice":         reflect.ValueOf(sim.SelectDevice),
+				"Show":                 reflect.ValueOf(sim.Show),
 				"SpeculatedIterations": reflect.ValueOf(sim.SpeculatedIterations),
+				"Sweep":                reflect.ValueOf(sim.Sweep),
 				"TargetClock":          reflect.ValueOf(sim.TargetClock),
+				"TouchMap":             reflect.ValueOf(sim.TouchMap),
 				"Unroll":               reflect.ValueOf(sim.Unroll),
 				"UnrollFully":          reflect.ValueOf(sim.UnrollFully),
 			},
@@ -122,6 +463,132 @@ func simPackage(importPath string) *Package {
 				"Work":            reflect.TypeFor[sim.Work](),
 			},
 		}
+	case "lanebook/sim/chart":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"Bar":     reflect.ValueOf(sim_chart.Bar),
+				"Line":    reflect.ValueOf(sim_chart.Line),
+				"Scatter": reflect.ValueOf(sim_chart.Scatter),
+			},
+			Types: map[string]reflect.Type{
+				"Chart":  reflect.TypeFor[sim_chart.Chart](),
+				"Series": reflect.TypeFor[sim_chart.Series](),
+			},
+		}
 	}
 	return nil
+}
+
+type proxy_charts_ConfigurationVisitor struct{ value.Box }
+
+func (p proxy_charts_ConfigurationVisitor) Visit(a0 map[string]interface{}) {
+	value.Proxied[func(a0 map[string]interface{})](p.Box, "Visit")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitAngleAxis(a0 opts.AngleAxis) interface{} {
+	return value.Proxied[func(a0 opts.AngleAxis) interface{}](p.Box, "VisitAngleAxis")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitAria(a0 *opts.Aria) interface{} {
+	return value.Proxied[func(a0 *opts.Aria) interface{}](p.Box, "VisitAria")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitAxisPointer(a0 *opts.AxisPointer) interface{} {
+	return value.Proxied[func(a0 *opts.AxisPointer) interface{}](p.Box, "VisitAxisPointer")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitBrush(a0 opts.Brush) interface{} {
+	return value.Proxied[func(a0 opts.Brush) interface{}](p.Box, "VisitBrush")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitCalendar(a0 []*opts.Calendar) interface{} {
+	return value.Proxied[func(a0 []*opts.Calendar) interface{}](p.Box, "VisitCalendar")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitDataZooms(a0 []opts.DataZoom) interface{} {
+	return value.Proxied[func(a0 []opts.DataZoom) interface{}](p.Box, "VisitDataZooms")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitDatasets(a0 ...opts.Dataset) interface{} {
+	return value.Proxied[func(a0 ...opts.Dataset) interface{}](p.Box, "VisitDatasets")(a0...)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitGeo(a0 opts.GeoComponent) interface{} {
+	return value.Proxied[func(a0 opts.GeoComponent) interface{}](p.Box, "VisitGeo")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitGrid(a0 []opts.Grid) interface{} {
+	return value.Proxied[func(a0 []opts.Grid) interface{}](p.Box, "VisitGrid")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitGrid3D(a0 opts.Grid3D) interface{} {
+	return value.Proxied[func(a0 opts.Grid3D) interface{}](p.Box, "VisitGrid3D")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitLegendOpt(a0 opts.Legend) interface{} {
+	return value.Proxied[func(a0 opts.Legend) interface{}](p.Box, "VisitLegendOpt")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitParallel(a0 opts.ParallelComponent) interface{} {
+	return value.Proxied[func(a0 opts.ParallelComponent) interface{}](p.Box, "VisitParallel")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitParallelAxis(a0 []opts.ParallelAxis) interface{} {
+	return value.Proxied[func(a0 []opts.ParallelAxis) interface{}](p.Box, "VisitParallelAxis")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitPolar(a0 opts.Polar) interface{} {
+	return value.Proxied[func(a0 opts.Polar) interface{}](p.Box, "VisitPolar")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitRadar(a0 opts.RadarComponent) interface{} {
+	return value.Proxied[func(a0 opts.RadarComponent) interface{}](p.Box, "VisitRadar")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitRadiusAxis(a0 opts.RadiusAxis) interface{} {
+	return value.Proxied[func(a0 opts.RadiusAxis) interface{}](p.Box, "VisitRadiusAxis")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitSeriesOpt(a0 charts.MultiSeries) interface{} {
+	return value.Proxied[func(a0 charts.MultiSeries) interface{}](p.Box, "VisitSeriesOpt")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitSingleAxis(a0 opts.SingleAxis) interface{} {
+	return value.Proxied[func(a0 opts.SingleAxis) interface{}](p.Box, "VisitSingleAxis")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitTitleOpt(a0 opts.Title) interface{} {
+	return value.Proxied[func(a0 opts.Title) interface{}](p.Box, "VisitTitleOpt")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitToolbox(a0 opts.Toolbox) interface{} {
+	return value.Proxied[func(a0 opts.Toolbox) interface{}](p.Box, "VisitToolbox")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitTooltipOpt(a0 opts.Tooltip) interface{} {
+	return value.Proxied[func(a0 opts.Tooltip) interface{}](p.Box, "VisitTooltipOpt")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitVisualMaps(a0 []opts.VisualMap) interface{} {
+	return value.Proxied[func(a0 []opts.VisualMap) interface{}](p.Box, "VisitVisualMaps")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitXAxis(a0 []opts.XAxis) interface{} {
+	return value.Proxied[func(a0 []opts.XAxis) interface{}](p.Box, "VisitXAxis")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitXAxis3D(a0 opts.XAxis3D) interface{} {
+	return value.Proxied[func(a0 opts.XAxis3D) interface{}](p.Box, "VisitXAxis3D")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitYAxis(a0 []opts.YAxis) interface{} {
+	return value.Proxied[func(a0 []opts.YAxis) interface{}](p.Box, "VisitYAxis")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitYAxis3D(a0 opts.YAxis3D) interface{} {
+	return value.Proxied[func(a0 opts.YAxis3D) interface{}](p.Box, "VisitYAxis3D")(a0)
+}
+
+func (p proxy_charts_ConfigurationVisitor) VisitZAxis3D(a0 opts.ZAxis3D) interface{} {
+	return value.Proxied[func(a0 opts.ZAxis3D) interface{}](p.Box, "VisitZAxis3D")(a0)
 }

@@ -35,7 +35,9 @@ func Lookup(importPath string) *Package {
 	return simPackage(importPath)
 }
 
-func fileName(importPath string) string { return strings.ReplaceAll(importPath, "/", "-") }
+func fileName(importPath string) string {
+	return strings.NewReplacer("/", "-", "-", "+").Replace(importPath)
+}
 
 // ExportData returns the types of a compiled package, as gcexportdata wrote them.
 func ExportData(importPath string) ([]byte, bool) {
@@ -67,7 +69,7 @@ func Paths() []string {
 	for _, pattern := range []string{"data/*/*.export", "data/source/[a-z]*"} {
 		names, _ := fs.Glob(data, pattern) // fails only for a malformed pattern
 		for _, name := range names {
-			paths = append(paths, strings.ReplaceAll(strings.TrimSuffix(path.Base(name), ".export"), "-", "/"))
+			paths = append(paths, strings.NewReplacer("-", "/", "+", "-").Replace(strings.TrimSuffix(path.Base(name), ".export")))
 		}
 	}
 	slices.Sort(paths)

@@ -34,12 +34,12 @@
     if (card.classList.contains("lanebook-live") || !still) continue;
     const option = JSON.parse(card.dataset.option);
     option.tooltip.confine = true;
-    if (option.tooltip.formatter === "{b}") option.tooltip.formatter = tip;
+    if (option.tooltip.formatter === "{b}" && !option.lanebookHeight) option.tooltip.formatter = tip;
     for (const series of option.series ?? []) {
       /** @param {{name: string}} item */
       const name = item => item.name;
       if (series.label?.formatter === "{b}") series.label.formatter = name;
-      if (shapes.has(series.id)) {
+      if (shapes.has(series.id) && !option.lanebookHeight) {
         const rows = series.data, shape = shapes.get(series.id);
         /** @param {{dataIndex: number}} item */
         series.renderItem = item => shape(...rows[item.dataIndex]);
@@ -47,7 +47,7 @@
         series.data = rows.map((/** @type {string[]} */ row) => ({name: row[5], value: 0}));
       }
     }
-    const width = +still.getAttribute("width"), height = +still.getAttribute("height");
+    const width = +still.getAttribute("width"), height = option.lanebookHeight ?? +still.getAttribute("height");
     const live = document.createElement("div");
     live.style.cssText = `width:${width}px;height:${height}px;transform-origin:0 0`;
     live.setAttribute("role", "img");

@@ -18,6 +18,7 @@ type XY struct {
 	Curves []Curve // those with a name get a legend
 	Marks  []Mark
 	Height float64 // of the frame; 0 for the usual
+	Brief  string  // if set, the name of Y in a text that gives only the marks and the highest point
 }
 
 // A Curve is a series of points.
@@ -45,6 +46,10 @@ func (p XY) arrange(top float64) arrangement { return Panels{p}.arrange(top) }
 const maxTextPoints = 16
 
 func (p XY) text(b *strings.Builder) {
+	if p.Brief != "" {
+		p.briefText(b)
+		return
+	}
 	fmt.Fprintf(b, "  %s against %s\n", Clean(cmp.Or(p.Y.Name, "y")), Clean(cmp.Or(p.X.Name, "x")))
 	for _, c := range p.Curves {
 		var points []string
@@ -61,6 +66,20 @@ func (p XY) text(b *strings.Builder) {
 	for _, m := range p.Marks {
 		fmt.Fprintf(b, "    marked at (%s, %s): %s\n", Short(m.X), Short(m.Y), Clean(m.Label))
 	}
+}
+
+func (p XY) briefText(b *strings.Builder) {
+	say := func(at Point) string { return Short(at.Y) + scale{Axis: p.Y}.suffix() + " at " + Short(at.X) }
+	var parts []string
+	for _, m := range p.Marks {
+		parts = append(parts, say(m.Point))
+	}
+	for _, c := range p.Curves {
+		if len(c.Points) > 0 {
+			parts = append(parts, "at best "+say(slices.MaxFunc(c.Points, func(a, b Point) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) })))
+		}
+	}
+	fmt.Fprintf(b, "  %s by %s: %s\n", Clean(p.Brief), Clean(p.X.Name), strings.Join(parts, "; "))
 }
 
 func (p Panels) text(b *strings.Builder) {

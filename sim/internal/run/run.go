@@ -9,6 +9,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"reflect"
@@ -16,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"lanebook/internal/diag"
+	"lanebook/internal/display"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
 	"lanebook/sim/internal/clock"
@@ -99,4 +101,5 @@ func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *
 func (compiled) Context() context.Context { return context.Background() }
 func (compiled) Stdout() io.Writer        { return os.Stdout }
 func (compiled) Warn(*diag.Diagnostic)    {} // only kernels cause warnings
+func (compiled) Display(b display.Bundle) { fmt.Println(b.Text) }
 func (compiled) Line(diag.Pos) string     { return "" }

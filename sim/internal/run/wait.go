@@ -152,10 +152,17 @@ func (rt *Runtime) deadlockRemedy() string {
 // A Recording collects what happens during a call of [Runtime.Record].
 type Recording struct {
 	Profiles       []*result.Profile
+	Places         []Place // one for each profile
 	Diagnostics    []*diag.Diagnostic
 	HostMigrations []result.Migration
 
 	commands []*Command
+}
+
+// A Place says when a command ran, and on which queue. A recording numbers its queues by first use.
+type Place struct {
+	Times
+	Queue int
 }
 
 // Record runs f, waits for its commands, and returns what happened. It catches every error but a spent budget.
@@ -170,8 +177,13 @@ func (rt *Runtime) Record(at *seam.Site, f func()) *Recording {
 
 	rt.catch(func() { rt.call(f) })
 	rt.catch(func() { rt.await(at, r.commands) })
+	var queues []*Queue
 	for _, c := range r.commands {
 		if c.state == ended && c.ran {
+			if !slices.Contains(queues, c.queue) {
+				queues = append(queues, c.queue)
+			}
+			r.Places = append(r.Places, Place{c.times, slices.Index(queues, c.queue)})
 			r.Profiles = append(r.Profiles, new(*c.profile))
 		}
 	}

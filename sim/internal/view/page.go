@@ -18,7 +18,8 @@ import (
 // A page builds the forms of one view side by side. Its methods take plain text.
 type page struct {
 	html, text strings.Builder
-	charts     []figure.Chart
+	charts     []figure.Chart // those that are not folded
+	live       bool           // there is a chart to bring to life
 }
 
 func escape(text string) string { return html.EscapeString(figure.Clean(text)) }
@@ -42,18 +43,47 @@ func (p *page) say(sentences ...string) {
 
 func (p *page) draw(charts ...figure.Chart) {
 	p.charts = append(p.charts, charts...)
-	p.html.WriteString(figure.HTML(charts...))
+	p.html.WriteString(p.cards(charts))
 	for _, c := range charts {
 		p.text.WriteString("\n" + c.Text())
 	}
+}
+
+func (p *page) cards(charts []figure.Chart) string {
+	p.live = p.live || slices.ContainsFunc(charts, func(c figure.Chart) bool { return c.Plot != nil })
+	return figure.Cards(charts...)
+}
+
+// fold writes charts that show when their title is clicked. They are absent from the text and the picture.
+func (p *page) fold(title string, charts ...figure.Chart) {
+	if len(charts) > 0 {
+		fmt.Fprintf(&p.html, folded+"%s</details>", escape(title), p.cards(charts))
+	}
+}
+
+const folded = `<details style="margin:2px 0"><summary style="cursor:pointer">%s</summary>`
+
+// callout writes a sentence that stands out, and a list under it.
+func (p *page) callout(sentence string, items []string) {
+	if sentence == "" && len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(&p.html, `<div style="margin:4px 0 6px;padding:4px 10px;border-left:3px solid %s;background-color:rgba(128,128,128,0.1)"><b>%s</b>`,
+		figure.Blue.CSS(), escape(sentence))
+	fmt.Fprintln(&p.text, figure.Clean(sentence))
+	for _, item := range items {
+		fmt.Fprintf(&p.html, `<div style="margin:2px 0 0 14px;text-indent:-14px">→ %s</div>`, escape(item))
+		fmt.Fprintf(&p.text, "  - %s\n", figure.Clean(item))
+	}
+	p.html.WriteString("</div>")
 }
 
 func (p *page) bundle() display.Bundle {
 	return display.Bundle{
 		// The classes keep MathJax from reading dollar signs in the user's text.
 		HTML: fmt.Sprintf(`<div class="lanebook-view tex2jax_ignore mathjax_ignore" style="max-width:%dpx;font-size:13px;line-height:1.45">%s</div>`,
-			figure.Width+2, p.html.String()),
-		Text: strings.TrimRight(p.text.String(), "\n"),
+			figure.Width+2, p.html.String()+when(p.live, figure.Script())),
+		Text: strings.Trim(p.text.String(), "\n"),
 		PNG:  figure.PNG(p.charts...),
 	}
 }
@@ -62,6 +92,7 @@ func (p *page) bundle() display.Bundle {
 type table struct {
 	title   string
 	folded  bool // and absent from the text, where it could not be folded
+	compact bool // with tight rows and no lines between them, as source code is set
 	columns []column
 	rows    []row
 }
@@ -73,9 +104,10 @@ type column struct {
 
 type row struct {
 	cells  []string
-	marked []int  // the cells that need attention
-	quote  string // source code, which goes above the row and takes its first cell along
-	note   string // under the row
+	marked []int   // the cells that need attention
+	quote  string  // source code, which goes above the row and takes its first cell along
+	note   string  // under the row
+	share  float64 // from 0 to 1: how strongly the row is tinted
 }
 
 func (p *page) table(t table) {
@@ -89,12 +121,14 @@ func (p *page) table(t table) {
 		}
 	}
 	if t.folded {
-		fmt.Fprintf(&p.html, `<details style="margin:6px 0"><summary style="cursor:pointer">%s</summary>`, escape(t.title))
+		fmt.Fprintf(&p.html, folded, escape(t.title))
 		t.writeHTML(&p.html, shown)
 		p.html.WriteString("</details>")
 		return
 	}
-	fmt.Fprintf(&p.html, `<div style="margin:10px 0 0"><b>%s</b></div>`, escape(t.title))
+	if t.title != "" {
+		fmt.Fprintf(&p.html, `<div style="margin:10px 0 0"><b>%s</b></div>`, escape(t.title))
+	}
 	t.writeHTML(&p.html, shown)
 	t.writeText(&p.text, shown)
 }
@@ -120,9 +154,14 @@ func (t table) writeHTML(b *strings.Builder, shown []int) {
 				line, escape(r.cells[0]), len(shown)-1, escape(r.quote))
 			r.cells = append([]string{""}, r.cells[1:]...)
 		}
-		fmt.Fprintf(b, tr, when(r.cells[0] != "" || shown[0] != 0, line))
+		fmt.Fprintf(b, tr, when(!t.compact && (r.cells[0] != "" || shown[0] != 0), line)+
+			when(r.share >= 0.05, fmt.Sprintf(";background-color:rgba(217,98,15,%.2f)", 0.2*min(r.share, 1))))
 		for _, i := range shown {
-			style := align(t.columns[i])
+			if r.cells[i] == "" {
+				b.WriteString(`<td style="padding:0"></td>`)
+				continue
+			}
+			style := align(t.columns[i]) + when(t.compact, ";padding:1px 6px")
 			if t.columns[i].code {
 				style += ";font-family:monospace;white-space:pre-wrap"
 			} else {
@@ -156,7 +195,7 @@ func (t table) writeText(b *strings.Builder, shown []int) {
 		fmt.Fprintln(w)
 	}
 	w.Flush()
-	fmt.Fprintf(b, "\n%s\n", t.title)
+	fmt.Fprintf(b, "\n%s", when(t.title != "", t.title+"\n"))
 	for i, line := range slices.Collect(strings.Lines(aligned.String())) {
 		fmt.Fprintf(b, "  %s\n", strings.TrimRight(line, " \n"))
 		if rows[i].note != "" {

@@ -19,7 +19,11 @@ func Profile(p *result.Profile, line func(diag.Pos) string) display.Bundle {
 	case result.CommandCopy, result.CommandFill, result.CommandPrefetch, result.CommandHostTask:
 		pg.transfer(p)
 	default:
-		pg.launch(p, line)
+		if p.DeviceKind == result.KindGPU {
+			pg.gpuLaunch(p, line)
+		} else {
+			pg.launch(p, line)
+		}
 	}
 	return pg.bundle()
 }
@@ -42,8 +46,6 @@ func (pg *page) launch(p *result.Profile, src source) {
 	all := accesses(p)
 	var charts []figure.Chart
 	switch p.DeviceKind {
-	case result.KindGPU:
-		charts = append([]figure.Chart{occupancyChart(p)}, gpuTrafficCharts(all)...)
 	case result.KindFPGA:
 		charts = []figure.Chart{pipelineChart(p), byteChart("DDR", all)}
 	default:

@@ -28,6 +28,9 @@ const compiled = `bufio bytes container/heap container/list container/ring conte
 // interpreted lists the standard packages that are generic throughout, and so are kept as source.
 const interpreted = "cmp maps slices"
 
+// echarts begins the paths of the packages with which users build charts by hand.
+const echarts = "github.com/go-echarts/go-echarts/v2/"
+
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) != 2 {
@@ -37,7 +40,7 @@ func main() {
 	err := errors.Join(
 		out.copySource(strings.Fields(interpreted)),
 		out.generate("std", strings.Fields(compiled)),
-		out.generate("sim", []string{"lanebook/sim/..."}),
+		out.generate("sim", []string{"lanebook/sim/...", echarts + "charts", echarts + "opts", echarts + "types"}),
 	)
 	if err == nil {
 		err = out.save(os.Args[1])
@@ -84,7 +87,7 @@ func (out files) generate(group string, patterns []string) error {
 		if err := gcexportdata.Write(&b, token.NewFileSet(), p.Types); err != nil {
 			return err
 		}
-		out[filepath.Join("data", group, strings.ReplaceAll(p.PkgPath, "/", "-")+".export")] = b.Bytes()
+		out[filepath.Join("data", group, strings.NewReplacer("/", "-", "-", "+").Replace(p.PkgPath)+".export")] = b.Bytes()
 		pkgs = append(pkgs, p.Types)
 	}
 	out[group+"_generated.go"], err = table(group, pkgs)

@@ -16,7 +16,7 @@ type writer struct {
 }
 
 func alias(path string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(path, "lanebook/"), "/", "_")
+	return strings.ReplaceAll(strings.TrimPrefix(strings.TrimPrefix(path, "lanebook/"), echarts), "/", "_")
 }
 
 func (w *writer) qualify(p *types.Package) string {

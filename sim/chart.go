@@ -1,0 +1,91 @@
+package sim
+
+// This file draws profiles as charts of package chart, and binds that package's generic functions.
+
+import (
+	"reflect"
+	"slices"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/seam"
+	"lanebook/sim/chart"
+	"lanebook/sim/internal/figure"
+	"lanebook/sim/internal/view"
+)
+
+// Ladder compares the times of variants of a kernel, in microseconds, each against the first.
+// Name each with the option Name. A cell that ends with a []*Profile shows its ladder.
+func Ladder(variants ...*Profile) chart.Chart { return sealed(view.Ladder(present(variants))) }
+
+// Sweep calls launch for each value of a parameter, and draws the times, in microseconds, with the best marked.
+func Sweep(parameter string, values []int, launch func(value int) *Profile) chart.Chart {
+	values = slices.Clone(values)
+	var profiles []*Profile
+	for _, v := range values {
+		profiles = append(profiles, launch(v))
+	}
+	return sealed(view.Sweep(parameter, values, present(profiles)))
+}
+
+// Roofline places launches on one GPU by their floating-point operations per second, and per byte of DRAM traffic.
+func Roofline(launches ...*Profile) chart.Chart { return sealed(view.Roofline(present(launches))) }
+
+// LaneMap shows which sector or bank each lane of a sub-group uses, in the worst request of one access.
+// That is the most wasteful of those whose text begins with access, such as "tile[tx]"; "" stands for any.
+func LaneMap(p *Profile, access string) chart.Chart {
+	c, ok := view.LaneMap(present([]*Profile{p})[0], access)
+	if !ok {
+		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "the profile has no access on a GPU that begins with %q", access).
+			Help("Profile.Accesses has the text of each"))
+	}
+	return sealed(c)
+}
+
+// TouchMap shows which work-item touched which element of global memory, in a launch with up to 4,096 accesses.
+func TouchMap(p *Profile) chart.Chart { return sealed(view.TouchMap(present([]*Profile{p})[0])) }
+
+// Timeline shows when each command ran, by queue, and the migrations before them. A cell that ends with a Trace shows it.
+func (t *Trace) Timeline() chart.Chart { return sealed(view.Timeline(t.moments, t.HostMigrations)) }
+
+func sealed(c figure.Chart) chart.Chart { return chart.Chart(figure.Seal(c)) }
+
+func present(profiles []*Profile) []*Profile {
+	if i := slices.Index(profiles, nil); i >= 0 {
+		panic(diag.Errorf(diag.Pos{}, diag.NilDereference, "profile %d of %d is nil", i+1, len(profiles)))
+	}
+	return profiles
+}
+
+// floats reads a slice of numbers, which is argument i of the call at a site.
+func (n notebook) floats(at *seam.Site, s reflect.Value, i int) []float64 {
+	n.rt.Touch(at, seam.Load, s, i)
+	out := make([]float64, s.Len())
+	for j := range out {
+		switch v := s.Index(j); {
+		case v.CanFloat():
+			out[j] = v.Float()
+		case v.CanInt():
+			out[j] = float64(v.Int())
+		default:
+			out[j] = float64(v.Uint())
+		}
+	}
+	return out
+}
+
+func (n notebook) chartXY(at *seam.Site, name string, x, y reflect.Value) chart.Series {
+	return chart.XY(name, n.floats(at, x, 1), n.floats(at, y, 2))
+}
+
+func (n notebook) chartValues(at *seam.Site, name string, y reflect.Value) chart.Series {
+	return chart.Values(name, n.floats(at, y, 1))
+}
+
+func (n notebook) chartHeatMap(at *seam.Site, title string, values reflect.Value, columns int) chart.Chart {
+	return chart.HeatMap(title, n.floats(at, values, 1), columns)
+}
+
+func (n notebook) sweep(at *seam.Site, parameter string, values []int, launch func(int) *Profile) chart.Chart {
+	n.rt.Touch(at, seam.Load, reflect.ValueOf(values), 1)
+	return Sweep(parameter, values, launch)
+}

@@ -1,0 +1,25 @@
+package view
+
+import (
+	"lanebook/internal/display"
+	"lanebook/sim/internal/figure"
+)
+
+// Chart shows one chart.
+func Chart(c figure.Chart) display.Bundle {
+	var pg page
+	pg.draw(c)
+	return pg.bundle()
+}
+
+// EChart shows a chart that was built by hand.
+func EChart(e figure.EChart) (display.Bundle, error) {
+	live, still, err := figure.Foreign(e)
+	if err != nil {
+		return display.Bundle{}, err
+	}
+	pg := page{charts: []figure.Chart{still}}
+	pg.html.WriteString(live)
+	pg.text.WriteString(still.Text())
+	return pg.bundle(), nil
+}
