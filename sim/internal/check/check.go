@@ -43,9 +43,11 @@ type Checker struct {
 	order
 	sites   []*ir.Instr // by ID
 	unread  []bool      // by ID: exchanges whose result is not used
-	written []bool      // by object: it may be written; nil if any may
 	objects []*object   // global ones, by index
 	groups  map[*engine.Group]*group
+
+	written, plain exposure      // to any write, and to loads and stores
+	beside         [][]*exposure // by ID of a load: to writes, in each interval between barriers that it is in
 
 	warnings []*diag.Diagnostic
 	warned   []bool // by site
@@ -68,29 +70,17 @@ func New(m *engine.Machine, command Command, restrict bool) *Checker {
 	c := &Checker{
 		machine: m, command: command, restrict: restrict, order: newOrder(k),
 		sites: make([]*ir.Instr, k.NumInstrs), unread: make([]bool, k.NumInstrs), warned: make([]bool, k.NumInstrs),
-		written: make([]bool, len(m.Objects)), groups: make(map[*engine.Group]*group),
+		groups: make(map[*engine.Group]*group),
 	}
-	anywhere := false
 	for in := range k.Instrs {
 		c.sites[in.ID], c.unread[in.ID] = in, in.Op == ir.AtomicExchange
-		if !in.Op.Writes() {
-			continue
-		}
-		for _, root := range in.Args[0].Roots() {
-			if root.Op == ir.Arg {
-				c.written[m.Param(int(root.Imm)).Object()] = true
-			}
-			anywhere = anywhere || !root.Op.IsLeaf()
-		}
 	}
 	for in := range k.Instrs {
 		for _, arg := range in.Args {
 			c.unread[arg.ID] = false
 		}
 	}
-	if anywhere {
-		c.written = nil
-	}
+	c.survey()
 	return c
 }
 
@@ -143,6 +133,7 @@ func (c *Checker) object(state *group, o *engine.Object) *object {
 		if state.locals[o.Var.Index] == nil {
 			shift := uint8(bits.TrailingZeros64(uint64(o.Var.Layout.Smallest())))
 			state.locals[o.Var.Index] = &object{shift: shift, defined: new(memory.Set), shadow: newShadow(o.Size >> shift)}
+			state.locals[o.Var.Index].shadow.local = true
 		}
 		return state.locals[o.Var.Index]
 	case ir.Global:
@@ -164,7 +155,7 @@ func (c *Checker) global(o *engine.Object) *object {
 	if !a.AllDefined(0, a.Bytes) {
 		state.defined = &a.Defined
 	}
-	if c.machine.Kernel.Shape.Items() > 1 && (c.written == nil || o.Index < len(c.written) && c.written[o.Index]) {
+	if c.contested(o.Index) {
 		state.shadow = newShadow(grains)
 	}
 	return state
@@ -193,8 +184,8 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 		}
 	}
 	for _, r := range a.Lanes {
-		booked := o != nil && c.book(&t, o, a.Pointers[r.Lo:r.Hi], int64(n*size))
-		if booked && o.shadow == nil {
+		booked := o != nil && c.book(&t, o, a.Pointers[r.Lo:r.Hi], int64(n*size), n == 1)
+		if booked && (o.shadow == nil || c.quiet(a.Instr, a.Object)) {
 			continue
 		}
 		for t.lane = r.Lo; t.lane < r.Hi; t.lane++ {
@@ -231,28 +222,42 @@ func useOf(in *ir.Instr) memory.Use {
 	return memory.AtomicWrite
 }
 
-// book does all but the race check at once for lanes that touch consecutive, defined memory, and reports whether they do.
-func (c *Checker) book(t *touch, o *object, pointers []uint64, width int64) bool {
-	if o.rules != nil || c.restrict || t.use.Atomic() {
+// book does all but the race check at once for a run of lanes, and reports whether it could.
+// It leaves anything that may be a fault to be judged lane by lane.
+func (c *Checker) book(t *touch, o *object, pointers []uint64, width int64, scalar bool) bool {
+	if o.rules != nil || c.restrict || t.in.Op == ir.AtomicCAS {
 		return false
 	}
+	first, lowest, highest, differ := pointers[0], pointers[0], pointers[0], uint64(0)
 	for i, p := range pointers {
-		if p != pointers[0]+uint64(int64(i)*width) {
-			return false
-		}
+		differ |= p - first - uint64(int64(i)*width)
+		lowest, highest = min(lowest, p), max(highest, p)
 	}
-	offset, n := engine.Pointer(pointers[0]).Offset(), int64(len(pointers))*width
-	if lo, hi := offset>>o.shift, (offset+n)>>o.shift; o.defined != nil && o.defined.Next(lo, hi, false) < hi {
-		if t.use == memory.Read || o.shadow != nil {
+	from, to := engine.Pointer(lowest).Offset(), engine.Pointer(highest).Offset()+width
+	if engine.Pointer(lowest).Note() != engine.Pointer(highest).Note() || differ != 0 && !scalar {
+		return false
+	}
+	if lo, hi := from>>o.shift, to>>o.shift; o.defined != nil && o.defined.Next(lo, min(hi, lo+maxScan), false) < hi {
+		if t.use != memory.Write || differ != 0 || o.shadow != nil {
 			return false
 		}
 		o.defined.Put(lo, hi, true)
 	}
-	if o.footprint != nil {
-		o.footprint.Add(t.use, offset, n)
+	switch {
+	case o.footprint == nil:
+	case differ == 0:
+		o.footprint.Add(t.use, from, to-from)
+	default:
+		grains := &o.footprint.Grains[t.use]
+		for _, p := range pointers {
+			grains.Add(engine.Pointer(p).Offset() >> o.shift)
+		}
 	}
 	return true
 }
+
+// maxScan is the most grains that are worth scanning to learn that all of a run's are defined.
+const maxScan = 1 << 14
 
 // touch checks one use of one scalar, and reports whether the launch goes on.
 func (c *Checker) touch(t *touch, o *object, booked bool) bool {

@@ -29,6 +29,9 @@ func TestAgainstOracle(t *testing.T) {
 	verdicts := make(map[string]uint64)
 	for seed := range programs {
 		steps, shape := generate(rand.New(rand.NewPCG(seed, 0)))
+		if seed%3 == 0 && shape.Form == ir.NDRange {
+			steps = inLocalMemory(steps, shape)
+		}
 		tracer := new(tracer)
 		if fault := launch(t, steps, shape, func(*engine.Machine, *world) engine.Observer { return tracer }); fault != nil {
 			t.Fatalf("seed %d: %v", seed, fault)
@@ -68,6 +71,7 @@ type step struct {
 	cell, value int
 	order       ir.Order
 	scope       ir.Scope
+	local       bool
 }
 
 const cells = 3
@@ -89,7 +93,7 @@ func generate(r *rand.Rand) (steps []step, shape ir.Shape) {
 	synchronises, narrow, values := r.IntN(3) > 0, r.IntN(2) == 0, 1+r.IntN(3)
 	one := func() uint64 { return 1 << r.IntN(shape.Items()) }
 	add := func(items uint64, op ir.Op, cell int, order ir.Order) {
-		s := step{items, op, cell, r.IntN(values), order, ir.Device}
+		s := step{items, op, cell, r.IntN(values), order, ir.Device, false}
 		if narrow && r.IntN(3) == 0 {
 			s.scope = ir.Scope(r.IntN(4))
 		}
@@ -138,6 +142,18 @@ func generate(r *rand.Rand) (steps []step, shape ir.Shape) {
 	return steps, shape
 }
 
+// inLocalMemory moves the cells to local memory, which each group's first work-item sets before a barrier.
+func inLocalMemory(steps []step, shape ir.Shape) (moved []step) {
+	for cell := range cells {
+		moved = append(moved, step{items: 1 | 1<<shape.GroupSize(), op: ir.Store, cell: cell})
+	}
+	moved = append(append(moved, step{items: ^uint64(0), op: ir.Barrier, scope: ir.Group}), steps...)
+	for i := range moved {
+		moved[i].local = true
+	}
+	return moved
+}
+
 // build returns the kernel that executes steps on the cells at base.
 func build(steps []step, shape ir.Shape, base unsafe.Pointer) *ir.Kernel {
 	k := &ir.Kernel{Shape: shape, Params: []*ir.Param{{Name: "cells", Type: ir.Ptr, Host: base, Elem: &ir.Layout{Size: 8}, Len: cells}}}
@@ -158,7 +174,16 @@ func build(steps []step, shape ir.Shape, base unsafe.Pointer) *ir.Kernel {
 	entry, b := block(), block()
 	constant := func(x uint64) *ir.Instr { return emit(entry, ir.Const, ir.I64, x) }
 	arg, id := emit(entry, ir.Arg, ir.Ptr, 0), emit(b, ir.GlobalID, ir.I64, 0, constant(0))
+	if steps[0].local {
+		k.Vars = []*ir.Var{{Name: "cells", Space: ir.Local, Size: 8 * cells, Layout: &ir.Layout{Elem: &ir.Layout{Size: 8}}}}
+		arg = emit(entry, ir.Addr, ir.Ptr, 0)
+		arg.Var = k.Vars[0]
+	}
 	for i, s := range steps {
+		if s.op == ir.Barrier && i%4 > 0 { // mostly outside any branch
+			emit(b, s.op, ir.Void, 0).Scope = s.scope
+			continue
+		}
 		bit := emit(b, ir.And, ir.I64, 0, emit(b, ir.Shr, ir.I64, 0, constant(s.items), id), constant(1))
 		emit(b, ir.Branch, ir.Void, 0, emit(b, ir.Eq, ir.Bool, 0, bit, constant(1)))
 		then, next := block(), block()
@@ -230,8 +255,12 @@ type tracer struct {
 func (t *tracer) Access(g *engine.Group, a *engine.Access) {
 	for lane := range a.Lanes.All {
 		writes := a.Instr.Op.Writes() && a.Effects[lane] != engine.Missed
+		cell := int(engine.Pointer(a.Pointers[lane]).Offset() / 8)
+		if a.Object.Space == ir.Local {
+			cell += g.Index * cells
+		}
 		t.events = append(t.events, event{
-			Instr: a.Instr, item: g.Index*g.Size + lane, cell: int(engine.Pointer(a.Pointers[lane]).Offset() / 8),
+			Instr: a.Instr, item: g.Index*g.Size + lane, cell: cell,
 			writes: writes, change: writes && a.Effects[lane] == 1,
 		})
 	}

@@ -18,6 +18,9 @@ import (
 func (c *Checker) race(t *touch, s *shadow, grain int64) bool {
 	g, at := t.state, s.cell(grain)
 	now := record{g.start + uint32(t.lane), g.now, uint32(t.in.ID)}
+	if s.local && !g.publishes && s.last(at) < g.met {
+		s.forget(at)
+	}
 	switch {
 	case at.time == 0 && (!t.use.Atomic() || !g.publishes):
 		*at = cell{record: now, use: t.use, changed: t.use == memory.Write && t.changes}
@@ -32,7 +35,9 @@ func (c *Checker) race(t *touch, s *shadow, grain int64) bool {
 	}
 	var rival record
 	var racy bool
-	switch crowd := s.crowds[at.item]; t.use {
+	crowd := s.crowds[at.item]
+	crowd.last = g.now
+	switch t.use {
 	case memory.Read:
 		rival, racy = c.read(t, crowd, now)
 	case memory.Write:

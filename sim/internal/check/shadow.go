@@ -13,11 +13,13 @@ const pageCells = 256
 
 // A shadow has a cell for each grain of an object.
 type shadow struct {
+	local  bool // only one work-group reaches it, so what came before its last barrier no longer matters
 	pages  []*[pageCells]cell
 	dirty  []*[pageCells]cell // since the last reset
 	clean  []*[pageCells]cell
 	crowds []*crowd
-	used   int // of crowds
+	used   int      // of crowds
+	spare  []uint32 // crowds among those that are free again
 }
 
 // A cell is the history of a scalar that only one work-item has touched, with no synchronisation in between;
@@ -38,6 +40,7 @@ type crowd struct {
 	sources       []record // the writes that gave this era its value; none if the launch began with it
 	stale         []record // the accesses of the era before
 	atomics       *atomics
+	last          uint32 // the time of the latest access
 }
 
 type atomics struct {
@@ -68,17 +71,37 @@ func (s *shadow) reset() {
 		clear(page[:])
 	}
 	clear(s.pages)
-	s.clean, s.dirty, s.used = append(s.clean, s.dirty...), s.dirty[:0], 0
+	s.clean, s.dirty, s.used, s.spare = append(s.clean, s.dirty...), s.dirty[:0], 0, s.spare[:0]
+}
+
+// last returns the time of the latest access in a cell.
+func (s *shadow) last(at *cell) uint32 {
+	if at.time == inCrowd {
+		return s.crowds[at.item].last
+	}
+	return at.time
+}
+
+// forget empties a cell.
+func (s *shadow) forget(at *cell) {
+	if at.time == inCrowd {
+		s.spare = append(s.spare, at.item)
+	}
+	*at = cell{}
 }
 
 func (s *shadow) newCrowd() (index uint32, c *crowd) {
-	if s.used == len(s.crowds) {
-		s.crowds = append(s.crowds, new(crowd))
+	if n := len(s.spare); n > 0 {
+		index, s.spare = s.spare[n-1], s.spare[:n-1]
+	} else {
+		index = uint32(s.used)
+		if s.used++; s.used > len(s.crowds) {
+			s.crowds = append(s.crowds, new(crowd))
+		}
 	}
-	c = s.crowds[s.used]
+	c = s.crowds[index]
 	*c = crowd{reads: c.reads[:0], writes: c.writes[:0], sources: c.sources[:0], stale: c.stale[:0]}
-	s.used++
-	return uint32(s.used - 1), c
+	return index, c
 }
 
 // unordered returns a record in set that does not happen before what a lane does now.
