@@ -78,6 +78,8 @@ func (binding) Type(name string) (reflect.Type, bool) {
 
 func (b binding) Watching() *atomic.Bool { return &b.rt.Watching }
 
+func (b binding) Ended(failed bool) { b.rt.Ended(failed) }
+
 func (b binding) Access(at *seam.Site, use seam.Use, p unsafe.Pointer, size uintptr) {
 	b.rt.Access(at, use, p, size)
 }

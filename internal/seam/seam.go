@@ -67,6 +67,9 @@ type Runtime interface {
 	// It panics with a *diag.Diagnostic if the host must not.
 	Access(at *Site, use Use, p unsafe.Pointer, size uintptr)
 
+	// Ended is called after each cell that began to run.
+	Ended(failed bool)
+
 	// Show draws the value of a cell's last expression, if it is one of the runtime's own.
 	// It may wait for a command, and so panic as any call into sim may.
 	Show(at *Site, v reflect.Value) (b display.Bundle, ok bool)

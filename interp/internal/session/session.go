@@ -74,13 +74,19 @@ func (s *Session) Cell(ctx context.Context, name, code string, out Output) error
 	if s.output.Swap(&out) == nil {
 		s.machine.Stray = func(d *diag.Diagnostic) { _, _ = io.WriteString(host{s}.Stderr(), d.Render(s.Line)+"\n") }
 	}
-	return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
+	var began atomic.Bool
+	err := s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
 		cell, fault := s.checker.Cell(s.env, name, code)
 		if fault != nil {
 			return nil, fault
 		}
+		began.Store(true)
 		return s.commit(cell), nil
 	})
+	if began.Load() {
+		s.runtime.Ended(err != nil)
+	}
+	return err
 }
 
 // Program runs a program, and then stops its goroutines. Its error is like that of Cell.

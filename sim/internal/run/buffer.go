@@ -17,7 +17,8 @@ import (
 type Buffer struct {
 	rt            *Runtime
 	data, storage reflect.Value
-	allocation    *memory.Allocation
+	allocation    *memory.Allocation // of storage
+	claim         *memory.Allocation // on data
 
 	valid   memory.Residence // by element
 	devices map[memory.DeviceID]*device.Device
@@ -71,7 +72,9 @@ func (rt *Runtime) NewBuffer(at *seam.Site, data reflect.Value, noInit bool) *Bu
 		rt.copyDefined(rt.spanOf(b.storage, a.Name), from, a.Element, at.Pos)
 		b.valid.Claim(memory.DeviceID{}, 0, int64(data.Len()))
 	}
-	rt.owned.Add(&memory.Allocation{Kind: memory.Plain, Name: a.Name, Pos: at.Pos, Bytes: from.bytes}, from.base)
+	b.claim = &memory.Allocation{Kind: memory.Plain, Name: a.Name, Pos: at.Pos, Bytes: from.bytes}
+	rt.owned.Add(b.claim, from.base)
+	rt.fresh = append(rt.fresh, b)
 	return b
 }
 
@@ -176,9 +179,23 @@ func (b *Buffer) HostAccess(at *seam.Site, how Access, use func(reflect.Value)) 
 
 // Close waits for the commands that use b, writes its contents back, and gives up its slice.
 func (b *Buffer) Close(at *seam.Site) {
+	b.rt.enter()
+	defer b.rt.leave(at)
+	b.close(at)
+}
+
+// reclaim closes the buffer with the given claim if an error left it open, and reports whether it did.
+// The user may have no way to reach it any more; in C++ the exception would have destroyed it.
+func (rt *Runtime) reclaim(at diag.Pos, claim *memory.Allocation) bool {
+	i := slices.IndexFunc(rt.stranded, func(b *Buffer) bool { return b.claim == claim })
+	if i >= 0 {
+		rt.stranded[i].close(&seam.Site{Pos: at})
+	}
+	return i >= 0
+}
+
+func (b *Buffer) close(at *seam.Site) {
 	rt, a := b.rt, b.allocation
-	rt.enter()
-	defer rt.leave(at)
 	if a.Freed {
 		return
 	}
@@ -197,6 +214,8 @@ func (b *Buffer) Close(at *seam.Site) {
 		rt.copyDefined(to, rt.spanOf(b.storage, a.Name), a.Element, at.Pos)
 	}
 	a.Freed, a.FreedAt, b.uses = true, at.Pos, nil
+	this := func(other *Buffer) bool { return other == b }
+	rt.fresh, rt.stranded = slices.DeleteFunc(rt.fresh, this), slices.DeleteFunc(rt.stranded, this)
 }
 
 // covering returns an accessor that covers the byte of a at an offset, or nil, and whether it allows a use.

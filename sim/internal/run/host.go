@@ -104,8 +104,10 @@ func (rt *Runtime) checkReach(at diag.Pos, a *memory.Allocation, offset int64, u
 
 // checkUnowned checks that no buffer owns any of the n bytes at p.
 func (rt *Runtime) checkUnowned(at diag.Pos, p unsafe.Pointer, n int64, deed func() string) {
-	if owned, _ := rt.owned.Find(p, n); owned != nil {
-		panic(ownedByBuffer(at, deed(), owned))
+	for owned, _ := rt.owned.Find(p, n); owned != nil; owned, _ = rt.owned.Find(p, n) {
+		if !rt.reclaim(at, owned) {
+			panic(ownedByBuffer(at, deed(), owned))
+		}
 	}
 }
 

@@ -38,6 +38,9 @@ type Runtime struct {
 	holes  memory.Registry // the host's slices that were copied from partly undefined memory
 	pipes  pipes
 
+	fresh    []*Buffer // made by this cell, and still open
+	stranded []*Buffer // left open by an error
+
 	queued  []*Command // not ended, in the order of submission
 	hosting []*Command // host tasks and host accesses that are running, innermost last
 	chains  []*chain   // of the commands that the host has not waited for
@@ -73,6 +76,17 @@ func (rt *Runtime) leave(at *seam.Site) {
 		}
 		panic(r)
 	}
+}
+
+// Ended notes the end of a cell.
+func (rt *Runtime) Ended(failed bool) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if failed {
+		rt.tidy()
+		rt.stranded = append(rt.stranded, rt.fresh...)
+	}
+	rt.fresh = nil
 }
 
 // call runs the user's code from within a call.

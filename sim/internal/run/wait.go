@@ -175,7 +175,15 @@ func (rt *Runtime) Record(at *seam.Site, f func()) *Recording {
 		rt.recordings = slices.DeleteFunc(rt.recordings, func(other *Recording) bool { return other == r })
 	}()
 
-	rt.catch(func() { rt.call(f) })
+	before := slices.Clone(rt.fresh)
+	if rt.catch(func() { rt.call(f) }) {
+		rt.fresh = slices.DeleteFunc(rt.fresh, func(b *Buffer) bool {
+			if !slices.Contains(before, b) {
+				rt.stranded = append(rt.stranded, b)
+			}
+			return !slices.Contains(before, b)
+		})
+	}
 	rt.catch(func() { rt.await(at, r.commands) })
 	var queues []*Queue
 	for _, c := range r.commands {
@@ -190,8 +198,8 @@ func (rt *Runtime) Record(at *seam.Site, f func()) *Recording {
 	return r
 }
 
-// catch runs f, and records the error that ends it.
-func (rt *Runtime) catch(f func()) {
+// catch runs f, records the error that ends it, and reports whether there was one.
+func (rt *Runtime) catch(f func()) (failed bool) {
 	defer func() {
 		var d *diag.Diagnostic
 		r := recover()
@@ -208,8 +216,10 @@ func (rt *Runtime) catch(f func()) {
 		}
 		rt.tidy()
 		rt.record(d)
+		failed = true
 	}()
 	f()
+	return false
 }
 
 func (rt *Runtime) record(d *diag.Diagnostic) {
