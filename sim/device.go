@@ -30,6 +30,13 @@ const (
 // H100 returns an NVIDIA H100 with 80 GB of HBM3.
 func H100() Device { return device.H100() }
 
+// A100 returns an NVIDIA A100 with 40 GB of HBM2, from its public specification.
+// It was not measured, so its times are estimates.
+func A100() Device { return device.A100() }
+
+// T4 returns an NVIDIA T4, from its public specification. It was not measured, so its times are estimates.
+func T4() Device { return device.T4() }
+
 // Arria10 returns an Intel PAC with an Arria 10 GX. It has device USM only.
 func Arria10() Device { return device.Arria10() }
 

@@ -43,6 +43,49 @@ type Device struct {
 	BankWidth           int // bytes
 	SectorSize          int // bytes: the unit in which global memory is read and written
 
+	// A GPU's pipes. A pipe takes so many lanes in a cycle, on the whole compute unit.
+	Schedulers   int // each issues one sub-group's instruction in a cycle
+	Float32Lanes int
+	Float64Lanes int
+	IntegerLanes int // logic, shifts and comparisons; and, apart from those, multiplication
+	SpecialLanes int // roots, reciprocals, transcendentals and conversions
+	LocalLanes   int // of local memory and L1: a wavefront takes a whole sub-group's
+
+	// A GPU's latencies and other costs, in cycles.
+	ArithmeticLatency, Float64Latency, SpecialLatency int
+	ShuffleLatency, BranchLatency                     int
+	BarrierLatency, BarrierCycles                     int // for any barrier, and for each sub-group that meets there
+	LocalLatency, L1Latency, L2Latency, DRAMLatency   int // of a load on an idle device
+	DRAMSpreadLatency                                 int // more for the slowest line, each time that their number doubles
+	DRAMQueueLatency                                  int // times u/sqrt(1-u) more, when DRAM is busy for a share u of the time
+	LocalFloatAtomicCycles                            int // for each turn of an atomic operation on floats in local memory
+	GroupStartCycles                                  int // from one work-group's start on a compute unit to the next
+	GroupLatency, SubGroupStartCycles                 int // for which a work-group holds its place, beside its own work
+
+	// A GPU's caches. A line has four sectors.
+	L1Size                            int   // bytes on a compute unit, of which local memory takes what it needs
+	L1LinesPerCycle                   int   // that L1 looks up
+	UnitReadWidth, UnitWriteWidth     int   // bytes in a cycle between a compute unit and L2
+	L2Size                            int64 // bytes
+	L2ReusePercent                    int   // of L2Size, that holds data which all compute units read
+	L2StreamPercent, L2DirtyPercent   int   // that holds data which is used once, and that may be dirty
+	L2ReadBandwidth, L2WriteBandwidth int64 // bytes per second; filling a line from DRAM is a write
+	L2ReadRate, L2WriteRate           int64 // lines per second, however few their bytes
+	L2Slices, L2Interleave            int   // its parts, and the bytes that lie in one before the next takes over
+
+	// A GPU's DRAM. Lines come in pairs. A visit to one takes at least the time of so many bytes:
+	// more if it is the first of its pair.
+	DRAMAccessSize                        int // bytes that a miss fetches
+	DRAMPercent, DRAMMixedPercent         int // of GlobalMemBandwidth, in one direction and with as much in each
+	DRAMFirstLineBytes, DRAMNextLineBytes int
+
+	// A GPU's other times.
+	LaunchTime      Picoseconds // of a kernel that does nothing
+	FirstLoadTime   Picoseconds // more for one that reads from DRAM
+	AtomicTime      Picoseconds // for which an atomic operation on a sector keeps its slice of L2 busy
+	FloatAtomicTime Picoseconds // from one on a float to the next at its address
+	Measured        bool        // the times, latencies and rates were measured on this device
+
 	// An FPGA board's DDR.
 	DDRChannels   int
 	DDRWidthBits  int // of one channel, on the kernel's side

@@ -34,7 +34,7 @@ func read(t *testing.T, path string) []byte {
 }
 
 func TestEveryConstantHasASource(t *testing.T) {
-	for _, name := range []string{"h100", "arria10", "emulator", "cpu"} {
+	for _, name := range []string{"h100", "arria10", "emulator", "cpu", "a100", "t4"} {
 		text := read(t, "data/"+name+".json")
 		var f file
 		var raw struct{ Device map[string]json.RawMessage }
@@ -95,7 +95,7 @@ func TestChangedField(t *testing.T) {
 			forms := []string{"%d"}
 			if old[0] == '{' {
 				forms = []string{`{"Latency":%d}`, `{"Bandwidth":%d}`, `{"InitialBytes":%d}`, `{"InitialBandwidth":%d}`}
-			} else if old[0] == '"' {
+			} else if old[0] == '"' || old[0] == 't' || old[0] == 'f' {
 				continue
 			}
 			for _, form := range forms {

@@ -13,6 +13,12 @@ var data embed.FS
 // H100 returns an NVIDIA H100 with 80 GB of HBM3.
 func H100() Device { return builtin("h100") }
 
+// A100 returns an NVIDIA A100 with 40 GB of HBM2. It was not measured.
+func A100() Device { return builtin("a100") }
+
+// T4 returns an NVIDIA T4. It was not measured.
+func T4() Device { return builtin("t4") }
+
 // Arria10 returns an Intel PAC with an Arria 10 GX. It has device USM only.
 func Arria10() Device { return builtin("arria10") }
 
@@ -23,7 +29,7 @@ func FPGAEmulator() Device { return builtin("emulator") }
 func CPU() Device { return builtin("cpu") }
 
 // All returns the built-in devices.
-func All() []Device { return []Device{H100(), Arria10(), FPGAEmulator(), CPU()} }
+func All() []Device { return []Device{H100(), Arria10(), FPGAEmulator(), CPU(), A100(), T4()} }
 
 func builtin(name string) Device {
 	text, err := data.ReadFile("data/" + name + ".json")

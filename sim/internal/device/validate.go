@@ -55,6 +55,8 @@ func check(d *Device) *diag.Diagnostic {
 	switch d.Kind {
 	case result.KindGPU:
 		c.computeUnit(d)
+		c.pipes(d)
+		c.caches(d)
 		c.timing(d)
 	case result.KindFPGA:
 		c.within("DDRChannels", d.DDRChannels, 1, 1024)

@@ -72,10 +72,10 @@ type Cause struct {
 
 // The values of Bottleneck for a kernel on a GPU.
 const (
-	BottleneckLaunch        Bottleneck = "launch"             // the fixed cost of any kernel
-	BottleneckGroupStart    Bottleneck = "group start"        // the rate at which work-groups start
-	BottleneckIssue         Bottleneck = "instruction issue"  // of all kinds together
-	BottleneckFloat32       Bottleneck = "float32 arithmetic" // with integer multiplication, which shares its pipe
+	BottleneckLaunch        Bottleneck = "launch"            // the fixed cost of any kernel
+	BottleneckGroupStart    Bottleneck = "group start"       // the rate at which work-groups start
+	BottleneckIssue         Bottleneck = "instruction issue" // of all kinds together
+	BottleneckFloat32       Bottleneck = "float32 arithmetic"
 	BottleneckFloat64       Bottleneck = "float64 arithmetic"
 	BottleneckInteger       Bottleneck = "integer arithmetic"
 	BottleneckSpecial       Bottleneck = "special functions" // roots, reciprocals, transcendentals and conversions

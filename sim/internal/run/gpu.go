@@ -2,14 +2,22 @@ package run
 
 import (
 	"lanebook/internal/diag"
+	"lanebook/sim/internal/cache"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/flow"
 	"lanebook/sim/internal/gpu"
 	"lanebook/sim/internal/result"
+	"lanebook/sim/internal/sample"
+	"lanebook/sim/internal/timing"
 )
 
-// A gpuModel gives a launch its occupancy.
-type gpuModel struct{ *launch }
+// A gpuModel gives a launch its occupancy and its time.
+type gpuModel struct {
+	*launch
+	caches *cache.Model
+	flow   *flow.Counts
+}
 
 func newGPUModel(l *launch) model {
 	d, p := &l.queue.Device, l.profile
@@ -28,12 +36,29 @@ func newGPUModel(l *launch) model {
 		panic(diag.Errorf(l.pos, diag.InvalidRange, "a work-group of %d work-items with %d registers each does not fit a compute unit of %s: it runs out of %s",
 			p.GroupSize, p.Registers, d.Name, p.Occupancy.Limiter).Help("use smaller work-groups, or fewer registers"))
 	}
-	return gpuModel{l}
+	p.OccupancyCurves = gpu.Curves(d, p.GroupSize, p.Registers, p.LocalBytes)
+	p.SubGroupSize, p.SectorSize, p.BankWidth, p.Banks = d.SubGroupSize, d.SectorSize, d.BankWidth, d.LocalMemBanks
+	return &gpuModel{launch: l}
 }
 
-func (m gpuModel) resident() int {
+func (m *gpuModel) resident() int {
 	return m.profile.Occupancy.GroupsPerUnit * m.queue.Device.ComputeUnits
 }
 
-func (gpuModel) observe(*engine.Machine)            {}
-func (gpuModel) finish(*result.Profile) device.Cost { return device.Cost{} }
+func (m *gpuModel) observe(machine *engine.Machine) {
+	p, row := m.profile, 0
+	if rows := sample.Rows(m.kernel.Shape); m.sampler != nil && len(rows) > 0 {
+		row = rows[0]
+	}
+	m.caches = cache.New(&m.queue.Device, int(p.Groups), p.Occupancy.GroupsPerUnit, p.LocalBytes, row)
+	m.counter.UseCaches(m.caches)
+	m.flow = flow.New(m.kernel)
+	machine.Observe(m.flow)
+}
+
+func (m *gpuModel) finish(p *result.Profile) device.Cost {
+	return timing.Finish(&timing.Launch{
+		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
+		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
+	}, p)
+}

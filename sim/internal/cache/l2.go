@@ -1,0 +1,154 @@
+package cache
+
+import "slices"
+
+const (
+	pageLines = 128
+
+	// together is how many steps apart two groups of one wave may be, and still be at a line at once.
+	together = 64
+)
+
+// An object is an allocation as L2 and DRAM see it.
+type object struct {
+	pages          []*[pageLines]line
+	reads, writes  stream
+	allocated      int64 // lines that L2 took in
+	partial        int64 // dirty sectors whose other bytes must be fetched before they can be written back
+	fromRow, fresh int64 // sectors that a group was first in its row to read, and that a row above had or had not
+}
+
+// A stream counts one direction of an object's traffic with DRAM.
+type stream struct {
+	sectors  int64
+	lines    int64 // visits to a line, each for some of those sectors
+	opened   int64 // visits that did not follow one to the other line of the pair
+	distinct int64 // sectors that the launch used
+	byGroup  int64 // the sum of those that each group used, by whole accesses of DRAM
+	lo, hi   uint64
+}
+
+type line struct {
+	born        uint32 // on L2's clock
+	group, step uint32 // of its last use; group is 0 if there was none
+	fetched     uint32 // the wave in which it last was
+
+	// Sets of sectors.
+	valid, dirty        uint8
+	read, written       uint8 // by any group
+	ownRead, ownWritten uint8 // by the last
+
+	parts [LineSectors]uint32 // that have been written, of each sector that is not valid
+}
+
+// place returns the state of a line, having made room for it in L2, and of the other line of its pair.
+func (m *Model) place(c *Client, index int, n uint64) (o *object, l, other *line) {
+	if index >= len(m.objects) {
+		m.objects = slices.Grow(m.objects, index+1)[:index+1]
+	}
+	if o = m.objects[index]; o == nil {
+		o = new(object)
+		m.objects[index] = o
+	}
+	page := int(n / pageLines)
+	if page >= len(o.pages) {
+		o.pages = slices.Grow(o.pages, page+1-len(o.pages))[:page+1]
+	}
+	if o.pages[page] == nil {
+		o.pages[page] = new([pageLines]line)
+	}
+	l, other = &o.pages[page][n%pageLines], &o.pages[page][n%pageLines^1]
+
+	age, life := uint64(m.clock-l.born), lifetime(hash(n), m.l2Lines)
+	switch {
+	case l.group == 0:
+		age = life
+	case l.group == c.group:
+		age *= uint64(m.resident)
+	case age >= life && m.wave(l.group) == c.wave && max(l.step, c.Step)-min(l.step, c.Step) <= together:
+		age = life - min(life, 1)
+	}
+	if age >= life {
+		l.valid, l.dirty, l.fetched, l.parts = 0, 0, 0, [LineSectors]uint32{}
+		o.allocated += c.Weight
+	}
+	if 2*age >= life {
+		m.clock++
+		l.born = m.clock
+	}
+	if l.group != c.group {
+		l.ownRead, l.ownWritten = 0, 0
+	}
+	return o, l, other
+}
+
+// read serves sectors that L1 asks for.
+func (m *Model) read(c *Client, t *Tally, object int, n uint64, sectors uint8) Level {
+	t.ReadLines += c.Weight
+	t.ReadSectors += c.Weight * count(sectors)
+	return m.fetch(c, t, object, n, sectors)
+}
+
+// fetch makes sectors valid in L2.
+func (m *Model) fetch(c *Client, t *Tally, object int, n uint64, sectors uint8) Level {
+	o, l, other := m.place(c, object, n)
+	wide := m.widen[sectors]
+	first := c.Weight * count(wide&^l.ownRead)
+	o.reads.use(n, c.Weight*count(sectors&^l.read), first)
+	level := L2
+	if sectors&^l.valid != 0 {
+		missed := wide &^ l.valid
+		o.reads.move(c, t, missed, true, other.group != c.group || other.valid == 0)
+		o.partial -= c.Weight * count(missed&l.dirty)
+		o.fresh += c.Weight * count(missed)
+		l.valid, l.fetched, level = l.valid|missed, c.wave, DRAM
+	} else {
+		if l.fetched == c.wave && l.step >= c.Step {
+			level = DRAM
+		}
+		if m.row > 0 && int(c.group)-int(l.group) > m.row/2 {
+			o.fromRow += first
+		}
+	}
+	l.group, l.step, l.read, l.ownRead = c.group, c.Step, l.read|sectors, l.ownRead|wide
+	return level
+}
+
+func (m *Model) write(c *Client, t *Tally, object int, n uint64, p *Piece) {
+	o, l, other := m.place(c, object, n)
+	o.writes.use(n, c.Weight*count(p.Sectors&^l.written), c.Weight*count(p.Sectors&^l.ownWritten))
+	if clean := p.Sectors &^ l.dirty; clean != 0 {
+		o.writes.move(c, t, clean, l.dirty == 0, other.dirty == 0)
+	}
+	o.partial -= c.Weight * count(l.dirty&^l.valid)
+	for s, parts := range p.Parts {
+		if l.parts[s] |= parts; l.parts[s] == whole {
+			l.valid |= 1 << s
+		}
+	}
+	l.dirty |= p.Sectors
+	o.partial += c.Weight * count(l.dirty&^l.valid)
+	l.group, l.step, l.written, l.ownWritten = c.group, c.Step, l.written|p.Sectors, l.ownWritten|p.Sectors
+}
+
+// use records the use of line n.
+func (s *stream) use(n uint64, distinct, byGroup int64) {
+	if s.hi == 0 {
+		s.lo = n
+	}
+	s.lo, s.hi = min(s.lo, n), max(s.hi, n+1)
+	s.distinct += distinct
+	s.byGroup += byGroup
+}
+
+// move records sectors that go to or from DRAM, which may take a visit to their line, and that may be the first to its pair.
+func (s *stream) move(c *Client, t *Tally, sectors uint8, visit, opens bool) {
+	s.sectors += c.Weight * count(sectors)
+	t.DRAM += c.Weight * count(sectors)
+	if visit {
+		s.lines += c.Weight
+	}
+	if visit && opens {
+		s.opened += c.Weight
+	}
+}

@@ -1,0 +1,107 @@
+// Package flow counts where the sub-groups of a launch went.
+package flow
+
+import (
+	"math/bits"
+
+	"lanebook/internal/ir"
+	"lanebook/sim/internal/engine"
+)
+
+// A Block counts the executions of one block of the kernel.
+type Block struct {
+	SubGroups, Items int64
+	Divergent        int64 // sub-groups that left it both ways
+
+	whole int64   // executions by all of a full work-group
+	parts []int64 // the others, by sub-group
+}
+
+// By returns the executions by the sub-group with index i, in all work-groups together.
+func (b *Block) By(i int) int64 {
+	if b.parts == nil {
+		return b.whole
+	}
+	return b.whole + b.parts[i]
+}
+
+// Counts is the [engine.Splitter] that counts.
+type Counts struct {
+	engine.Idle
+	Blocks    []Block // by ir.Block.Index
+	SubGroups int     // in a full work-group
+
+	// The instructions of the IR that a work-group went through: the sum for all, and the most for one.
+	Steps, MostSteps int64
+
+	size  int
+	shift uint
+	steps map[*engine.Group]*int64
+	last  *engine.Group
+	own   *int64 // its steps
+}
+
+// New returns empty counts for a launch of k.
+func New(k *ir.Kernel) *Counts {
+	size, width := k.Shape.GroupSize(), k.Shape.SubGroupSize
+	return &Counts{
+		Blocks: make([]Block, len(k.Blocks)), SubGroups: (size + width - 1) / width,
+		size: size, shift: uint(bits.TrailingZeros(uint(width))), steps: make(map[*engine.Group]*int64),
+	}
+}
+
+func (c *Counts) stepsOf(g *engine.Group) *int64 {
+	if g != c.last {
+		if c.last, c.own = g, c.steps[g]; c.own == nil {
+			c.own = new(int64)
+			c.steps[g] = c.own
+		}
+	}
+	return c.own
+}
+
+// End implements [engine.Observer].
+func (c *Counts) End(g *engine.Group) {
+	steps := c.stepsOf(g)
+	c.Steps, c.MostSteps = c.Steps+g.Weight**steps, max(c.MostSteps, *steps)
+	*steps = 0
+}
+
+// Enter implements [engine.Observer].
+func (c *Counts) Enter(g *engine.Group, in *ir.Block, lanes engine.Mask) {
+	*c.stepsOf(g) += int64(len(in.Instrs))
+	b := &c.Blocks[in.Index]
+	if lanes[0] == (engine.Run{Hi: c.size}) {
+		b.whole += g.Weight
+		b.SubGroups += g.Weight * int64(c.SubGroups)
+		b.Items += g.Weight * int64(c.size)
+		return
+	}
+	if b.parts == nil {
+		b.parts = make([]int64, c.SubGroups)
+	}
+	next := 0
+	for _, r := range lanes {
+		b.Items += g.Weight * int64(r.Hi-r.Lo)
+		for next = max(next, r.Lo>>c.shift); next <= (r.Hi-1)>>c.shift; next++ {
+			b.parts[next] += g.Weight
+			b.SubGroups += g.Weight
+		}
+	}
+}
+
+// Split implements [engine.Splitter].
+func (c *Counts) Split(g *engine.Group, in *ir.Block, yes, no engine.Mask) {
+	// Runs of the two masks that share a sub-group share only one, since they do not overlap.
+	counted := -1
+	for len(yes) > 0 && len(no) > 0 {
+		if no[0].Lo < yes[0].Lo {
+			yes, no = no, yes
+		}
+		if i := (yes[0].Hi - 1) >> c.shift; i == no[0].Lo>>c.shift && i != counted {
+			c.Blocks[in.Index].Divergent += g.Weight
+			counted = i
+		}
+		yes = yes[1:]
+	}
+}

@@ -1,0 +1,54 @@
+package gpu
+
+// This file says when lanes take turns at an atomic operation.
+
+import (
+	"slices"
+
+	"lanebook/internal/ir"
+	"lanebook/sim/internal/device"
+)
+
+// Turns returns the most lanes that have their address in one bank, whether it is the same word or not.
+func (r Rules) Turns(addrs []uint64) int {
+	var depth [device.MaxBanks]uint8
+	for _, a := range addrs {
+		depth[a>>(r.wordShift&63)&uint64(r.banks-1)%device.MaxBanks]++
+	}
+	return int(slices.Max(depth[:]))
+}
+
+// Combined reports whether the lanes of a sub-group that share an address make one atomic operation together.
+// The compiler sees to that for integers at an address that it knows to be the same for all,
+// and local memory has an instruction for adding one.
+func Combined(k *ir.Kernel, in *ir.Instr, space ir.Space) bool {
+	if in.Op != ir.AtomicUpdate || !in.Type.Integer() {
+		return false
+	}
+	if uniform(in.Args[0], maxDepth) {
+		return true
+	}
+	if x := in.Args[1]; space != ir.Local || in.Combine != ir.Add || x.Op != ir.Const || x.Imm != 1 {
+		return false
+	}
+	for user := range k.Instrs {
+		if slices.Contains(user.Args, in) {
+			return false
+		}
+	}
+	return true
+}
+
+// maxDepth bounds the search of an expression, whose operands may be shared.
+const maxDepth = 8
+
+// uniform reports whether a value is plainly the same throughout a work-group.
+func uniform(in *ir.Instr, depth int) bool {
+	switch op := in.Op; {
+	case op.IsLeaf(), ir.GroupID <= op && op <= ir.GroupRange:
+		return true
+	case depth > 0 && (op.IsBinary() || op.IsUnary() || op == ir.Offset):
+		return !slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return !uniform(arg, depth-1) })
+	}
+	return false
+}

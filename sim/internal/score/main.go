@@ -1,0 +1,34 @@
+// Score compares the model of the H100 with 70 launches that were measured on one.
+//
+//	go run ./sim/internal/score [-sampled none|long|all] [-only NAME]
+//
+// It prints each launch, and then the scores. The exit status is 1 if a count differs or two variants are in the wrong order.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+)
+
+func main() {
+	sampled := flag.String("sampled", "none", "which launches to sample: none, long or all")
+	only := flag.String("only", "", "run only the launches with this in their name")
+	flag.Parse()
+	if !slices.Contains([]string{"none", "long", "all"}, *sampled) || flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	rows, err := run(context.Background(), *sampled, *only)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
+	}
+	s := score(rows)
+	report(os.Stdout, rows, s)
+	if len(s.inexact)+len(s.misordered) > 0 {
+		os.Exit(1)
+	}
+}
