@@ -57,9 +57,9 @@ type Tally struct {
 
 // A Client is a work-group as the caches know it.
 type Client struct {
-	Weight int64  // how many groups it stands for
-	Step   uint32 // the number of its accesses so far
+	Weight int64 // how many groups it stands for
 
+	step        uint32 // the number of its accesses so far
 	group, wave uint32 // from 1
 	unit        *unit
 }
@@ -79,6 +79,8 @@ type Model struct {
 	objects []*object
 	clock   uint32
 	l2Lines uint64
+
+	steps, taken uint64 // the accesses of all groups, and the lines that L2 took in for a group that had not had them
 
 	slices, chains []int64 // atomic operations by slice of L2, and those on floats by sector
 }
@@ -114,6 +116,12 @@ func (m *Model) Client(group int, weight int64) Client {
 	return Client{Weight: weight, group: uint32(group + 1), wave: uint32(group/m.resident + 1), unit: u}
 }
 
+// Step says that c begins another access, which all its sub-groups make together.
+func (m *Model) Step(c *Client) {
+	c.step++
+	m.steps++
+}
+
 // Load reads pieces of an object, from its line first on.
 func (m *Model) Load(c *Client, t *Tally, object int, first uint64, pieces []Piece) {
 	worst := L1
@@ -122,7 +130,7 @@ func (m *Model) Load(c *Client, t *Tally, object int, first uint64, pieces []Pie
 		e, level := m.lookUp(c, object, first+p.Line)
 		if missed := p.Sectors &^ e.sectors; missed != 0 {
 			level = max(level, m.read(c, t, object, first+p.Line, missed))
-			e.sectors, e.step, e.level = e.sectors|missed, c.Step, level
+			e.sectors, e.wave, e.step, e.level = e.sectors|missed, c.wave, c.step, level
 		}
 		worst = max(worst, level)
 	}

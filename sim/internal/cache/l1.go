@@ -3,6 +3,9 @@ package cache
 const (
 	ways = 4
 
+	// inFlight is how many successive loads a sub-group issues back to back, so that nothing comes between them.
+	inFlight = 8
+
 	// A unit's table starts small, since most launches are, and grows until it has twice the entries that L1 has lines.
 	firstSets = 16
 	mostSets  = 1 << 14
@@ -15,12 +18,12 @@ type unit struct {
 }
 
 type entry struct {
-	tag     uint64 // the hash of the object and line; 0 if there is none
-	born    uint32 // on the unit's clock
-	group   uint32 // that last used it
-	step    uint32 // at which it was last filled
-	sectors uint8
-	level   Level // from which that came
+	tag        uint64 // the hash of the object and line; 0 if there is none
+	born       uint32 // on the unit's clock
+	group      uint32 // that last used it
+	wave, step uint32 // at which it was last filled
+	sectors    uint8
+	level      Level // from which that came
 }
 
 // lookUp returns the entry of a line, which is empty if L1 does not have it,
@@ -34,9 +37,12 @@ func (m *Model) lookUp(c *Client, object int, line uint64) (*entry, Level) {
 	if e.tag == tag {
 		age, life := uint64(u.clock-e.born), lifetime(tag, m.l1Lines)
 		level := L1
-		if e.step == c.Step && (e.group == c.group || m.wave(e.group) == c.wave) {
+		switch {
+		case e.step == c.step && e.wave == c.wave:
 			age, level = 0, e.level
-		} else if e.group == c.group {
+		case e.group == c.group && c.step-e.step < inFlight:
+			age = 0
+		case e.group == c.group:
 			age *= uint64(m.perUnit)
 		}
 		if age < life {

@@ -64,13 +64,16 @@ func (m *Model) place(c *Client, index int, n uint64) (o *object, l, other *line
 	case l.group == 0:
 		age = life
 	case l.group == c.group:
-		age *= uint64(m.resident)
-	case age >= life && m.wave(l.group) == c.wave && max(l.step, c.Step)-min(l.step, c.Step) <= together:
+		// Meanwhile the whole wave has taken in lines, at the rate seen so far.
+		age = uint64(scale(int64(c.step-l.step)*int64(m.resident), int64(m.taken), int64(max(m.steps, 1))))
+	case age >= life && m.wave(l.group) == c.wave && max(l.step, c.step)-min(l.step, c.step) <= together:
 		age = life - min(life, 1)
 	}
 	if age >= life {
 		l.valid, l.dirty, l.fetched, l.parts = 0, 0, 0, [LineSectors]uint32{}
-		o.allocated += c.Weight
+		if o.allocated += c.Weight; l.group != c.group {
+			m.taken++
+		}
 	}
 	if 2*age >= life {
 		m.clock++
@@ -103,14 +106,14 @@ func (m *Model) fetch(c *Client, t *Tally, object int, n uint64, sectors uint8) 
 		o.fresh += c.Weight * count(missed)
 		l.valid, l.fetched, level = l.valid|missed, c.wave, DRAM
 	} else {
-		if l.fetched == c.wave && l.step >= c.Step {
+		if l.fetched == c.wave && l.step >= c.step {
 			level = DRAM
 		}
 		if m.row > 0 && int(c.group)-int(l.group) > m.row/2 {
 			o.fromRow += first
 		}
 	}
-	l.group, l.step, l.read, l.ownRead = c.group, c.Step, l.read|sectors, l.ownRead|wide
+	l.group, l.step, l.read, l.ownRead = c.group, c.step, l.read|sectors, l.ownRead|wide
 	return level
 }
 
@@ -128,7 +131,7 @@ func (m *Model) write(c *Client, t *Tally, object int, n uint64, p *Piece) {
 	}
 	l.dirty |= p.Sectors
 	o.partial += c.Weight * count(l.dirty&^l.valid)
-	l.group, l.step, l.written, l.ownWritten = c.group, c.Step, l.written|p.Sectors, l.ownWritten|p.Sectors
+	l.group, l.step, l.written, l.ownWritten = c.group, c.step, l.written|p.Sectors, l.ownWritten|p.Sectors
 }
 
 // use records the use of line n.

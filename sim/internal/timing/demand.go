@@ -45,6 +45,7 @@ type demands struct {
 	shared   [numResources]float64 // of those that each unit has, the sum over the units
 	byLine   [][numResources]float64
 	dramRead float64 // bytes
+	filling  float64 // the part of the demand on L2 that comes from DRAM
 }
 
 func (d *demands) add(r resource, line int, cycles float64) {
@@ -181,6 +182,7 @@ func (m *model) beyondL1(all *demands) {
 		bytes := mul(t.ReadSectors, sector)
 		hits := mul(bytes, max(1-ratio(t.DRAM, t.ReadSectors), 0))
 		reads := max(m.at(float64(t.ReadLines), float64(d.L2ReadRate)), m.at(hits, float64(d.L2ReadBandwidth))+mul(fillTime, share))
+		all.filling += mul(fillTime, share)
 		packet := m.at(sector, float64(d.L2WriteBandwidth))
 		all.add(l2, line, reads+mul(t.Packets-t.LonePackets, packet)+mul(t.LonePackets, max(packet, m.at(1, float64(d.L2WriteRate)))))
 		all.add(port, line, max(float64(t.ReadLines), ratio(bytes, d.UnitReadWidth)))

@@ -112,8 +112,12 @@ func (m *model) causes(s *solution) []float64 {
 		add(result.BottleneckL1, onUnit(busy[local]+busy[l1]), s.byLine, local, l1)
 		add(result.BottleneckLocalMemory, onUnit(busy[local]), s.byLine, local)
 	}
-	add(result.BottleneckL2, max(busy[l2], onUnit(busy[port])), s.byLine, l2)
-	add(result.BottleneckDRAM, busy[dram], s.byLine, dram)
+	near, far := busy[l2], busy[dram]
+	if s.filling >= mul(0.45, near) { // L2 is busy with what streams through it
+		near, far = near-s.filling, max(near, far)
+	}
+	add(result.BottleneckL2, max(near, onUnit(busy[port])), s.byLine, l2)
+	add(result.BottleneckDRAM, far, s.byLine, dram)
 	add(result.BottleneckPCIe, busy[pcie], s.byLine, pcie)
 	add(result.BottleneckAtomics, busy[atomics], s.byLine, atomics)
 

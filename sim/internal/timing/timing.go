@@ -164,9 +164,13 @@ func (m *model) solve() *solution {
 		s.tail = max(busy, floor) - max(min(even, busy), floor)
 	}
 
-	// A group that waits for a shared resource holds its place; one that has yet to start does not.
+	// A group that waits for a shared resource holds its place; one that has yet to start does not,
+	// and a quarter of GroupLatency is its first and last instructions.
 	held := mul(full, mul(s.resident, s.residence-float64(d.GroupLatency))) + mul(rest, last-float64(d.GroupLatency))
 	s.occupied = min(max(ratio(held+mul(each, ratio(d.GroupLatency, 4)), busy), 1), s.resident)
+	if s.waves == 1 { // some units have a group fewer
+		s.occupied = max(mul(s.occupied, m.groups/mul(each, min(m.groups, float64(d.ComputeUnits)))), 1)
+	}
 	if s.starting >= max(busy, floor) && s.waves > 1 {
 		s.occupied = max(mul(s.occupied, busy/s.starting), 1)
 	}

@@ -67,7 +67,7 @@ func (c *Counter) End(g *engine.Group) {
 func (c *Counter) note(g *engine.Group, a *engine.Access, lanes engine.Mask) {
 	state := c.group(g)
 	if a.Object == nil || a.Object.Space == ir.Global {
-		state.client.Step++
+		c.caches.Step(&state.client)
 	}
 	if a.Object != nil {
 		for _, r := range lanes {
