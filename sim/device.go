@@ -46,6 +46,13 @@ func FPGAEmulator() Device { return device.FPGAEmulator() }
 // CPU returns a device that runs and checks kernels, and claims no timing.
 func CPU() Device { return device.CPU() }
 
+// LoadDevice returns the device that a JSON file describes. Its fields are those of Device:
+//
+//	{"Version": 1, "Base": "H100", "Device": {"Name": "half an H100", "ComputeUnits": 66}}
+//
+// Base, if there is one, gives the fields that are left out. A wrong field or value is an error that names it.
+func LoadDevice(path string) Device { return device.Load(path) }
+
 // Devices returns the built-in devices.
 func Devices() []Device { return device.All() }
 

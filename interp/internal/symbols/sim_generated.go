@@ -347,6 +347,7 @@ func simPackage(importPath string) *Package {
 	case "lanebook/sim":
 		return &Package{
 			Values: map[string]reflect.Value{
+				"A100":                 reflect.ValueOf(sim.A100),
 				"After":                reflect.ValueOf(sim.After),
 				"AllOf":                reflect.ValueOf(sim.AllOf),
 				"AnyOf":                reflect.ValueOf(sim.AnyOf),
@@ -368,6 +369,7 @@ func simPackage(importPath string) *Package {
 				"Ladder":               reflect.ValueOf(sim.Ladder),
 				"LaneMap":              reflect.ValueOf(sim.LaneMap),
 				"LargeLocalMemory":     reflect.ValueOf(sim.LargeLocalMemory),
+				"LoadDevice":           reflect.ValueOf(sim.LoadDevice),
 				"LoopCoalesce":         reflect.ValueOf(sim.LoopCoalesce),
 				"MaxConcurrency":       reflect.ValueOf(sim.MaxConcurrency),
 				"MaxInterleaving":      reflect.ValueOf(sim.MaxInterleaving),
@@ -393,6 +395,7 @@ func simPackage(importPath string) *Package {
 				"Show":                 reflect.ValueOf(sim.Show),
 				"SpeculatedIterations": reflect.ValueOf(sim.SpeculatedIterations),
 				"Sweep":                reflect.ValueOf(sim.Sweep),
+				"T4":                   reflect.ValueOf(sim.T4),
 				"TargetClock":          reflect.ValueOf(sim.TargetClock),
 				"TouchMap":             reflect.ValueOf(sim.TouchMap),
 				"Unroll":               reflect.ValueOf(sim.Unroll),

@@ -1,9 +1,7 @@
 package device
 
 import (
-	"bytes"
 	"embed"
-	"encoding/json"
 	"fmt"
 )
 
@@ -41,45 +39,4 @@ func builtin(name string) Device {
 		panic(fmt.Errorf("%s.json: %w", name, err))
 	}
 	return d
-}
-
-const formatVersion = 1
-
-// A file is the JSON form of a device. Its keys are the names of Device's fields.
-type file struct {
-	Version int
-	Device  struct {
-		Device
-		Aspects []string
-	}
-	Sources []struct {
-		Fields   []string
-		Source   string
-		Estimate bool // neither measured on this device nor published for it
-	}
-}
-
-func parse(text []byte) (Device, error) {
-	var f file
-	dec := json.NewDecoder(bytes.NewReader(text))
-	dec.DisallowUnknownFields()
-	if err := dec.Decode(&f); err != nil {
-		return Device{}, err
-	}
-	if f.Version != formatVersion {
-		return Device{}, fmt.Errorf("the format has Version %d, and only %d is known", f.Version, formatVersion)
-	}
-	d := f.Device.Device
-	aspects := map[string]Aspect{"USMDevice": USMDevice, "USMHost": USMHost, "USMShared": USMShared}
-	for _, name := range f.Device.Aspects {
-		a, ok := aspects[name]
-		if !ok {
-			return Device{}, fmt.Errorf("there is no aspect %q", name)
-		}
-		d.Aspects |= a
-	}
-	if fault := check(&d); fault != nil {
-		return Device{}, fault
-	}
-	return d, nil
 }

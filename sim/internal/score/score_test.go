@@ -1,0 +1,60 @@
+package main
+
+import (
+	"math"
+	"strings"
+	"testing"
+)
+
+func mustRun(t *testing.T, sampled, only string) []row {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too long for the race detector")
+	}
+	rows, err := run(t.Context(), sampled, only)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rows
+}
+
+// The limits are the scores of today's model, with the long launches sampled. Tighten them when it gets better.
+func TestScores(t *testing.T) {
+	t.Parallel()
+	rows := mustRun(t, "long", "")
+	s := score(rows)
+	worse := len(rows) != 70 || s.median > 0.050 || s.worst > 0.29 || s.near < 70 || len(s.inexact)+len(s.misordered) > 0
+	for i, limit := range []float64{0.005, 0.005, 0.135, 0.005, 0.09} {
+		worse = worse || estimates()[i].medianError(rows) > limit
+	}
+	if worse {
+		var text strings.Builder
+		report(&text, rows, s)
+		t.Errorf("a score has got worse:\n%s", &text)
+	}
+}
+
+// One launch of each kind of reuse: none, between neighbours, between rows, and within a group.
+func TestSampledAgreesWithWhole(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"vecadd n=4194304 16384x256", "stencil5 n=2048 16384x8x32", "matmul_tiled<32> n=256", "fma_chain<float> steps=2048 132x"} {
+		whole, part := mustRun(t, "none", name)[0], mustRun(t, "all", name)[0]
+		if e := part.model.microseconds/whole.model.microseconds - 1; !part.sampled || math.Abs(e) > 0.05 {
+			t.Errorf("%s: sampled (%v) takes %v us, and whole %v", name, part.sampled, part.model.microseconds, whole.model.microseconds)
+		}
+	}
+}
+
+func TestScoreSeesFaults(t *testing.T) {
+	at := func(microseconds float64, sectors int64) figures {
+		return figures{microseconds: microseconds, counts: [4]int64{1, sectors}}
+	}
+	s := score([]row{
+		{problem: "a", real: at(10, 4), model: at(11, 4)},
+		{problem: "a", real: at(20, 4), model: at(10, 5)},
+		{problem: "b", real: at(40, 4), model: at(40, 4)},
+	})
+	if math.Abs(s.median-0.1) > 1e-9 || s.worst != 0.5 || s.near != 2 || s.pairs != 1 || len(s.misordered) != 1 || len(s.inexact) != 1 {
+		t.Errorf("got %+v", s)
+	}
+}
