@@ -62,6 +62,21 @@ func (c Chart) Mark(label string, x, y float64) Chart {
 	return seal(f)
 }
 
+// Headers names the rows and the columns of a heat map, in place of their numbers.
+func (c Chart) Headers(rows, columns []string) Chart {
+	f := c.open()
+	p, ok := f.Plot.(figure.Heat)
+	if !ok {
+		panic(unsupported("headers"))
+	}
+	if len(rows) != len(p.Rows) || len(columns) != len(p.Columns) {
+		panic(invalid("the heat map shows %d rows and %d columns, not %d and %d", len(p.Rows), len(p.Columns), len(rows), len(columns)))
+	}
+	p.Rows, p.Columns = slices.Clone(rows), slices.Clone(columns)
+	f.Plot = p
+	return seal(f)
+}
+
 // Title replaces the chart's title.
 func (c Chart) Title(text string) Chart {
 	f := c.open()

@@ -68,7 +68,7 @@ func (s *scene) grid(x, y string, columns, rows []string, top, maxWidth, maxHeig
 
 func (p Cells) arrange(top float64) arrangement {
 	s := new(scene)
-	f, w, h := s.grid(p.X, p.Y, p.Columns, p.Rows, top, 72, 18, margin)
+	f, w, h := s.grid(p.X, p.Y, p.Columns, p.Rows, top, 72, 16, margin)
 	for _, c := range p.Cells {
 		if p.holds(c) {
 			rows := min(max(c.Height, 1), len(p.Rows)-c.Row)

@@ -74,7 +74,7 @@ func (p Heat) arrange(top float64) arrangement {
 	p.Value.Tight = true
 	s, l := new(scene), &heated{Heat: p, scale: p.Value.measure(p.Values, 4)}
 	const keyWidth = 12
-	l.f, l.w, l.h = s.grid(p.X, p.Y, p.Columns, p.Rows, top, 72, 28, 2*margin+keyWidth+tickGap+l.scale.labelWidth())
+	l.f, l.w, l.h = s.grid(p.X, p.Y, p.Columns, p.Rows, top, 112, 28, 2*margin+keyWidth+tickGap+l.scale.labelWidth())
 	s.layers = []layer{l}
 	for j := range p.Rows {
 		for i := range p.Columns {
@@ -85,7 +85,8 @@ func (p Heat) arrange(top float64) arrangement {
 	}
 	key := frame{l.f.left + l.f.width + margin, l.f.top, keyWidth, max(l.f.height, 56)}
 	for i := range shades {
-		s.fill(frame{key.left, key.bottom() - float64(i+1)*key.height/shades, key.width, key.height / shades}, shade(i), "")
+		// Each covers part of the last, so that no seams show on a scaled page.
+		s.fill(frame{key.left, key.top, key.width, float64(shades-i) * key.height / shades}, shade(i), "")
 	}
 	ticks := l.scale.ticks
 	if len(ticks) < 2 {

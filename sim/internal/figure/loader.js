@@ -39,6 +39,7 @@
       /** @param {{name: string}} item */
       const name = item => item.name;
       if (series.label?.formatter === "{b}") series.label.formatter = name;
+      if (series.type === "scatter") series.z ??= 4;
       if (shapes.has(series.id) && !option.lanebookHeight) {
         const rows = series.data, shape = shapes.get(series.id);
         /** @param {{dataIndex: number}} item */
