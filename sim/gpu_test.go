@@ -2,10 +2,12 @@ package sim_test
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
 	"lanebook/interp"
+	"lanebook/sim"
 )
 
 // cells returns a function that runs the next cell of a new notebook, and returns what it prints.
@@ -104,5 +106,42 @@ func tiled(size int) func(sim.NDItem) {
 				}
 			})
 		}
+	}
+}
+
+// Whatever number a user puts in a field of a GPU, it is refused or a launch gets a sane profile.
+func TestChangedGPU(t *testing.T) {
+	cell := cells(t)
+	cell(`func try(change string, d sim.Device) {
+	trace := sim.Record(func() {
+		q := sim.NewQueue(d)
+		a, sum := sim.ToDevice(q, make([]float64, 1024)), sim.ToDevice(q, []float64{0})
+		p := q.NDRange(sim.Range{192}, sim.Range{64}, func(it sim.NDItem) {
+			s, i := sim.Local[[256]float64](it), it.LocalID(0)
+			s[3*i] = sim.Sqrt(a[5*it.GlobalID(0)])
+			if it.Barrier(); i%%3 == 0 {
+				sim.AtomicAdd(&sum[0], s[i])
+			}
+			a[5*it.GlobalID(0)] = 1
+		}).Profile()
+		if w := p.Waves; p.Time < 0 || !(w.AchievedOccupancy > 0 && w.Tail >= 0) || p.Levels.DRAM.Read <= 0 || p.Work.Atomics != 66 {
+			fmt.Printf("%%s: %%+v\n", change, p)
+		}
+	})
+	for _, fault := range trace.Diagnostics {
+		if fault.Code != sim.CodeUnsupported && fault.Code != sim.CodeInvalidRange && fault.Code != sim.CodeOutOfMemory && fault.Code != sim.CodeLocalMemorySize {
+			fmt.Println(change, fault.Message)
+		}
+	}
+}`)
+	var changes strings.Builder
+	for f := range reflect.TypeFor[sim.Device]().Fields() {
+		if kind := f.Type.Kind(); kind == reflect.Int || kind == reflect.Int64 {
+			fmt.Fprintf(&changes, "for _, v := range []%[2]s{0, 1, 3, 256, 1 << 20, 1 << 36} { d := h; d.%[1]s = v; try(fmt.Sprint(%[1]q, v), d) }\n",
+				f.Name, strings.Replace(f.Type.String(), "device.", "sim.", 1))
+		}
+	}
+	if got := cell("h := sim.H100()\n%s", &changes); got != "" {
+		t.Error(got)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"lanebook/internal/ir"
 	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/flow"
 )
 
 // A Pipe is a part of a compute unit that takes instructions at its own rate.
@@ -69,8 +70,9 @@ const (
 type Run struct {
 	Ops []*Op
 
-	// It runs once for each Copies executions of Block.
+	// It runs once for each Copies executions of Block; with Entry, of only those that begin its loop.
 	Block  *ir.Block
+	Entry  bool
 	Copies int64
 
 	// Issuer is the run with whose sub-groups its instructions are issued: itself, unless it is predicated.
@@ -96,8 +98,8 @@ type Program struct {
 type Options struct {
 	Restrict bool
 
-	// Executions returns how often sub-groups ran a block. Unrolling by more than a loop's trips would not show in its time.
-	Executions func(*ir.Block) int64
+	// Flow is how often each block ran. Unrolling by more than a loop's trips would not show in its time.
+	Flow *flow.Counts
 }
 
 // A scope is a loop that remains one.
@@ -169,6 +171,12 @@ func (e *emitter) begin(b *ir.Block, guard *Op) {
 	e.stores = nil
 }
 
+// resume starts a new run that is executed as often as r.
+func (e *emitter) resume(r *Run) {
+	e.begin(r.Block, nil)
+	e.run.Entry, e.run.Copies = r.Entry, r.Copies
+}
+
 // blocks translates blocks of a loop, or of the kernel. The branch that ends skip is taken to stay in the loop.
 func (e *emitter) blocks(list []*ir.Block, loop *ir.Loop, skip *ir.Block) {
 	for i := 0; i < len(list); i++ {
@@ -180,7 +188,7 @@ func (e *emitter) blocks(list []*ir.Block, loop *ir.Loop, skip *ir.Block) {
 		}
 		if reached && b.Loop == loop {
 			e.block(b, b == skip)
-		} else if reached {
+		} else if b.Loop != loop && slices.ContainsFunc(b.Loop.Blocks, func(c *ir.Block) bool { return c == b && reached || len(e.from[c.Index]) > 0 }) {
 			e.loop(b.Loop)
 		}
 		if b.Loop != loop {
@@ -207,14 +215,12 @@ func (e *emitter) arrive(b *ir.Block) {
 			}
 		}
 	}
-	counted := b // a header's own count is that of its iterations
-	if b.Loop != nil && b.Loop.Header() == b {
-		counted = b.Idom
-	}
 	if len(from) > 1 {
-		e.begin(counted, nil)
-	} else if guard != nil {
-		e.begin(counted, guard)
+		guard = nil
+	}
+	if len(from) > 1 || guard != nil {
+		e.begin(b, guard)
+		e.run.Entry = b.Loop != nil && b.Loop.Header() == b
 	}
 	for i, phi := range b.Phis() {
 		if e.in, e.values[phi.ID] = phi, incoming[i][0]; len(from) > 1 {
@@ -246,7 +252,7 @@ func (e *emitter) block(b *ir.Block, stay bool) {
 	case panics(succs[0]) || panics(succs[1]): // a check of the user's
 		succs = []*ir.Block{succs[index(panics(succs[0]))]}
 	default:
-		guard = e.branch(end, 2) // with the instruction by which lanes meet again
+		guard = e.branch(end, 1+index(succs[0].Loop == succs[1].Loop)) // with the instruction by which lanes meet again
 	}
 	for _, s := range succs {
 		if !slices.Contains(e.from[s.Index], b) {

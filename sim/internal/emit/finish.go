@@ -32,7 +32,7 @@ func (e *emitter) finish() {
 		if r.guard == nil {
 			continue
 		}
-		if short(r) && (i+1 == len(e.prog.Runs) || e.prog.Runs[i+1].scope == r.scope) {
+		if short(r) && r.scope == r.guard.run.scope && (i+1 == len(e.prog.Runs) || e.prog.Runs[i+1].scope == r.scope) {
 			r.Issuer = r.guard.run.Issuer
 		}
 		branches[r.guard] = branches[r.guard] || r.Issuer == r

@@ -133,6 +133,8 @@ func (e *emitter) arithmetic(in *ir.Instr) value {
 	case op == ir.Convert && (t.Float() || in.Type.Float()):
 		cost = e.special()
 	case op == ir.Select:
+	case isRsqrt(in):
+		return of(e.pure(key{op: ir.Math, text: "Rsqrt"}, e.special(), e.operand(in.Args[1].Args[0])))
 	case t.Float():
 		cost = e.floatOp(in)
 	case op == ir.And && powerOfTwo(y.offset+1), op == ir.Rem && powerOfTwo(y.offset):
@@ -157,6 +159,12 @@ func (e *emitter) arithmetic(in *ir.Instr) value {
 	return of(e.pure(k, cost, e.operands(in)...))
 }
 
+// isRsqrt reports whether in is what sim.Rsqrt makes of a float32, for which there is one instruction.
+func isRsqrt(in *ir.Instr) bool {
+	x, y := in.Args[0], in.Args[len(in.Args)-1]
+	return in.Op == ir.Div && in.Type == ir.F32 && x.Op == ir.Const && ir.ToFloat(x.Type, x.Imm) == 1 && y.Op == ir.Math && y.Text == "Sqrt"
+}
+
 func (e *emitter) floatOp(in *ir.Instr) Op {
 	t := in.Args[0].Type
 	exponent := func(arg *ir.Instr) (int, bool) {
@@ -178,13 +186,6 @@ func (e *emitter) floatOp(in *ir.Instr) Op {
 	case ir.Div:
 		if _, exact := exponent(in.Args[1]); exact {
 			return e.float(t, product)
-		}
-		if x, y := in.Args[0], in.Args[1]; t == ir.F32 && x.Op == ir.Const && ir.ToFloat(t, x.Imm) == 1 && y.Op == ir.Math && y.Text == "Sqrt" {
-			// This is sim.Rsqrt, for which there is one instruction.
-			if root := e.operand(y); len(root.Args) == 1 {
-				e.values[y.ID] = of(e.pure(key{op: ir.Math, text: "Rsqrt"}, Op{}, root.Args[0]))
-			}
-			return e.special()
 		}
 		return e.function("Div", t)
 	}

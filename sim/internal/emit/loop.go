@@ -50,7 +50,7 @@ func (e *emitter) loop(l *ir.Loop) {
 			factor *= 2
 		}
 	}
-	for factor > 1 && (factor > room || int64(factor)*e.entries(l, exit) > e.Executions(bodyOf(l, exit))) {
+	for factor > 1 && (factor > room || int64(factor)*e.Flow.Entries[l.Header().Index].SubGroups > e.Flow.Blocks[bodyOf(l, exit).Index].SubGroups) {
 		factor /= 2
 	}
 	e.unrollPart(l, exit, factor)
@@ -103,14 +103,6 @@ func bodyOf(l *ir.Loop, exit *ir.Block) *ir.Block {
 		return l.Latch()
 	}
 	return nil
-}
-
-// entries returns about how often sub-groups began l.
-func (e *emitter) entries(l *ir.Loop, exit *ir.Block) int64 {
-	if exit != l.Latch() {
-		return e.Executions(l.Header()) - e.Executions(l.Latch())
-	}
-	return e.Executions(l.Header().Idom)
 }
 
 // latchValue returns what a phi of l's header takes from the last iteration.
@@ -218,6 +210,7 @@ func (e *emitter) size(l *ir.Loop) int {
 			switch op := in.Op; {
 			case !e.essential[in.ID], op == ir.Phi, op.IsQuery(), op.IsTerminator(), op.IsComparison(), op == ir.Offset:
 			case op.IsAccess() && e.space(in) == ir.Private:
+			case op.IsPure() && !slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return l.Contains(arg.Block) }):
 			case in.Type == ir.I64 && (op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Convert):
 			case op == ir.Math, op == ir.Div || op == ir.Rem:
 				n += 8
@@ -256,8 +249,7 @@ func (e *emitter) unrollWhole(l *ir.Loop, exit *ir.Block, n int) {
 	e.copies = outer
 	e.leave(l, exit)
 	if e.run != before {
-		e.begin(before.Block, nil)
-		e.run.Copies = before.Copies
+		e.resume(before)
 	}
 }
 
@@ -299,11 +291,10 @@ func (e *emitter) unrollPart(l *ir.Loop, exit *ir.Block, factor int) {
 	}
 	for n := 1; n <= factor; n++ {
 		e.blocks(l.Blocks, l, exit)
-		if n == factor && exit != nil {
-			e.in = exit.Terminator()
-			e.branch(e.in, 1)
-		}
 		e.advance(l)
+		if n == factor && exit != nil {
+			e.repeat(l, exit)
+		}
 		for i, phi := range phis {
 			if e.in = phi; !e.essential[phi.ID] || n < factor && (n%stage != 0 || stepping(l, phi)) {
 				continue
@@ -324,8 +315,17 @@ func (e *emitter) unrollPart(l *ir.Loop, exit *ir.Block, factor int) {
 	s.closed, e.scope, e.copies = true, s.parent, outer
 	clear(e.loaded)
 	e.leave(l, exit)
-	e.begin(before.Block, nil)
-	e.run.Copies = before.Copies
+	e.resume(before)
+}
+
+// repeat emits the branch that ends an iteration. A plain test at the top is made at the bottom, for the next one.
+func (e *emitter) repeat(l *ir.Loop, exit *ir.Block) {
+	effect := func(in *ir.Instr) bool { return e.essential[in.ID] && !in.Op.IsPure() && !in.Op.IsTerminator() }
+	if exit != bodyOf(l, exit) && exit == l.Header() && !slices.ContainsFunc(exit.Instrs, effect) {
+		e.block(exit, true)
+	}
+	e.in = exit.Terminator()
+	e.branch(e.in, 1)
 }
 
 // survey notes in s what l writes, and forgets what that makes unknown.

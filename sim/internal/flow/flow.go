@@ -29,48 +29,63 @@ func (b *Block) By(i int) int64 {
 type Counts struct {
 	engine.Idle
 	Blocks    []Block // by ir.Block.Index
+	Entries   []Block // likewise: of a loop's header, the executions with which the loop began
 	SubGroups int     // in a full work-group
 
 	// The instructions of the IR that a work-group went through: the sum for all, and the most for one.
 	Steps, MostSteps int64
 
-	size  int
-	shift uint
-	steps map[*engine.Group]*int64
-	last  *engine.Group
-	own   *int64 // its steps
+	size   int
+	shift  uint
+	groups map[*engine.Group]*group
+	last   *group
+}
+
+// A group is a work-group that is under way.
+type group struct {
+	of    *engine.Group
+	steps int64
+	block *ir.Block // that it ran last
 }
 
 // New returns empty counts for a launch of k.
 func New(k *ir.Kernel) *Counts {
 	size, width := k.Shape.GroupSize(), k.Shape.SubGroupSize
 	return &Counts{
-		Blocks: make([]Block, len(k.Blocks)), SubGroups: (size + width - 1) / width,
-		size: size, shift: uint(bits.TrailingZeros(uint(width))), steps: make(map[*engine.Group]*int64),
+		Blocks: make([]Block, len(k.Blocks)), Entries: make([]Block, len(k.Blocks)), SubGroups: (size + width - 1) / width,
+		size: size, shift: uint(bits.TrailingZeros(uint(width))), groups: make(map[*engine.Group]*group),
 	}
 }
 
-func (c *Counts) stepsOf(g *engine.Group) *int64 {
-	if g != c.last {
-		if c.last, c.own = g, c.steps[g]; c.own == nil {
-			c.own = new(int64)
-			c.steps[g] = c.own
+func (c *Counts) group(g *engine.Group) *group {
+	if c.last == nil || c.last.of != g {
+		if c.last = c.groups[g]; c.last == nil {
+			c.last = &group{of: g}
+			c.groups[g] = c.last
 		}
 	}
-	return c.own
+	return c.last
 }
 
 // End implements [engine.Observer].
 func (c *Counts) End(g *engine.Group) {
-	steps := c.stepsOf(g)
-	c.Steps, c.MostSteps = c.Steps+g.Weight**steps, max(c.MostSteps, *steps)
-	*steps = 0
+	state := c.group(g)
+	c.Steps, c.MostSteps = c.Steps+g.Weight*state.steps, max(c.MostSteps, state.steps)
+	state.steps = 0
 }
 
 // Enter implements [engine.Observer].
 func (c *Counts) Enter(g *engine.Group, in *ir.Block, lanes engine.Mask) {
-	*c.stepsOf(g) += int64(len(in.Instrs))
-	b := &c.Blocks[in.Index]
+	state := c.group(g)
+	c.add(&c.Blocks[in.Index], g, lanes)
+	// The engine runs the earliest block that it can, so an iteration follows its latch at once.
+	if l := in.Loop; l != nil && l.Header() == in && state.block != l.Latch() {
+		c.add(&c.Entries[in.Index], g, lanes)
+	}
+	state.steps, state.block = state.steps+int64(len(in.Instrs)), in
+}
+
+func (c *Counts) add(b *Block, g *engine.Group, lanes engine.Mask) {
 	if lanes[0] == (engine.Run{Hi: c.size}) {
 		b.whole += g.Weight
 		b.SubGroups += g.Weight * int64(c.SubGroups)

@@ -99,7 +99,7 @@ func (a adviser) work() {
 	busy, p := &a.now.shared, a.profile
 	if busy[atomics] > 0 {
 		a.try(a.worst(a.now.byLine, atomics), func(m *model) { m.spread = true },
-			"Atomic operations on the same few addresses take turns. Combine within each work-group first, in local memory or with sim.Reduce.")
+			"Atomic operations on the same few addresses take turns. Make fewer: combine within each work-group first, in local memory or with sim.Reduce, and give each group more of the work.")
 	}
 	if busy[pcie] > 0 {
 		a.try(a.worst(a.now.byLine, pcie), func(m *model) { m.onDevice = true },

@@ -6,6 +6,7 @@ import (
 	"lanebook/sim/internal/cache"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/emit"
+	"lanebook/sim/internal/flow"
 	"lanebook/sim/internal/result"
 	"lanebook/sim/internal/traffic"
 )
@@ -64,9 +65,17 @@ func (d *demands) core() (most float64) {
 // memory returns the demand on a unit's way to memory.
 func (d *demands) memory() float64 { return max(d.shared[local]+d.shared[l1], d.shared[port]) }
 
+// counts returns the executions of r's block.
+func (m *model) counts(r *emit.Run) *flow.Block {
+	if r.Entry {
+		return &m.Flow.Entries[r.Block.Index]
+	}
+	return &m.Flow.Blocks[r.Block.Index]
+}
+
 // executions returns how often sub-groups ran r.
 func (m *model) executions(r *emit.Run) float64 {
-	b := &m.Flow.Blocks[r.Block.Index]
+	b := m.counts(r)
 	if m.converged {
 		return mul(ratio(b.Items, r.Copies), ratio(m.Flow.SubGroups, m.profile.GroupSize))
 	}

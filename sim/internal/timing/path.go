@@ -53,7 +53,7 @@ func (m *model) criticalPath() path {
 		if m.converged {
 			return ratio(m.executions(r), mul(m.profile.Groups, m.Flow.SubGroups))
 		}
-		return ratio(m.Flow.Blocks[r.Block.Index].By(subGroup), mul(r.Copies, m.profile.Groups))
+		return ratio(m.counts(r).By(subGroup), mul(r.Copies, m.profile.Groups))
 	}
 	slowest, most := 0, 0.0
 	for subGroup := range m.Flow.SubGroups {

@@ -172,7 +172,7 @@ func (m *model) count(shares []float64) {
 	for _, r := range m.program.Runs {
 		for _, op := range r.Ops {
 			issued[m.lines.of[op.Instr.ID]] += mul(op.Count, m.executions(r.Issuer))
-			lanes[m.lines.of[op.Instr.ID]] += mul(op.Count, ratio(m.Flow.Blocks[r.Block.Index].Items, r.Copies))
+			lanes[m.lines.of[op.Instr.ID]] += mul(op.Count, ratio(m.counts(r).Items, r.Copies))
 		}
 	}
 	var allIssued, allLanes float64

@@ -64,9 +64,7 @@ func Finish(l *Launch, p *result.Profile) device.Cost {
 }
 
 func (m *model) emit(restrict bool) *emit.Program {
-	return emit.Emit(m.Device, m.Kernel, emit.Options{
-		Restrict: restrict, Executions: func(b *ir.Block) int64 { return m.Flow.Blocks[b.Index].SubGroups },
-	})
+	return emit.Emit(m.Device, m.Kernel, emit.Options{Restrict: restrict, Flow: m.Flow})
 }
 
 type number interface{ ~int | ~int64 | ~float64 }
