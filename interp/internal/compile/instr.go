@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -58,6 +59,9 @@ func (f *body) expr(v ssa.Value) value {
 	case *ssa.BinOp:
 		return f.binary(v.Op, v.X.Type(), f.value(v.X), f.value(v.Y))
 	case *ssa.UnOp:
+		if _, array := v.Type().Underlying().(*types.Array); array && !slices.ContainsFunc(*v.Referrers(), usesValue) {
+			return nil // as in "for i := range a"
+		}
 		if v.Op == token.MUL {
 			return f.load(f.scalar(v.X), v.Type())
 		}
@@ -119,4 +123,9 @@ func (c *compiler) refuseOperation(t types.Type) {
 		c.refuse("this operation on strings", "work it out on the host and capture the result; a kernel can only index, slice and print a string")
 	}
 	c.refuse("comparing values that hold strings, channels or interfaces", "compare the other fields one by one")
+}
+
+func usesValue(in ssa.Instruction) bool {
+	_, debug := in.(*ssa.DebugRef)
+	return !debug
 }

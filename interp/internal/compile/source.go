@@ -153,7 +153,7 @@ func matchLoops(fn *ssa.Function, stmts []ast.Node) map[*ssa.BasicBlock]token.Po
 				span(inner - 1)
 			}
 			for _, in := range b.Instrs {
-				if _, phi := in.(*ssa.Phi); !phi {
+				if !placedElsewhere(in) {
 					span(in.Pos())
 				}
 			}
@@ -169,6 +169,20 @@ func matchLoops(fn *ssa.Function, stmts []ast.Node) map[*ssa.BasicBlock]token.Po
 		}
 	}
 	return found
+}
+
+// placedElsewhere reports whether go/ssa gives in the position of a declaration, which may lie outside its loop.
+func placedElsewhere(in ssa.Instruction) bool {
+	switch in := in.(type) {
+	case *ssa.Phi:
+		return true
+	case *ssa.Store:
+		if element, ok := in.Addr.(*ssa.IndexAddr); ok {
+			array, ok := element.X.(*ssa.Alloc)
+			return ok && array.Comment == "varargs"
+		}
+	}
+	return false
 }
 
 // loopBody returns the blocks of the natural loop of head, or nil if it heads none.
