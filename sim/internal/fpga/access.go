@@ -26,6 +26,7 @@ type access struct {
 	memory  *memory
 	address *affine
 	size    int64
+	grain   int64 // of its address
 	copy    *unrolling
 	index   int // in graph.accesses
 	unit    *unit

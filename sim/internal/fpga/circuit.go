@@ -54,7 +54,7 @@ func (d *Design) circuit(r *region) *circuit {
 		if !c.has(n) {
 			continue
 		}
-		c.nodes = append(c.nodes, n)
+		c.nodes, c.into[c.place(n)] = append(c.nodes, n), make([]edge, 0, len(n.args)+1)
 		for in := range n.inputs {
 			c.link(d.wire(in, n))
 		}

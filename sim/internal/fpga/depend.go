@@ -22,7 +22,7 @@ func (d *Design) overlap(a, b *access) bool {
 	if a.address.shape == b.address.shape {
 		return -b.size < gap && gap < a.size
 	}
-	if a.memory == b.memory && !a.memory.anywhere && !meet(gap, gcd(d.grain(a.address), d.grain(b.address)), a.size, b.size) {
+	if a.memory == b.memory && !a.memory.anywhere && !meet(gap, gcd(a.grain, b.grain), a.size, b.size) {
 		return false
 	}
 	// The outermost unrolled loop in whose copies they differ may have made a promise.
@@ -62,7 +62,7 @@ type sweep struct {
 	stride int64  // by how much that moves in each iteration
 	pitch  term   // or by this, where the amount is an argument
 	row    term   // an inner counter's coefficient, and the argument below which it stays
-	grain  int64  // divides everything that changes
+	moves  int64  // divides everything that changes
 	opaque bool   // the rest is not known
 }
 
@@ -80,7 +80,7 @@ func (d *Design) sweep(a *access, r *region) sweep {
 		inner, plain := t.x.home, counts && t.y == nil && len(by.terms) == 0
 		switch {
 		case plain && inner == r:
-			s.fixed, s.stride, s.grain = append(s.fixed, t), s.stride+t.coef*by.offset, gcd(s.grain, t.coef*by.offset)
+			s.fixed, s.stride, s.moves = append(s.fixed, t), s.stride+t.coef*by.offset, gcd(s.moves, t.coef*by.offset)
 			continue
 		case counts && inner == r && s.pitch.x == nil && t.y != nil && !r.contains(t.y.home) && len(by.terms) == 0 && by.offset != 0:
 			s.fixed, s.pitch = append(s.fixed, t), term{x: t.y, coef: t.coef}
@@ -95,14 +95,14 @@ func (d *Design) sweep(a *access, r *region) sweep {
 		default:
 			s.opaque = true
 		}
-		s.grain = gcd(s.grain, t.coef)
+		s.moves = gcd(s.moves, t.coef)
 	}
 	return s
 }
 
 // distance returns the fewest iterations of r after which b may touch what a touched, or 0 if it never does.
 func (d *Design) distance(a, b *sweep, r *region) int64 {
-	if !d.conflict(a.access, b.access) || a.memory.v != nil && slices.Contains(r.loop.declared, a.memory.v) {
+	if a.memory.v != nil && slices.Contains(r.loop.declared, a.memory.v) {
 		return 0
 	}
 	n := carried(a, b)
@@ -124,7 +124,7 @@ func carried(a, b *sweep) int64 {
 	}
 	gap := b.address.offset - a.address.offset
 	switch {
-	case !meet(gap, gcd(a.grain, b.grain), a.size, b.size):
+	case !meet(gap, gcd(a.moves, b.moves), a.size, b.size):
 		return 0
 	case a.opaque || b.opaque:
 		return 1
@@ -172,6 +172,9 @@ func (d *Design) memoryEdges(c *circuit, r *region) {
 			}
 			j := (i + step) % len(all)
 			b := &all[j]
+			if !d.conflict(a.access, b.access) {
+				continue
+			}
 			if j > i && d.overlap(a.access, b.access) {
 				c.link(d.order(a.access, b.access, 0))
 			}

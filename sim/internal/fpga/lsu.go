@@ -101,7 +101,7 @@ func (d *Design) obstacle(u *unit, a *access) string {
 		return fmt.Sprintf("it lies %d bytes from %s, which moves %d", gap, cite(last, a), last.size)
 	case u.bytes+a.size > widest:
 		return fmt.Sprintf("a unit is at most %d bits wide", 8*widest)
-	case !a.memory.global() && modulo(d.grain(a.address), int64(roundUp(u.bytes+a.size))) != 0:
+	case !a.memory.global() && modulo(a.grain, int64(roundUp(u.bytes+a.size))) != 0:
 		return "on chip, a wide access must be aligned to its size"
 	}
 	from, to := a.index, a.index
@@ -203,7 +203,7 @@ func (d *Design) globalUnit(u *unit, written bool) *device.Operator {
 		return o
 	}
 	width := int64(roundUp(u.bytes))
-	aligned := len(u.members) == 1 || modulo(gcd(d.grain(u.address), u.members[0].address.offset), width) == 0
+	aligned := len(u.members) == 1 || modulo(gcd(u.grain, u.members[0].address.offset), width) == 0
 	inOrder, repeats := d.pattern(u)
 	switch {
 	case u.op.IsAtomic():

@@ -63,9 +63,10 @@ type graph struct {
 	accesses []*access
 	memories []*memory
 
-	at     *ir.Instr // the source of new nodes
-	shared map[expression]*node
-	shapes map[string]int
+	at        *ir.Instr // the source of new nodes
+	repeating bool      // they are part of a body that is built several times
+	shared    map[expression]*node
+	shapes    map[string]int
 }
 
 // An expression identifies what a pure node computes.
@@ -207,8 +208,8 @@ func (g *graph) choose(cond, x, y *node) *node {
 	case (cond.op == ir.Lt || cond.op == ir.Le) && t != ir.Ptr && cond.args[0] == y && cond.args[1] == x:
 		return g.binary(ir.Max, t, x, y)
 	}
-	// A conditional integer sum adds zero instead, which takes the choice off its recurrence.
-	for i := 0; i < 2 && t.Integer(); i++ {
+	// In an unrolled body a conditional integer sum adds zero instead, so that its terms can be regrouped.
+	for i := 0; i < 2 && t.Integer() && g.repeating; i++ {
 		if x.op == ir.Add && x.args[i] == y {
 			return g.pure(ir.Add, t, 0, y, g.pure(ir.Select, t, 0, cond, x.args[1-i], g.number(t, 0)))
 		}

@@ -105,7 +105,7 @@ func (d *Design) bankLoads(m *memory, banks int, stride int64) (loads map[*regio
 			byBank[phase] = make([]load, banks+1)
 		}
 		for lane := range int64(d.lanes) {
-			grain, offset := d.grain(a.address), a.address.offset
+			grain, offset := a.grain, a.address.offset
 			if step, ok := d.itemStride(a.address); d.lanes > 1 && ok && step != 0 {
 				grain, offset = gcd(d.grainBesideID(a.address), step*int64(d.lanes)), offset+lane*step
 			} else if ok && lane > 0 {

@@ -194,7 +194,7 @@ func (d *Design) recur(c *circuit) (least int) {
 	ii := r.critical.interval(reported)
 	// What counts is II times the clock's period, so logic that could share a cycle lowers the clock instead.
 	trades := d.options.TargetMHz == nil && !slices.ContainsFunc(r.critical, func(e edge) bool { return e.to.cost.pipelined && e.to.cost.delay > cycle })
-	if _, asked := r.attr(ir.InitiationInterval); trades && !asked &&
+	if asked, _ := r.attr(ir.InitiationInterval); trades && asked <= 0 &&
 		int64(least*d.target)*cycle*r.critical.distance() >= int64(d.fabric.MinMHz)*r.critical.delay(reported) {
 		ii = least
 	} else if least > ii {
@@ -253,10 +253,14 @@ func (d *Design) plainExit(c *circuit) bool {
 func (d *Design) speculate(c *circuit) int {
 	r := c.region
 	r.exitLatency = ceilDiv(d.exitDelay(c), cycle)
+	aim := r.ii
+	if asked, _ := r.attr(ir.InitiationInterval); asked > 0 {
+		aim = int(asked)
+	}
 	if asked, ok := r.attr(ir.SpeculatedIterations); ok && asked >= 0 {
 		r.speculated = int(min(asked, 1<<20))
-	} else if r.exitLatency > r.ii {
-		r.speculated = min(ceilDiv(r.exitLatency, r.ii), d.fabric.MaxSpeculated)
+	} else if r.exitLatency > aim {
+		r.speculated = min(ceilDiv(r.exitLatency, aim), d.fabric.MaxSpeculated)
 	} else if r.depth > 1 && !r.exact() {
 		r.speculated = 1
 	}

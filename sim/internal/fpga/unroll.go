@@ -98,8 +98,9 @@ func (e *elaborator) enterAnywhere(l *sourceLoop, entries []arrival) arrival {
 
 // copies builds up to n copies of l's body, one after the other.
 func (e *elaborator) copies(l *sourceLoop, entry arrival, n int64, skip func(index int64) *ir.Block) (back *arrival, exits []arrival) {
-	outer := e.copy
-	defer func() { e.copy = outer }()
+	outer, repeating := e.copy, e.repeating
+	defer func() { e.copy, e.repeating = outer, repeating }()
+	e.repeating = n > 1
 	back = &entry
 	for i := int64(0); i < n && back != nil && e.overrun == nil; i++ {
 		if e.copy = (&unrolling{loop: l, index: i, outer: outer}); outer != nil {

@@ -37,7 +37,7 @@ func (d *Design) prune() {
 	}
 	d.accesses = slices.DeleteFunc(d.accesses, func(a *access) bool { return !a.live })
 	for i, a := range d.accesses {
-		a.index, a.memory.accesses = i, append(a.memory.accesses, a)
+		a.index, a.grain, a.memory.accesses = i, d.grain(a.address), append(a.memory.accesses, a)
 	}
 	d.memories = slices.DeleteFunc(d.memories, func(m *memory) bool { return len(m.accesses) == 0 })
 }
