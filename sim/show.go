@@ -54,6 +54,8 @@ func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 		return view.Profile(&x, n.rt.Host.Line), true
 	case Report:
 		return view.Report(&x, n.rt.Host.Line), true
+	case []*Report:
+		return view.Reports(x), true
 	case Device:
 		return display.Bundle{Text: describeDevice(&x)}, true
 	case []Device:
@@ -67,7 +69,7 @@ func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 		return display.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
 	case Trace:
 		if c := view.Timeline(x.moments, x.HostMigrations); c.Plot != nil && len(x.Diagnostics) == 0 {
-			return view.Chart(c), true
+			return view.WithPCIe(c, x.Profiles), true
 		}
 		return display.Bundle{Text: describeTrace(&x)}, true
 	case []*Profile:

@@ -47,7 +47,7 @@ func (pg *page) launch(p *result.Profile, src source) {
 	var charts []figure.Chart
 	switch p.DeviceKind {
 	case result.KindFPGA:
-		charts = []figure.Chart{pipelineChart(p), byteChart("DDR", all)}
+		charts = fpgaCharts(p, all)
 	default:
 		charts = []figure.Chart{byteChart("Global", all)}
 	}
@@ -57,7 +57,7 @@ func (pg *page) launch(p *result.Profile, src source) {
 	pg.draw(charts...)
 
 	if p.Report != nil {
-		pg.table(loopTable(p.Report, src))
+		pg.design(p.Report, src, true)
 	}
 	pg.table(accessTable(all, src))
 	pg.table(migrationTable(p.Migrations))
