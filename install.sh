@@ -77,9 +77,9 @@ find_conda() {
 	return 1
 }
 
-# conda_create FOLDER PACKAGE
+# conda_create FOLDER PACKAGE...
 conda_create() {
-	"$(find_conda)" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2"
+	"$(find_conda)" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
 }
 
 # remove_environment removes a folder, and its line in conda's list of environments if it has one.
@@ -148,11 +148,11 @@ find_lab() {
 make_lab() {
 	echo "Making a private JupyterLab in $private; that takes a minute or two."
 	remove_environment "$private"
-	if find_conda >/dev/null && conda_create "$private" jupyterlab=4; then
+	if find_conda >/dev/null && conda_create "$private" jupyterlab=4 ipywidgets=8; then
 		return
 	fi
 	remove_environment "$private"
-	if has_pip && python3 -m venv "$private" && "$private/bin/python" -m pip install --quiet 'jupyterlab>=4,<5'; then
+	if has_pip && python3 -m venv "$private" && "$private/bin/python" -m pip install --quiet 'jupyterlab>=4,<5' 'ipywidgets>=8,<9'; then
 		return
 	fi
 	remove_environment "$private"

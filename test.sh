@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 # LANEBOOK_TOOLS names a conda environment that already has these packages.
 tools=${LANEBOOK_TOOLS:-$PWD/.cache/tools}
-packages=(jupyterlab=4 nbconvert-core=7 jupyter_kernel_test=0.7 golangci-lint=2.12)
+packages=(jupyterlab=4 ipywidgets=8 nbconvert-core=7 jupyter_kernel_test=0.7 golangci-lint=2.12)
 
 # The same setting as install.sh, so that the two share compiled packages.
 export CGO_ENABLED=0

@@ -191,7 +191,7 @@ case "$1 $2" in
 "-c import venv"*) ;;
 "-m venv") mkdir -p "$3/bin" && cp "$0" "$3/bin/python" ;;
 "-m pip") echo "$*" >"$0.pip" ;;
-*) grep -q 'install.*jupyterlab' "$0.pip" && exec "$PYTHON" "$@" ;;
+*) grep -q 'install.*jupyterlab.*ipywidgets' "$0.pip" && exec "$PYTHON" "$@" ;;
 esac`)
 	u.setenv("PYTHON", u.python)
 	u.wantTour("--echarts", u.echarts())

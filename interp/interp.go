@@ -31,6 +31,11 @@ func New() *Notebook { return &Notebook{session.New("lanebook", ".", sim.NewRunt
 // Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
 func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) *jupyter.Failure {
 	err := n.session.Cell(ctx, fmt.Sprintf("cell[%d]", cell.Count), cell.Code, newCellOutput(ctx, out, n.session))
+	return failure(n.session, err)
+}
+
+// failure describes how a cell ended, or returns nil if it succeeded.
+func failure(s *session.Session, err error) *jupyter.Failure {
 	d, _ := errors.AsType[*diag.Diagnostic](err)
 	switch exit, exited := errors.AsType[*machine.Exit](err); {
 	case err == nil, exited && exit.Status == 0:
@@ -41,7 +46,7 @@ func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.F
 		return &jupyter.Failure{Name: "interrupted", Message: "the cell was interrupted", Traceback: []string{"the cell was interrupted"}}
 	}
 	message, _, _ := strings.Cut(d.Message, "\n")
-	return &jupyter.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(n.session.Line), "\n")}
+	return &jupyter.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(s.Line), "\n")}
 }
 
 // IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.

@@ -84,6 +84,8 @@ func (in *toy) Execute(ctx context.Context, cell Cell, out Frontend) *Failure {
 			return &Failure{Name: "panic", Message: arg, Traceback: []string{"trace", arg}}
 		case "crash":
 			panic(arg)
+		case "pane", "update", "clear", "bar", "nobar", "controls":
+			play(out.(Screen), verb, arg)
 		case "goexit":
 			runtime.Goexit()
 		}

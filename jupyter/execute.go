@@ -54,14 +54,13 @@ func (s *server) runRequest(ctx context.Context, r request, result *executeReply
 	}
 	result.Count = s.count
 
-	out := &frontend{batcher: &s.output, count: s.count, pace: s.pace, emit: func(o nbformat.Output) {
-		if !c.Silent {
-			publish(s, r.Message, o.Type, o.Content())
-		}
-	}}
+	out, live := s.newFrontend(r.Message, c)
 	open, closeInput := context.WithCancel(context.Background())
 	if c.AllowStdin {
-		out.input = func(ctx context.Context, prompt string) (string, error) { return s.ask(ctx, open, r, prompt) }
+		out.input = func(ctx context.Context, prompt string) (string, error) {
+			out.locked(live.forget) // the client shows the question and the answer
+			return s.ask(ctx, open, r, prompt)
+		}
 	}
 
 	var failure *Failure
@@ -74,6 +73,7 @@ func (s *server) runRequest(ctx context.Context, r request, result *executeReply
 		failure = runCell(ctx, s.Interpreter, c.Code, out)
 	}
 	closeInput()
+	out.locked(live.end)
 
 	if failure != nil {
 		if c.StopOnError && !c.Silent {

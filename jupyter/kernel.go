@@ -88,6 +88,7 @@ type server struct {
 	iopub   *zmtp.Publisher
 	stdin   *zmtp.Socket
 	output  batcher
+	panels  panels
 
 	done <-chan struct{} // closed on shutdown
 	stop context.CancelFunc

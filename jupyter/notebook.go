@@ -64,7 +64,7 @@ type CellError struct {
 func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (failed []CellError) {
 	nb.file.Describe("kernelspec", map[string]string{"name": kernelName, "display_name": displayName, "language": language})
 	nb.file.Describe("language_info", languageInfo())
-	r := &runner{RunOptions: opts}
+	r := &runner{RunOptions: opts, records: map[*nbformat.Cell]*record{}}
 	count := 0
 	for i, cell := range nb.file.Cells {
 		if cell.Type != nbformat.Code || cell.HasTag("skip-execution") {
@@ -88,22 +88,13 @@ func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (f
 type runner struct {
 	RunOptions
 	batcher
-	records  []*record
+	records  map[*nbformat.Cell]*record
 	finished bool // goroutines may still print, but nothing more is taken
 }
 
-// A record gathers the outputs of one cell, with consecutive text of a stream joined,
-// so that they do not depend on how it was batched.
-type record struct {
-	cell   *nbformat.Cell
-	size   int
-	stream string
-	text   strings.Builder
-}
-
 func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell) *Failure {
-	rec := &record{cell: cell}
-	r.records = append(r.records, rec)
+	rec := new(record)
+	r.locked(func() { r.records[cell] = rec })
 	ctx, cancel := context.WithCancelCause(ctx)
 	tooMuch := diag.Errorf(diag.Pos{}, diag.Budget, "the cell has put out more than %s", mebibytes(maxStored)).
 		Help("print less, or write to a file")
@@ -112,7 +103,11 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell) *
 		case r.finished:
 		case r.Stdout != nil:
 			r.print(o)
-		case rec.size+o.Size() > maxStored && o.Type != nbformat.Error:
+		case o.Type == nbformat.Update && !rec.has(o.ID):
+			for _, other := range r.records {
+				other.add(o)
+			}
+		case !rec.fits(o, maxStored):
 			rec.size = maxStored
 			cancel(tooMuch)
 		default:
@@ -131,6 +126,7 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell) *
 
 func (r *runner) print(o nbformat.Output) {
 	switch {
+	case o.Type == nbformat.Clear:
 	case o.Type == nbformat.Error:
 		fmt.Fprintln(r.Stderr, strings.Join(o.Traceback, "\n"))
 	case o.Type != nbformat.Stream:
@@ -147,31 +143,8 @@ func (r *runner) finish() {
 	defer r.mu.Unlock()
 	r.send()
 	r.finished = true
-	for _, rec := range r.records {
-		rec.endStream()
-	}
-}
-
-func (rec *record) add(o nbformat.Output) {
-	const overhead = 64 // so that empty outputs count too
-	if o.Type != nbformat.Stream || o.Name != rec.stream {
-		rec.size += overhead
-		rec.endStream()
-	}
-	rec.size += o.Size()
-	if o.Type == nbformat.Stream {
-		rec.stream = o.Name
-		rec.text.WriteString(o.Text)
-	} else {
-		rec.cell.Outputs = append(rec.cell.Outputs, o)
-	}
-}
-
-func (rec *record) endStream() {
-	if rec.stream != "" {
-		rec.cell.Outputs = append(rec.cell.Outputs, nbformat.Output{Type: nbformat.Stream, Name: rec.stream, Text: rec.text.String()})
-		rec.stream = ""
-		rec.text.Reset()
+	for cell, rec := range r.records {
+		cell.Outputs = rec.all()
 	}
 }
 

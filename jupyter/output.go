@@ -63,6 +63,9 @@ type frontend struct {
 	pace  func()                                                   // waits until more output can be taken; may be nil
 	input func(ctx context.Context, prompt string) (string, error) // may be nil
 
+	progress func(*display.Progress)                       // called under mu; may be nil
+	interact func(p *panel, first func(Frontend) *Failure) // may be nil
+
 	partial [2][]byte // for each stream, the start of a character; guarded by mu
 }
 

@@ -67,7 +67,7 @@ func (s *server) shell(r request) error {
 	case "history_request":
 		reply(s, r, json.RawMessage(`{"status":"ok","history":[]}`))
 	case "comm_info_request":
-		reply(s, r, json.RawMessage(`{"status":"ok","comms":{}}`))
+		return s.commInfo(r)
 	case "comm_open":
 		// The protocol's answer to a target that is not known.
 		var c struct {
@@ -79,6 +79,7 @@ func (s *server) shell(r request) error {
 		}
 		publish(s, r.Message, "comm_close", c)
 	case "comm_msg", "comm_close":
+		return s.commMessage(r)
 	default:
 		return s.control(r)
 	}

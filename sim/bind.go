@@ -150,7 +150,6 @@ func (n notebook) replacements() map[string]any {
 		"Expect":      expect,
 		"ExpectClose": n.expectClose,
 
-		"Show":          n.show,
 		"Sweep":         n.sweep,
 		"chart.XY":      n.chartXY,
 		"chart.Values":  n.chartValues,

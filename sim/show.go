@@ -16,18 +16,15 @@ import (
 // Show draws the value with which a cell ends, if it is one of ours.
 func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) { return b.draw(at, v) }
 
-// Show displays each value at once, as if a cell had ended with it: an Event, a Profile, a Report, a Trace or a chart.
-// Outside a notebook it prints their text.
-func Show(values ...any) { standard.show(caller(), values...) }
-
-func (n notebook) show(at *seam.Site, values ...any) {
-	for i, v := range values {
-		b, ok := n.draw(at, reflect.ValueOf(v))
-		if !ok {
-			panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Show cannot draw its argument %d", i+1).
-				Help("it takes events, profiles, reports, traces, devices and charts; print other values with fmt.Println"))
+// Show displays each value at once, as if a cell had ended with it: an Event, a Profile, a Report, a Trace, a chart,
+// what package display makes, or anything else as fmt.Println prints it. Outside a notebook it prints their text.
+func Show(values ...any) {
+	at := caller() // the interpreter has a Show of its own, which knows the user's types
+	for _, v := range values {
+		if b, ok := standard.draw(at, reflect.ValueOf(v)); ok {
+			v = b.Text
 		}
-		n.rt.Host.Display(b)
+		fmt.Println(v)
 	}
 }
 

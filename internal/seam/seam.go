@@ -34,11 +34,14 @@ type Host interface {
 	// Warn shows a warning. The runtime panics with an error instead.
 	Warn(*diag.Diagnostic)
 
-	// Display shows an output in the middle of a cell.
-	Display(display.Bundle)
-
 	// Line returns the source line at a position, or "".
 	Line(diag.Pos) string
+}
+
+// A Watcher is a Host that shows how a long launch is getting on.
+type Watcher interface {
+	// Progress is called often while the launch runs, and with nil when it ends. It must not wait.
+	Progress(*display.Progress)
 }
 
 // Interrupted is the value with which a runtime panics to leave an interrupted call.

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
 	"lanebook/internal/ir"
 	"lanebook/interp/internal/compile"
 	"lanebook/interp/internal/value"
@@ -25,7 +24,6 @@ func (h host) out() Output { return *h.s.output.Load() }
 func (h host) Context() context.Context { return h.s.machine.Current().Context() }
 func (h host) Line(at diag.Pos) string  { return h.s.Line(at) }
 func (h host) Warn(d *diag.Diagnostic)  { h.out().Warn(d) }
-func (h host) Display(b display.Bundle) { h.out().Display(b) }
 func (h host) Stdin() io.Reader         { return h.out().Stdin() }
 func (h host) Stderr() io.Writer        { return h.out().Stderr() }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,6 +38,7 @@ type Output interface {
 type Session struct {
 	machine *machine.Machine
 	runtime seam.Runtime
+	asImage func(dst unsafe.Pointer, x any) // stores a value in an image.Image
 	output  atomic.Pointer[Output]
 	epoch   atomic.Int64 // counts the cells that have compiled
 
@@ -66,6 +66,7 @@ func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
 	s.library = native.New(name, s.runtime, host{s})
 	s.checker, s.types = check.New(s.library, dir), value.NewTable(s.library.Type)
 	s.common = s.newUnit(nil)
+	s.bindDisplay()
 	return s
 }
 
@@ -204,20 +205,9 @@ type shower struct {
 }
 
 func (sh shower) Call(f *machine.Frame, _ []unsafe.Pointer, in, _ []machine.Reg) {
-	values, runtime := *machine.At[[]any](f, in[0]), sh.s.runtime
-	site := &seam.Site{Pos: sh.site.Pos, Text: sh.site.Args[0]}
+	values := *machine.At[[]any](f, in[0])
 	f.Outside(func() {
-		bundle, ok := display.Bundle{}, false
-		if len(values) == 1 && values[0] != nil {
-			bundle, ok = runtime.Show(site, reflect.ValueOf(value.Bare(values[0])))
-		}
-		if !ok {
-			bundle.Text = native.Sprint(values, func(p unsafe.Pointer, size uintptr) {
-				if runtime.Watching().Load() {
-					runtime.Access(site, seam.Load, p, size)
-				}
-			})
-		}
+		bundle := sh.s.draw(argument(sh.site, 0), values...)
 		f.Poll()
 		host{sh.s}.out().Result(bundle)
 	})

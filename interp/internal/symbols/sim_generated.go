@@ -8,6 +8,7 @@ import (
 	types "github.com/go-echarts/go-echarts/v2/types"
 	sim "lanebook/sim"
 	sim_chart "lanebook/sim/chart"
+	sim_display "lanebook/sim/display"
 	reflect "reflect"
 
 	"lanebook/interp/internal/value"
@@ -476,6 +477,24 @@ func simPackage(importPath string) *Package {
 			Types: map[string]reflect.Type{
 				"Chart":  reflect.TypeFor[sim_chart.Chart](),
 				"Series": reflect.TypeFor[sim_chart.Series](),
+			},
+		}
+	case "lanebook/sim/display":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"Checkbox": reflect.ValueOf(sim_display.Checkbox),
+				"Clear":    reflect.ValueOf(sim_display.Clear),
+				"Dropdown": reflect.ValueOf(sim_display.Dropdown),
+				"Interact": reflect.ValueOf(sim_display.Interact),
+				"Slider":   reflect.ValueOf(sim_display.Slider),
+			},
+			Types: map[string]reflect.Type{
+				"Control":  reflect.TypeFor[sim_display.Control](),
+				"HTML":     reflect.TypeFor[sim_display.HTML](),
+				"Markdown": reflect.TypeFor[sim_display.Markdown](),
+				"PNG":      reflect.TypeFor[sim_display.PNG](),
+				"Pane":     reflect.TypeFor[sim_display.Pane](),
+				"Table":    reflect.TypeFor[sim_display.Table](),
 			},
 		}
 	}

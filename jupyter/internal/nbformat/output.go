@@ -13,6 +13,10 @@ const (
 	Display = "display_data"
 	Result  = "execute_result"
 	Error   = "error"
+
+	// These change other outputs, and are never stored.
+	Update = "update_display_data"
+	Clear  = "clear_output"
 )
 
 // An Output is one thing that a cell has shown. Its Type says which fields apply.
@@ -20,9 +24,11 @@ type Output struct {
 	Type      string
 	Name      string         // Stream: "stdout" or "stderr". Error: its name
 	Text      string         // Stream: the text. Error: the message
-	Bundle    display.Bundle // Display, Result
+	Bundle    display.Bundle // Display, Result, Update
 	Count     int            // Result
 	Traceback []string       // Error
+	ID        string         // Display, Update: what an update names; never stored
+	Widget    string         // Display: the model of a widget to show in place of Bundle
 }
 
 // Content is the content of a message.
@@ -30,7 +36,11 @@ type Content = object
 
 // Content returns the content of the message that carries o.
 func (o Output) Content() Content {
-	return o.fields(raw[string])
+	f := o.fields(raw[string])
+	if o.ID != "" {
+		f["transient"] = raw(object{"display_id": raw(o.ID)})
+	}
+	return f
 }
 
 // stored returns o as a file holds it, where text is split into lines.
@@ -44,6 +54,8 @@ func (o Output) fields(text func(string) json.RawMessage) object {
 	switch o.Type {
 	case Stream:
 		return object{"name": raw(o.Name), "text": text(o.Text)}
+	case Clear:
+		return object{"wait": raw(false)}
 	case Error:
 		return object{"ename": raw(o.Name), "evalue": raw(o.Text), "traceback": raw(append([]string{}, o.Traceback...))}
 	}
@@ -56,6 +68,9 @@ func (o Output) fields(text func(string) json.RawMessage) object {
 	}
 	if len(o.Bundle.PNG) > 0 {
 		data["image/png"] = raw(base64.StdEncoding.EncodeToString(o.Bundle.PNG))
+	}
+	if o.Widget != "" {
+		data["application/vnd.jupyter.widget-view+json"] = raw(object{"model_id": raw(o.Widget), "version_major": raw(2), "version_minor": raw(0)})
 	}
 	f := object{"data": raw(data), "metadata": raw(object{})}
 	if o.Type == Result {

@@ -39,6 +39,8 @@ type Message struct {
 	ID       string
 	Type     string
 	ParentID string
+	Client   string // the sender's session
+	CellID   string // of the notebook's cell that it is about, if the client says
 	Content  json.RawMessage
 	TooLarge bool // the content was not kept
 }
@@ -87,13 +89,18 @@ type header struct {
 // Encode returns the frames and the id of a new message. parent may be nil.
 // It panics if content cannot be written as JSON, which is a fault of the caller.
 func Encode[T any](s *Session, route [][]byte, parent *Message, msgType string, content T) (frames [][]byte, id string) {
+	return EncodeWith(s, route, parent, msgType, "{}", content)
+}
+
+// EncodeWith is Encode for a message with metadata, which is a JSON object.
+func EncodeWith[T any](s *Session, route [][]byte, parent *Message, msgType, metadata string, content T) (frames [][]byte, id string) {
 	id = fmt.Sprintf("%s_%d", s.id, s.sent.Add(1))
 	date := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
 	parentHeader := []byte("{}")
 	if parent != nil {
 		parentHeader = parent.Header
 	}
-	parts := [][]byte{marshal(header{id, msgType, s.id, "kernel", date, Version}), parentHeader, []byte("{}"), marshal(content)}
+	parts := [][]byte{marshal(header{id, msgType, s.id, "kernel", date, Version}), parentHeader, []byte(metadata), marshal(content)}
 	var signature []byte
 	if len(s.key) > 0 {
 		signature = hex.AppendEncode(nil, s.mac(parts).Sum(nil))
@@ -156,6 +163,12 @@ func (s *Session) Decode(frames [][]byte, excess io.Reader) (*Message, error) {
 		return nil, fmt.Errorf("parent header: %w", err)
 	}
 	m.Header, m.ID, m.Type, m.ParentID = parts[0], h.ID, h.Type, parent.ID
+	var hints struct {
+		Client string `json:"session"`
+		CellID string `json:"cellId"`
+	}
+	_, _ = json.Unmarshal(parts[0], &hints), json.Unmarshal(parts[2], &hints) // a message is good without them
+	m.Client, m.CellID = hints.Client, hints.CellID
 	if !m.TooLarge {
 		m.Content = parts[3]
 	}

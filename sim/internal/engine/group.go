@@ -142,6 +142,7 @@ func (g *Group) run() (ended bool) {
 			g.step(m.plan.steps[step], lanes)
 			if m.ticks > 1<<16 {
 				m.ticks = 0
+				m.pulse()
 				if m.ctx.Err() != nil {
 					return false
 				}

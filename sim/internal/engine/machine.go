@@ -51,6 +51,9 @@ type Machine struct {
 	Kernel  *ir.Kernel
 	Objects []*Object // by [Pointer.Object]; nil's is first, then one for each of Kernel.Vars
 
+	// Pulse, if set, is told every so often how many groups have ended, and of how many: 0 if a Chooser decides.
+	Pulse func(ended, total int)
+
 	world     World
 	observers []Observer
 	splitters []Splitter
@@ -158,6 +161,16 @@ func (m *Machine) Run(ctx context.Context) Status {
 // there is, since another group's write may yet show it to be a race.
 func (m *Machine) going() bool {
 	return !m.stopped && (m.fault == nil || m.fault.Code == diag.Uninitialized) && m.ctx.Err() == nil
+}
+
+func (m *Machine) pulse() {
+	switch ended := m.started - len(m.live); {
+	case m.Pulse == nil:
+	case m.chooser != nil:
+		m.Pulse(ended, 0)
+	default:
+		m.Pulse(ended, m.Kernel.Shape.Groups())
+	}
 }
 
 // Progress returns a number that grows whenever the launch gets anywhere.

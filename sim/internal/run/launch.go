@@ -5,6 +5,7 @@ package run
 import (
 	"fmt"
 	"io"
+	"time"
 	"unsafe"
 
 	"lanebook/internal/diag"
@@ -43,6 +44,7 @@ type launch struct {
 	checker *check.Checker
 	counter *traffic.Counter
 	sampler *sample.Sampler // nil if all groups run
+	spent   time.Duration   // running, by the host's clock
 }
 
 // launchCommand compiles a kernel and returns the command that runs it.
@@ -110,7 +112,7 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 	}
 	l.checker.Refresh()
 	before := l.machine.Progress()
-	switch l.machine.Run(l.rt.Host.Context()) {
+	switch l.run() {
 	case engine.Blocked:
 		return false, l.machine.Progress() != before
 	case engine.Interrupted:

@@ -9,7 +9,6 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"reflect"
@@ -17,7 +16,6 @@ import (
 	"sync/atomic"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
 	"lanebook/sim/internal/clock"
@@ -115,5 +113,4 @@ func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *
 func (compiled) Context() context.Context { return context.Background() }
 func (compiled) Stdout() io.Writer        { return os.Stdout }
 func (compiled) Warn(*diag.Diagnostic)    {} // only kernels cause warnings
-func (compiled) Display(b display.Bundle) { fmt.Println(b.Text) }
 func (compiled) Line(diag.Pos) string     { return "" }

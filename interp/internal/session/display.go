@@ -1,0 +1,165 @@
+package session
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"image/png"
+	"reflect"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/internal/seam"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/native"
+	"lanebook/interp/internal/value"
+	rich "lanebook/sim/display"
+)
+
+// A Screen is an Output that can change what it has shown.
+type Screen interface {
+	// Pane shows b: as a new output if first is set, and otherwise in place of the one with that id.
+	Pane(id string, b display.Bundle, first bool)
+	Clear()
+}
+
+// bindDisplay leads the functions that show things to this session's output.
+func (s *Session) bindDisplay() {
+	const pkg = native.SimPath + "/display."
+	s.library.Replace(native.SimPath+".Show", s.show)
+	s.library.Replace(pkg+"Pane.Show", s.showInPane)
+	s.library.Replace(pkg+"Interact", s.interact)
+	s.library.Replace(pkg+"Clear", func() {
+		if screen, ok := (host{s}).out().(Screen); ok {
+			screen.Clear()
+		}
+	})
+	s.asImage = s.library.Writer(reflect.TypeFor[image.Image]())
+}
+
+func (s *Session) show(at *seam.Site, values ...any) {
+	for i, v := range values {
+		host{s}.out().Display(s.draw(argument(at, i), v))
+	}
+}
+
+func (s *Session) showInPane(at *seam.Site, p *rich.Pane, v any) {
+	if p == nil {
+		machine.FaultNil()
+	}
+	b, out := s.draw(argument(at, 0), v), host{s}.out()
+	if screen, ok := out.(Screen); ok {
+		(*display.Pane)(p).Draw(func(id string, first bool) { screen.Pane(id, b, first) })
+	} else {
+		out.Display(b)
+	}
+}
+
+// argument returns the site at which a call reads one of its arguments.
+func argument(call *seam.Site, i int) *seam.Site {
+	at := &seam.Site{Pos: call.Pos}
+	if len(call.Args) > 0 {
+		at.Text = call.Args[min(i, len(call.Args)-1)]
+	}
+	return at
+}
+
+// draw returns what a cell shows if it ends with these values.
+func (s *Session) draw(at *seam.Site, values ...any) display.Bundle {
+	if len(values) != 1 || values[0] == nil {
+		return display.Bundle{Text: s.sprint(at, values...)}
+	}
+	switch v := value.Unwrap(values[0]).(type) {
+	case rich.HTML:
+		return display.Bundle{Text: string(v), HTML: string(v)}
+	case rich.Markdown:
+		return display.Bundle{Text: string(v), Markdown: string(v)}
+	case rich.PNG:
+		s.loader(at)(unsafe.Pointer(unsafe.SliceData(v)), uintptr(len(v)))
+		return picture(at, bytes.Clone(v))
+	case rich.Table:
+		return s.table(at, &v)
+	case *rich.Table:
+		if v != nil {
+			return s.table(at, v)
+		}
+	}
+	if img := s.image(values[0]); img != nil {
+		return s.paint(at, img)
+	}
+	if b, ok := s.runtime.Show(at, reflect.ValueOf(value.Bare(values[0]))); ok {
+		return b
+	}
+	return display.Bundle{Text: s.sprint(at, values...)}
+}
+
+// loader returns what tells the runtime that the host reads memory.
+func (s *Session) loader(at *seam.Site) func(unsafe.Pointer, uintptr) {
+	return func(p unsafe.Pointer, size uintptr) {
+		if s.runtime.Watching().Load() {
+			s.runtime.Access(at, seam.Load, p, size)
+		}
+	}
+}
+
+func (s *Session) sprint(at *seam.Site, values ...any) string {
+	return native.Sprint(values, s.loader(at))
+}
+
+func (s *Session) table(at *seam.Site, t *rich.Table) display.Bundle {
+	rows := make([][]string, len(t.Rows))
+	for i, row := range t.Rows {
+		for _, v := range row {
+			rows[i] = append(rows[i], s.sprint(at, v))
+		}
+	}
+	return display.Table(t.Header, rows)
+}
+
+// image returns x as an image, or nil if it is none. Its type may be one of the user's.
+func (s *Session) image(x any) (img image.Image) {
+	if v := reflect.ValueOf(value.Bare(x)); v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil
+	}
+	_, bounded := value.Method[func() image.Rectangle](x, "Bounds")
+	_, coloured := value.Method[func(int, int) color.Color](x, "At")
+	_, modelled := value.Method[func() color.Model](x, "ColorModel")
+	if bounded && coloured && modelled {
+		s.asImage(unsafe.Pointer(&img), value.Unwrap(x))
+	}
+	return img
+}
+
+// maxPixels bounds an image that is shown. Some, such as an image.Uniform, are all but endless.
+const maxPixels = 1 << 24
+
+func (s *Session) paint(at *seam.Site, img image.Image) display.Bundle {
+	size := img.Bounds().Size()
+	if size.X <= 0 || size.Y <= 0 {
+		return display.Bundle{Text: "an empty image"}
+	}
+	if size.X > maxPixels/size.Y {
+		panic(diag.Errorf(at.Pos, diag.Budget, "cannot show an image of %d by %d pixels: the limit is %d in all", size.X, size.Y, maxPixels).
+			Help("show a part of it"))
+	}
+	// The pixels of a standard image may be a kernel's result.
+	if v := reflect.Indirect(reflect.ValueOf(img)); v.Kind() == reflect.Struct {
+		if f, ok := v.Type().FieldByName("Pix"); ok && len(f.Index) == 1 && f.Type == reflect.TypeFor[[]byte]() {
+			pix := v.Field(f.Index[0])
+			s.loader(at)(pix.UnsafePointer(), uintptr(pix.Len()))
+		}
+	}
+	var b bytes.Buffer
+	if err := png.Encode(&b, img); err != nil {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot show this image: %v", err))
+	}
+	return picture(at, b.Bytes())
+}
+
+func picture(at *seam.Site, data rich.PNG) display.Bundle {
+	if _, err := png.DecodeConfig(bytes.NewReader(data)); err != nil {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot show these %d bytes as a PNG image: %v", len(data), err))
+	}
+	return display.Bundle{Text: data.String(), PNG: data}
+}

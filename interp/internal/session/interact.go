@@ -1,0 +1,89 @@
+package session
+
+import (
+	"context"
+	"unsafe"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/interp/internal/machine"
+	rich "lanebook/sim/display"
+)
+
+// An Action is the user's function behind some controls. Its errors are like those of [Session.Cell].
+type Action struct {
+	Controls []display.Control
+
+	// First calls it as part of the running cell.
+	First func(Output) error
+
+	// Again calls it between cells, with a value for each control.
+	Again func(ctx context.Context, values []int, out Output) error
+}
+
+// A Live is an Output that someone may be watching.
+type Live interface {
+	// Interact shows a's controls and calls a.First, or returns false if it has no way to.
+	Interact(a Action) bool
+
+	// Progress shows a progress bar, or with nil removes it.
+	Progress(*display.Progress)
+}
+
+func (h host) Progress(p *display.Progress) {
+	if live, ok := h.out().(Live); ok {
+		live.Progress(p)
+	}
+}
+
+func (s *Session) interact(f *machine.Frame, fn func(), controls ...rich.Control) {
+	if fn == nil {
+		machine.FaultNil()
+	}
+	var a Action
+	var inputs []display.Input
+	var initial []int
+	for i, c := range controls {
+		in := display.Input(c)
+		if in.Control().Kind == 0 {
+			panic(diag.Errorf(f.Pos(), diag.Unsupported, "control %d of %d is a zero Control", i+1, len(controls)).
+				Help("make it with display.Slider, display.Dropdown or display.Checkbox"))
+		}
+		inputs, initial, a.Controls = append(inputs, in), append(initial, in.Control().Value), append(a.Controls, in.Control())
+	}
+	call := func(f *machine.Frame, values []int) {
+		for i, in := range inputs {
+			in.Set(values[i])
+		}
+		f.Invoke(fn)
+	}
+	a.First = func(out Output) error {
+		defer s.divert(out)()
+		return f.Try(func() { call(f, initial) })
+	}
+	a.Again = func(ctx context.Context, values []int, out Output) error {
+		defer s.divert(out)()
+		return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
+			return []machine.Callee{step(func(f *machine.Frame) { call(f, values) })}, nil
+		})
+	}
+	out := host{s}.out()
+	if len(controls) > 0 {
+		if live, ok := out.(Live); ok && live.Interact(a) {
+			return
+		}
+		out.Display(display.Bundle{Text: display.Caption(a.Controls)})
+	}
+	call(f, initial)
+}
+
+// divert sends all output to out until it is restored, or a later cell takes it.
+func (s *Session) divert(out Output) (restore func()) {
+	old := s.output.Swap(&out)
+	return func() { s.output.CompareAndSwap(&out, old) }
+}
+
+// A step is compiled code that a task runs.
+type step func(*machine.Frame)
+
+func (fn step) Call(f *machine.Frame, _ []unsafe.Pointer, _, _ []machine.Reg) { fn(f) }

@@ -1,0 +1,44 @@
+package interp
+
+import (
+	"context"
+
+	"lanebook/internal/display"
+	"lanebook/interp/internal/session"
+	"lanebook/jupyter"
+)
+
+var (
+	_ session.Screen = (*cellOutput)(nil)
+	_ session.Live   = (*cellOutput)(nil)
+)
+
+func (o *cellOutput) Pane(id string, b display.Bundle, first bool) {
+	if screen, ok := o.Frontend.(jupyter.Screen); ok {
+		screen.Pane(id, b, first)
+	} else {
+		o.Display(b)
+	}
+}
+
+func (o *cellOutput) Clear() {
+	if screen, ok := o.Frontend.(jupyter.Screen); ok {
+		screen.Clear()
+	}
+}
+
+func (o *cellOutput) Progress(p *display.Progress) {
+	if screen, ok := o.Frontend.(jupyter.Screen); ok {
+		screen.Progress(p)
+	}
+}
+
+func (o *cellOutput) Interact(a session.Action) bool {
+	screen, ok := o.Frontend.(jupyter.Screen)
+	s := o.session
+	return ok && screen.Interact(a.Controls,
+		func(out jupyter.Frontend) *jupyter.Failure { return failure(s, a.First(newCellOutput(o.ctx, out, s))) },
+		func(ctx context.Context, values []int, out jupyter.Frontend) *jupyter.Failure {
+			return failure(s, a.Again(ctx, values, newCellOutput(ctx, out, s)))
+		})
+}

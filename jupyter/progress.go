@@ -1,0 +1,119 @@
+package jupyter
+
+import (
+	"crypto/rand"
+	"fmt"
+	"html"
+	"time"
+
+	"lanebook/internal/display"
+	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/wire"
+)
+
+const (
+	maxReplay = 4 << 20 // of a cell's output, to put back after a progress bar
+
+	barPeriod = 200 * time.Millisecond // between two pictures of a bar
+	barQuiet  = time.Second            // from the removal of a bar to the next
+)
+
+// A liveCell publishes the outputs of one execute_request, and a progress bar under them.
+// The batcher's lock guards it.
+//
+// The protocol cannot remove one output. So to be rid of the bar it clears the cell, and sends the rest again.
+// A client that is no notebook may ignore the clearing and have the rest twice, so there the bar is only emptied.
+type liveCell struct {
+	publish  func(nbformat.Output)
+	notebook bool // the client has named the cell
+	watched  bool // the client takes input
+
+	shown record
+	lost  bool // the cell shows something that is not in shown
+	ended bool
+
+	bar     string // the id of the bar's output, if the cell has one
+	showing bool
+	next    time.Time // before which the bar is not drawn
+}
+
+// newFrontend returns the front end for an execute_request.
+func (s *server) newFrontend(r *wire.Message, c executeRequest) (*frontend, *liveCell) {
+	live := &liveCell{notebook: r.CellID != "", watched: c.AllowStdin, publish: func(o nbformat.Output) {
+		if !c.Silent {
+			publish(s, r, o.Type, o.Content())
+		}
+	}}
+	out := &frontend{batcher: &s.output, count: s.count, pace: s.pace, emit: live.emit, progress: live.progress}
+	// A client that neither takes input nor names the cell, such as nbconvert, has nobody to drag a slider.
+	if !c.Silent && (live.watched || live.notebook) {
+		out.interact = func(p *panel, first func(Frontend) *Failure) { s.openPanel(r, out, p, first) }
+	}
+	return out, live
+}
+
+func (c *liveCell) emit(o nbformat.Output) {
+	c.hide()
+	switch {
+	case o.Type == nbformat.Clear:
+		c.shown, c.lost, c.bar = record{}, false, ""
+	case o.Type == nbformat.Update && !c.shown.has(o.ID):
+	case c.lost || c.ended || !c.notebook || !c.shown.fits(o, maxReplay):
+		c.forget()
+	default:
+		c.shown.add(o)
+	}
+	c.publish(o)
+}
+
+// forget gives up on sending the cell's outputs again.
+func (c *liveCell) forget() {
+	c.hide()
+	c.shown, c.lost = record{}, true
+}
+
+func (c *liveCell) end() {
+	c.forget()
+	c.ended = true
+}
+
+func (c *liveCell) progress(p *display.Progress) {
+	switch now := time.Now(); {
+	case p == nil:
+		c.hide()
+	case c.ended, now.Before(c.next), c.lost && !c.watched:
+	default:
+		first := c.bar == ""
+		if first {
+			c.bar = rand.Text()
+		}
+		c.publish(paneOutput(c.bar, progressBar(p), first))
+		c.showing, c.next = true, now.Add(barPeriod)
+	}
+}
+
+func (c *liveCell) hide() {
+	if !c.showing {
+		return
+	}
+	c.showing, c.next = false, time.Now().Add(barQuiet)
+	if c.lost {
+		c.publish(paneOutput(c.bar, display.Bundle{}, false))
+		return
+	}
+	c.bar = ""
+	c.publish(nbformat.Output{Type: nbformat.Clear})
+	for _, o := range c.shown.all() {
+		c.publish(o)
+	}
+}
+
+func progressBar(p *display.Progress) display.Bundle {
+	text, share := fmt.Sprintf("%s has run for %d s", p.What, p.Seconds), ""
+	if p.Total > 1 {
+		text += fmt.Sprintf(": %d of %d work-groups", p.Done, p.Total)
+		share = fmt.Sprintf(` value="%d" max="%d"`, p.Done, p.Total)
+	}
+	const layout = `<div class="%s"><progress%s style="width:20em;vertical-align:middle"></progress> %s</div>`
+	return display.Bundle{Text: text, HTML: fmt.Sprintf(layout, display.Verbatim, share, html.EscapeString(text))}
+}

@@ -1,0 +1,80 @@
+package display
+
+import (
+	"slices"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+)
+
+// A Control sets a variable for [Interact]. It starts at the value that the variable had when the control was made.
+type Control display.Input
+
+// Interact shows controls, and under them the output of f. It calls f at once,
+// and again, with the variables set, whenever a control is changed and no cell is running.
+// An error in f is shown in its output.
+//
+// Without a live front end it only calls f once, and an error in f is an error of the cell.
+func Interact(f func(), controls ...Control) { f() }
+
+// Slider sets *v to one of low, low+step, and so on up to high.
+func Slider(label string, v *int, low, high, step int) Control {
+	const exact = 1 << 53 // in a browser's numbers
+	switch {
+	case v == nil:
+		panic(noVariable(label))
+	case step <= 0 || low > high:
+		panic(refuse("the slider %q cannot go from %d to %d in steps of %d", label, low, high, step).
+			Help("give the lower end, the higher end and a positive step"))
+	case int64(low) < -exact || int64(high) > exact:
+		panic(refuse("the slider %q goes beyond 1<<53, which a browser cannot count", label))
+	}
+	c := display.Control{Kind: display.Slider, Label: label, Min: low, Max: high - (high-low)%step, Step: step, Value: *v}
+	if !c.Allows(*v) {
+		panic(refuse("the slider %q cannot start at %d: it goes from %d to %d in steps of %d", label, *v, low, high, step).
+			Help("first set its variable to one of those values"))
+	}
+	return Control(display.NewInput(c, func(n int) { *v = n }))
+}
+
+// Dropdown sets *v to one of the options. If *v is empty and that is no option, it starts at the first.
+func Dropdown(label string, v *string, options ...string) Control {
+	switch {
+	case v == nil:
+		panic(noVariable(label))
+	case len(options) == 0:
+		panic(refuse("the drop-down %q has no options", label))
+	case *v != "" && !slices.Contains(options, *v):
+		panic(refuse("the drop-down %q cannot start at %q: its options are %q", label, *v, options).
+			Help("first set its variable to one of them"))
+	}
+	for i, option := range options {
+		if slices.Contains(options[:i], option) {
+			panic(refuse("the drop-down %q has the option %q twice", label, option))
+		}
+	}
+	options = slices.Clone(options)
+	c := display.Control{Kind: display.Dropdown, Label: label, Max: len(options) - 1, Step: 1, Options: options, Value: max(0, slices.Index(options, *v))}
+	*v = options[c.Value]
+	return Control(display.NewInput(c, func(i int) { *v = options[i] }))
+}
+
+// Checkbox sets *v to whether it is ticked.
+func Checkbox(label string, v *bool) Control {
+	if v == nil {
+		panic(noVariable(label))
+	}
+	c := display.Control{Kind: display.Checkbox, Label: label, Max: 1, Step: 1}
+	if *v {
+		c.Value = 1
+	}
+	return Control(display.NewInput(c, func(n int) { *v = n != 0 }))
+}
+
+func noVariable(label string) *diag.Diagnostic {
+	return diag.Errorf(diag.Pos{}, diag.NilDereference, "the control %q has a nil pointer for its variable", label)
+}
+
+func refuse(format string, args ...any) *diag.Diagnostic {
+	return diag.Errorf(diag.Pos{}, diag.Unsupported, format, args...)
+}
