@@ -56,7 +56,7 @@ func (s *scene) grid(x, y string, columns, rows []string, top, maxWidth, maxHeig
 	w = max(1, min(maxWidth, float64(int(width-right-left)/max(len(columns), 1))))
 	h = max(1, min(maxHeight, float64(384/max(len(rows), 1))))
 	f = frame{left, s.nameAbove(y, top) - 6, w * float64(max(len(columns), 1)), h * float64(max(len(rows), 1))}
-	for i, stride := 0, every(1, widest(columns)+5, w); i < len(columns); i += stride {
+	for i, stride := 0, every(1, 1.4*widest(columns), w); i < len(columns); i += stride {
 		s.write(smallStyle.clip(columns[i], 120), smallStyle, f.left+(float64(i)+0.5)*w, f.bottom()+tickGap+5, atCentre)
 	}
 	for i, stride := 0, every(1, 13, h); i < len(rows); i += stride {
@@ -68,7 +68,7 @@ func (s *scene) grid(x, y string, columns, rows []string, top, maxWidth, maxHeig
 
 func (p Cells) arrange(top float64) arrangement {
 	s := new(scene)
-	f, w, h := s.grid(p.X, p.Y, p.Columns, p.Rows, top, 72, 16, margin)
+	f, w, h := s.grid(p.X, p.Y, p.Columns, p.Rows, top, 44, 16, margin)
 	for _, c := range p.Cells {
 		if p.holds(c) {
 			rows := min(max(c.Height, 1), len(p.Rows)-c.Row)

@@ -22,7 +22,7 @@
   /** @type {Map<string, (...row: (number | string)[]) => object>} */
   const shapes = new Map([
     ["boxes", (x, y, width, height, fill, name) => ({type: "rect", silent: !name, shape: {x, y, width, height}, style: {fill}})],
-    ["labels", (x, y, size, fill, flags, text) => ({type: "text", silent: true, style: {x, y: y + 1, text, fill, verticalAlign: "middle",
+    ["labels", (x, y, size, fill, flags, text) => ({type: "text", silent: true, style: {x, y, text, fill, verticalAlign: "middle",
       font: `${flags & 1 ? "bold " : ""}${size}px ${flags & 2 ? "Liberation Mono,Menlo,Courier New,monospace" : "Liberation Sans,Arial,Helvetica,sans-serif"}`}})],
   ]);
   // A tip is an element, so that a name is never read as HTML.

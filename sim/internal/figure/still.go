@@ -74,7 +74,9 @@ func (l layout) svg() []byte {
 		flip+"Mono"+normal, ` class="code" style="`,
 		flip+"Sans;font-variant:normal;font-weight:bold;font-style:normal;", ` style="font-weight:bold;`,
 	).Replace(body)
+	small := fmt.Sprintf("font-size:%dpx;fill:#%06X", smallStyle.size, uint32(smallStyle.color)) // the style of most labels
+	body = strings.NewReplacer(` style="`+small+`"`, "", "\n", "").Replace(body)
 	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%g" viewBox="0 0 %[1]d %[2]g">`+
-		`<style>text{transform:scaleY(-1);white-space:pre;font-family:%s}.code{font-family:%s}</style>%s`,
-		width, l.height, sansFamily, monoFamily, body)
+		`<style>text{transform:scaleY(-1);white-space:pre;%s;font-family:%s}.code{font-family:%s}</style>%s`,
+		width, l.height, small, sansFamily, monoFamily, body)
 }

@@ -72,14 +72,14 @@ func (p XY) briefText(b *strings.Builder) {
 	say := func(at Point) string { return Short(at.Y) + scale{Axis: p.Y}.suffix() + " at " + Short(at.X) }
 	var parts []string
 	for _, m := range p.Marks {
-		parts = append(parts, say(m.Point))
+		parts = append(parts, Short(m.Y)+scale{Axis: p.Y}.suffix()+" here")
 	}
 	for _, c := range p.Curves {
 		if len(c.Points) > 0 {
 			parts = append(parts, "at best "+say(slices.MaxFunc(c.Points, func(a, b Point) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) })))
 		}
 	}
-	fmt.Fprintf(b, "  %s by %s: %s\n", Clean(p.Brief), Clean(p.X.Name), strings.Join(parts, "; "))
+	fmt.Fprintf(b, "  %s; %s %s\n", Clean(p.X.Name), Clean(p.Brief), strings.Join(parts, ", "))
 }
 
 func (p Panels) text(b *strings.Builder) {

@@ -110,7 +110,7 @@ func onRoofline(p *result.Profile) (at figure.Point, ok bool) {
 
 // Roofline places launches under the limits of the first one's device.
 func Roofline(profiles []*result.Profile) figure.Chart {
-	plot := figure.XY{X: figure.Axis{Name: "floating-point operations per byte of DRAM traffic", Log: true}, Y: figure.Axis{Name: "GFLOP/s", Log: true}}
+	plot := figure.XY{X: figure.Axis{Name: "floating-point operations per byte of DRAM traffic", Log: true}, Y: figure.Axis{Name: "GFLOP/s", Log: true}, Height: 240}
 	var first *result.Profile
 	var absent []string
 	doubles, lo, hi := false, 0.1, 1000.0
@@ -143,6 +143,6 @@ func Roofline(profiles []*result.Profile) figure.Chart {
 		roof("float64", first.Peaks.Float64Ops, figure.Green)
 	}
 	return figure.Chart{Title: "Roofline", Source: model(first.Device, first.ModelVersion), Plot: plot, Subtitle: join(" ",
-		"On the slope DRAM is the limit, and on the flat, arithmetic. Far below the roof, something else holds a kernel back.",
+		"On the slope DRAM is the limit, and on the flat, arithmetic. Far below the roof, something else is.",
 		when(len(absent) > 0, "Left out, with another device or no place on these axes: "+strings.Join(absent, ", ")+"."), caveats(profiles))}
 }

@@ -15,7 +15,7 @@ import (
 const (
 	maxAdvice  = 3
 	maxTouches = 256
-	maxCauses  = 6
+	maxCauses  = 5
 )
 
 func (pg *page) gpuLaunch(p *result.Profile, src source) {
@@ -90,7 +90,7 @@ func curveChart(p *result.Profile) figure.Chart {
 	if c.Plot == nil || len(curves.GroupSize) == 0 {
 		return c
 	}
-	panel := func(name string, points []result.OccupancyPoint, own int, unit float64) figure.XY {
+	panel := func(name, note string, points []result.OccupancyPoint, own int, unit float64) figure.XY {
 		curve := figure.Curve{Series: figure.Series{Color: figure.Blue}, Line: true}
 		for i, at := range points {
 			if 0 < i && i < len(points)-1 && points[i-1].Fraction == at.Fraction && points[i+1].Fraction == at.Fraction {
@@ -99,14 +99,14 @@ func curveChart(p *result.Profile) figure.Chart {
 			curve.Points = append(curve.Points, figure.Point{X: float64(at.Value) / unit, Y: 100 * at.Fraction})
 		}
 		return figure.XY{
-			X: figure.Axis{Name: name, Zero: true}, Y: figure.Axis{Percent: true}, Height: 84, Curves: []figure.Curve{curve},
-			Marks: []figure.Mark{{Point: figure.Point{X: float64(own) / unit, Y: 100 * p.Occupancy.Fraction}, Label: figure.Short(float64(own) / unit)}},
+			X: figure.Axis{Name: name + ": " + figure.Short(float64(own)/unit) + note, Zero: true, Tight: true}, Y: figure.Axis{Percent: true}, Height: 80, Curves: []figure.Curve{curve},
+			Marks: []figure.Mark{{Point: figure.Point{X: float64(own) / unit, Y: 100 * p.Occupancy.Fraction}}},
 		}
 	}
 	panels := figure.Panels{
-		panel("work-items per group", curves.GroupSize, p.GroupSize, 1),
-		panel("registers per work-item"+estimate(p.RegistersEstimated), curves.Registers, p.Registers, 1),
-		panel("KiB of local memory per group", curves.LocalBytes, p.LocalBytes, 1024),
+		panel("work-items per group", "", curves.GroupSize, p.GroupSize, 1),
+		panel("registers per work-item", estimate(p.RegistersEstimated), curves.Registers, p.Registers, 1),
+		panel("KiB of local memory per group", "", curves.LocalBytes, p.LocalBytes, 1024),
 	}
 	for i := range panels {
 		panels[i].Brief = "occupancy"
@@ -116,7 +116,7 @@ func curveChart(p *result.Profile) figure.Chart {
 		c.Subtitle = fmt.Sprintf("A compute unit holds %s. Achieved: %s, over %s wave%s", count(p.Occupancy.GroupsPerUnit, "work-group"),
 			percent(w.AchievedOccupancy), short(w.Count), when(w.Count != 1, "s"))
 		switch {
-		case w.Count < 1:
+		case w.Count < 0.9:
 			c.Subtitle += ", too few groups to fill the device"
 		case w.Tail >= 0.05:
 			c.Subtitle += fmt.Sprintf(", of which the partial last one wastes %s of the time", percent(w.Tail))
@@ -148,11 +148,11 @@ func levelCharts(p *result.Profile, all []result.Access) []figure.Chart {
 		Axis:   figure.Axis{Name: name + " read and written"},
 		Series: []figure.Series{{Name: "actual", Color: figure.Blue}, {Name: "ideal", Color: figure.Grey}},
 	}
-	title, most := "Memory traffic: near the ideal at every level", 0.0
+	title, most := "Memory traffic: near the ideal at every level", int64(0)
 	for _, l := range levels {
 		n := amount{l.Read + l.Written, l.IdealRead + l.IdealWritten}
-		if ratio := float64(n.actual) / float64(n.ideal); n.wasteful() && ratio > most {
-			title, most = fmt.Sprintf("Memory traffic: %s the ideal in %s", n.ratio(), l.name), ratio
+		if n.wasteful() && n.actual-n.ideal > most {
+			title, most = fmt.Sprintf("Memory traffic: %s the ideal in %s", n.ratio(), l.name), n.actual-n.ideal
 		}
 		cache := (l.name == "L1" || l.name == "L2") && l.Read > 0
 		bars.Rows = append(bars.Rows, figure.Row{
@@ -164,7 +164,10 @@ func levelCharts(p *result.Profile, all []result.Access) []figure.Chart {
 			},
 		})
 	}
-	return []figure.Chart{{Title: title, Plot: bars}}
+	far := func(l result.Level) bool { return amount{l.Read + l.Written, l.IdealRead + l.IdealWritten}.wasteful() }
+	return []figure.Chart{{Title: title, Plot: bars, Subtitle: join(" ",
+		when(far(l.L2) || far(l.DRAM), "Beyond L1, the ideal is for each byte to move once."),
+		when(2*l.DRAM.Written < l.L2.IdealWritten && 10*l.L2.IdealWritten > l.DRAM.Read, "Most of what was written is still in L2 when the kernel ends."))}}
 }
 
 // causeChart shows how long each limit alone would make the kernel take.
@@ -176,7 +179,7 @@ func causeChart(p *result.Profile) figure.Chart {
 		}})
 	}
 	return figure.Chart{
-		Title:    "What the " + duration(p.Time, false) + " are spent on",
+		Title:    "Limits on the time of " + duration(p.Time, false),
 		Subtitle: "How long the kernel would take if each were all that held it back. They overlap, so they do not add up.",
 		Plot:     bars,
 	}
@@ -184,7 +187,7 @@ func causeChart(p *result.Profile) figure.Chart {
 
 // countTable lists the counts of a whole launch.
 func countTable(p *result.Profile) table {
-	t := table{title: "Counts and limits", folded: true, columns: []column{{name: "Figure"}, {name: "Value", number: true}}}
+	t := table{title: "Counts and limits", folded: true, compact: true, columns: []column{{name: "Figure"}, {name: "Value", number: true}}}
 	add := func(ok bool, name, value string) {
 		if ok {
 			t.rows = append(t.rows, row{cells: []string{name, value}})
@@ -199,7 +202,8 @@ func countTable(p *result.Profile) table {
 	add(w.Barriers > 0, "Barriers, by sub-group", number(w.Barriers))
 	add(w.Branches > 0, "Divergent branches", number(w.DivergentBranches)+" of "+number(w.Branches))
 	add(p.MostAccesses > 0, "Most accesses by one work-item", number(p.MostAccesses))
-	add(l.Groups > 0, "Groups per compute unit allowed by sub-groups, registers, local memory and the hardware's cap",
-		fmt.Sprintf("%d, %d, %d, %d", l.SubGroups, l.Registers, l.LocalMemory, l.Groups))
+	for i, n := range []int{l.SubGroups, l.Registers, l.LocalMemory, l.Groups} {
+		add(n > 0, "Groups per compute unit, by "+[]string{"sub-groups", "registers", "local memory", "the hardware's cap"}[i], number(n))
+	}
 	return t
 }

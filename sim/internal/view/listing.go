@@ -12,7 +12,7 @@ import (
 )
 
 // maxListed is how many lines of source the default view shows.
-const maxListed = 8
+const maxListed = 10
 
 func sectors(l result.Line) amount {
 	return amount{
@@ -28,10 +28,23 @@ func wavefronts(l result.Line) amount {
 	}
 }
 
-// listings returns the source for the default view. If that has only the costliest lines, whole has them all, folded.
+// counted reports whether a line has a figure to stand beside it.
+func counted(l result.Line) bool {
+	return sectors(l).actual+wavefronts(l).actual+l.DivergentBranches > 0 || l.Share >= 0.005
+}
+
+// listings returns the source for the default view, from the first line with a figure to the last.
+// If those are too many it has the costliest, and whole has all that ran, folded.
 func listings(p *result.Profile, src source) (shown, whole table) {
-	if len(p.Lines) <= maxListed {
-		return listing(p.Lines, src), table{}
+	span := p.Lines
+	for len(span) > 0 && !counted(span[0]) {
+		span = span[1:]
+	}
+	for len(span) > 0 && !counted(span[len(span)-1]) {
+		span = span[:len(span)-1]
+	}
+	if len(span) <= maxListed {
+		return listing(span, src), table{}
 	}
 	order := make([]int, len(p.Lines))
 	for i := range order {
@@ -76,7 +89,7 @@ func listing(lines []result.Line, src source) table {
 	for _, l := range lines {
 		diverges := float64(l.DivergentBranches) / float64(max(l.Branches, 1))
 		r := row{cells: []string{
-			place(l.Pos), strings.Repeat(" ", min(depth(l)-indents[l.File], 8)) + src.at(l.Pos), cost(sectors(l)), cost(wavefronts(l)),
+			place(l.Pos), strings.Repeat("  ", min(depth(l)-indents[l.File], 4)) + src.at(l.Pos), cost(sectors(l)), cost(wavefronts(l)),
 			when(diverges >= 0.005, fmt.Sprintf("%.0f%%", 100*diverges)), when(l.Share >= 0.005, fmt.Sprintf("%.0f%%", 100*l.Share)),
 		}}
 		for i, notable := range []bool{sectors(l).wasteful(), wavefronts(l).wasteful(), diverges >= 0.25} {

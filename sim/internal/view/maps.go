@@ -35,14 +35,14 @@ func LaneMap(p *result.Profile, prefix string) (figure.Chart, bool) {
 	}
 	r := a.Example
 	c := figure.Chart{Source: model(p.Device, p.ModelVersion)}
-	what := fmt.Sprintf("The %s %s, by sub-group %d of work-group %d.", a.Kind, join(" at ", a.Text, place(a.Pos)), r.SubGroup, r.Group)
+	what := fmt.Sprintf("The %s %s, by sub-group %d of group %d.", a.Kind, join(" at ", a.Text, place(a.Pos)), r.SubGroup, r.Group)
 	verdict := cmp.Or(when(r.Cost > r.Ideal, fmt.Sprintf("where %d would do", r.Ideal)), "which is ideal")
 	if a.Global {
 		c.Title = fmt.Sprintf("Lanes to sectors: %s, %s", count(r.Cost, "sector"), verdict)
-		c.Subtitle, c.Plot = what+" Each column is a sector, which moves whole. The numbers are lanes.", sectorCells(r, p.SectorSize)
+		c.Subtitle, c.Plot = what+" The numbers are lanes, and a sector moves whole.", sectorCells(r, p.SectorSize)
 	} else {
 		c.Title = fmt.Sprintf("Lanes to banks: %s, %s", count(r.Cost, "wavefront"), verdict)
-		c.Subtitle = what + " Each column is a bank, which serves one word at a time. The numbers are lanes." +
+		c.Subtitle = what + " The numbers are lanes." +
 			when(r.Width > p.BankWidth, " An access this wide needs several words in each bank even without conflicts.")
 		c.Plot = bankCells(r, p.Banks, p.BankWidth)
 	}

@@ -139,13 +139,13 @@ func (t table) writeHTML(b *strings.Builder, shown []int) {
 	const line = ";border-top:1px solid rgba(128,128,128,0.3)"
 	align := func(c column) string {
 		if c.number {
-			return "text-align:right;vertical-align:top"
+			return "text-align:right"
 		}
-		return "text-align:left;vertical-align:top"
+		return "text-align:left"
 	}
 	fmt.Fprintf(b, `<div style="overflow-x:auto"><table cellpadding="4" style="width:100%%;margin:2px 0;border-collapse:collapse;table-layout:auto;font-size:12px">`+tr, "")
 	for _, i := range shown {
-		fmt.Fprintf(b, `<th style="%s">%s</th>`, align(t.columns[i]), escape(t.columns[i].name))
+		fmt.Fprintf(b, `<th style="%s">%s</th>`, align(t.columns[i])+when(t.compact, ";white-space:nowrap;padding:2px 6px"), escape(t.columns[i].name))
 	}
 	b.WriteString("</tr>")
 	for _, r := range t.rows {
@@ -163,8 +163,8 @@ func (t table) writeHTML(b *strings.Builder, shown []int) {
 			}
 			style := align(t.columns[i]) + when(t.compact, ";padding:1px 6px")
 			if t.columns[i].code {
-				style += ";font-family:monospace;white-space:pre-wrap"
-			} else {
+				style += ";font-family:monospace;white-space:pre-wrap" + when(t.compact, ";font-size:11px")
+			} else if strings.Contains(r.cells[i], " ") {
 				style += ";white-space:nowrap"
 			}
 			if slices.Contains(r.marked, i) {
