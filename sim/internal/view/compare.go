@@ -31,7 +31,7 @@ func models(profiles []*result.Profile) string {
 // caveats says what the times of the profiles rest on.
 func caveats(profiles []*result.Profile) string {
 	return join(" ",
-		when(slices.ContainsFunc(profiles, func(p *result.Profile) bool { return p.Sampled }), "Profiled from a sample of the work-groups."),
+		when(slices.ContainsFunc(profiles, func(p *result.Profile) bool { return p.Sampled }), "From sampled launches."),
 		when(slices.ContainsFunc(profiles, func(p *result.Profile) bool { return p.TimeEstimated }), "The times rest on constants that were not measured."))
 }
 

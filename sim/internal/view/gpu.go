@@ -14,7 +14,7 @@ import (
 // What the default view shows at most.
 const (
 	maxAdvice  = 3
-	maxTouches = 256
+	maxTouches = 128
 	maxCauses  = 5
 )
 
@@ -34,11 +34,13 @@ func (pg *page) gpuLaunch(p *result.Profile, src source) {
 	all := accesses(p)
 	pg.draw(from(append([]figure.Chart{curveChart(p)}, levelCharts(p, all)...)...)...)
 
+	// Where the launch itself is most of the time, the other limits say little.
 	var timeCharts, mapCharts []figure.Chart
-	if len(p.Causes) > 0 && timed(p) {
+	worked := timed(p) && p.Bottleneck != result.BottleneckLaunch
+	if len(p.Causes) > 0 && worked {
 		timeCharts = append(timeCharts, causeChart(p))
 	}
-	if _, ok := onRoofline(p); ok {
+	if _, ok := onRoofline(p); ok && worked {
 		timeCharts = append(timeCharts, Roofline([]*result.Profile{p}))
 	}
 	if a, ok := worst(p, ""); ok && transactions(a).wasteful() {
@@ -113,15 +115,13 @@ func curveChart(p *result.Profile) figure.Chart {
 	}
 	c.Plot = panels
 	if w := p.Waves; w.Count > 0 {
-		c.Subtitle = fmt.Sprintf("A compute unit holds %s. Achieved: %s, over %s wave%s", count(p.Occupancy.GroupsPerUnit, "work-group"),
-			percent(w.AchievedOccupancy), short(w.Count), when(w.Count != 1, "s"))
-		switch {
-		case w.Count < 0.9:
-			c.Subtitle += ", too few groups to fill the device"
-		case w.Tail >= 0.05:
-			c.Subtitle += fmt.Sprintf(", of which the partial last one wastes %s of the time", percent(w.Tail))
+		waves := fmt.Sprintf("over %s wave%s", short(w.Count), when(w.Count != 1, "s"))
+		if w.Count < 0.9 {
+			waves = "with too few groups to fill the device"
+		} else if w.Tail >= 0.05 {
+			waves += fmt.Sprintf("; the partial last one wastes %s of the time", percent(w.Tail))
 		}
-		c.Subtitle += "."
+		c.Subtitle = fmt.Sprintf("A compute unit holds %s. Achieved: %s, %s.", count(p.Occupancy.GroupsPerUnit, "group"), percent(w.AchievedOccupancy), waves)
 	}
 	c.Subtitle += " The dots are this launch."
 	return c

@@ -145,7 +145,7 @@ func (t table) writeHTML(b *strings.Builder, shown []int) {
 	}
 	fmt.Fprintf(b, `<div style="overflow-x:auto"><table cellpadding="4" style="width:100%%;margin:2px 0;border-collapse:collapse;table-layout:auto;font-size:12px">`+tr, "")
 	for _, i := range shown {
-		fmt.Fprintf(b, `<th style="%s">%s</th>`, align(t.columns[i])+when(t.compact, ";white-space:nowrap;padding:2px 6px"), escape(t.columns[i].name))
+		fmt.Fprintf(b, `<th style="%s">%s</th>`, align(t.columns[i])+when(t.compact, ";white-space:nowrap;padding:2px 6px")+when(t.compact && t.columns[i].code, ";width:99%"), escape(t.columns[i].name))
 	}
 	b.WriteString("</tr>")
 	for _, r := range t.rows {
