@@ -61,7 +61,8 @@ func (k *Kernel) Instrs(yield func(*Instr) bool) {
 type Param struct {
 	Name string // such as "n", "cfg.step" or "len(a)"
 	Type Type
-	Bits uint64 // the value, unless it is a pointer
+	Bits uint64         // the value, unless it is a pointer
+	From unsafe.Pointer // the host's variable that it was copied from, if any
 
 	Host unsafe.Pointer // a pointer's value, as the host holds it
 	Elem *Layout        // what a pointer points to

@@ -89,7 +89,7 @@ const (
 	Reduce        // x; Combine
 	InclusiveScan // x; Combine
 	ExclusiveScan // x; Combine
-	Shuffle       // x, member: that work-item's x, or its own if there is none
+	Shuffle       // x, member: that work-item's x, or its own if there is none. Imm is 1 if all must name the same
 
 	PipeRead  // pipe: Imm is 1 if it waits. Yields whether it read; Extract yields the parts
 	PipeWrite // pipe, parts...: Imm is 1 if it waits. Yields whether it wrote

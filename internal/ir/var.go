@@ -33,8 +33,9 @@ type Var struct {
 
 	Steering Steering
 
-	Data  []byte // constant: its contents, with zeros for pointers
-	Links []Link // constant: its non-nil pointers, by ascending offset
+	From  unsafe.Pointer // constant: the host's variable that it was copied from, if any
+	Data  []byte         // constant: its contents, with zeros for pointers
+	Links []Link         // constant: its non-nil pointers, by ascending offset
 }
 
 // Steering is what the user asked of a variable's layout on an FPGA. Zero leaves a choice to the model.

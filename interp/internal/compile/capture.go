@@ -38,7 +38,7 @@ func (c *compiler) capture(name string, p unsafe.Pointer, t types.Type) *ir.Var 
 	v := c.copies[key]
 	if v == nil {
 		v = c.newVar(name, ir.Constant, t)
-		v.Data = make([]byte, v.Size)
+		v.From, v.Data = p, make([]byte, v.Size)
 		c.copies[key], c.captures[v] = v, t
 		c.fill(v, 0, p, t)
 	}
@@ -153,7 +153,9 @@ func (c *compiler) constantAt(v *ir.Var, offset int64, t ir.Type) *ir.Instr {
 	}
 	key := paramKey{v, offset}
 	if c.params[key] == nil {
-		c.describe(param, v, offset)
+		if c.describe(param, v, offset); v.From != nil {
+			param.From = unsafe.Add(v.From, offset)
+		}
 		c.params[key] = c.leaf(leafKey{op: ir.Arg, typ: t, imm: uint64(len(c.k.Params))})
 		c.k.Params = append(c.k.Params, param)
 	}

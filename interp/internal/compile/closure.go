@@ -16,6 +16,9 @@ import (
 // maxNesting bounds calls through func values within each other, where recursion can hide behind new closures.
 const maxNesting = 32
 
+// maxReentry bounds those among them that are chosen at run time and share their code, since each multiplies the cases.
+const maxReentry = 4
+
 // A pendingCall describes a Call instruction.
 type pendingCall struct {
 	sig   *types.Signature
@@ -121,6 +124,10 @@ func (c *compiler) inlineKnownCalls() bool {
 // whether there were any. Inlining those can bring new ones to light, so the default stays pending until none does.
 func (c *compiler) dispatchCalls() bool {
 	live := c.liveVars()
+	closures := make(map[*ssa.Function]int) // one of them can call another without recursion
+	for _, v := range live {
+		closures[c.records[v]]++
+	}
 	return c.expandCalls(func(call *ir.Instr) func([]value) value {
 		pending := c.calls[call]
 		var cases []*ssa.Function
@@ -129,7 +136,7 @@ func (c *compiler) dispatchCalls() bool {
 			fn := c.records[v]
 			switch {
 			case fn == nil || !c.fits(fn.Signature, pending.sig) || slices.Contains(cases, fn) || slices.Contains(pending.tried, fn):
-			case pending.act.within(fn):
+			case pending.act.depth(fn) >= min(closures[fn], maxReentry):
 				recursive = true
 			default:
 				cases = append(cases, fn)
@@ -144,8 +151,14 @@ func (c *compiler) dispatchCalls() bool {
 	})
 }
 
-func (a *activation) within(fn *ssa.Function) bool {
-	return a != nil && (a.fn == fn || a.caller.within(fn))
+// depth returns how many calls of fn are on the stack.
+func (a *activation) depth(fn *ssa.Function) (n int) {
+	for ; a != nil; a = a.caller {
+		if a.fn == fn {
+			n++
+		}
+	}
+	return n
 }
 
 // fits reports whether a func value with signature a could be called as one with signature b.

@@ -37,7 +37,7 @@ type Program interface {
 	// Global returns the address of a package-level variable, or nil if it has none.
 	Global(*ssa.Global) unsafe.Pointer
 
-	// Position returns the place in the user's source of a position in fn.
+	// Position returns the place in the user's source of a position in fn, or the zero Pos if it is in a standard package.
 	Position(fn *ssa.Function, pos token.Pos) diag.Pos
 }
 
@@ -72,7 +72,7 @@ type compiler struct {
 	plain   map[*ssa.Function]*ir.Var // the records of functions that capture nothing
 	hosted  map[unsafe.Pointer]*ir.Var
 	calls   map[*ir.Instr]*pendingCall
-	locals  map[ssa.Instruction]*ir.Var
+	locals  map[localKey]*ir.Var
 
 	attributes map[*ir.Instr]diag.Pos // the loop of each; none for the body of a range over a function
 }
@@ -93,7 +93,7 @@ func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (k *ir
 		plain:      make(map[*ssa.Function]*ir.Var),
 		hosted:     make(map[unsafe.Pointer]*ir.Var),
 		calls:      make(map[*ir.Instr]*pendingCall),
-		locals:     make(map[ssa.Instruction]*ir.Var),
+		locals:     make(map[localKey]*ir.Var),
 		attributes: make(map[*ir.Instr]diag.Pos),
 	}
 	defer func() {

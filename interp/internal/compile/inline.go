@@ -3,6 +3,7 @@ package compile
 // This file walks the blocks of one inlined call.
 
 import (
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -66,11 +67,8 @@ func (c *compiler) inline(act *activation, free, args []value) value {
 	for i, p := range fn.Params {
 		f.bind(p, args[i])
 	}
-	blocks := slices.DeleteFunc(fn.DomPreorder(), func(b *ssa.BasicBlock) bool { return !fn.Blocks[0].Dominates(b) })
-	for _, b := range blocks {
-		f.entries[b] = c.newBlock()
-		f.skipVariadics(b)
-	}
+	f.reach(fn.Blocks[0])
+	blocks := slices.DeleteFunc(fn.DomPreorder(), func(b *ssa.BasicBlock) bool { return f.entries[b] == nil })
 	c.jump(f.entries[fn.Blocks[0]])
 	for _, b := range blocks {
 		f.translate(b)
@@ -80,6 +78,31 @@ func (c *compiler) inline(act *activation, free, args []value) value {
 	}
 	c.block, c.act, c.at, c.text = f.exit.block, act.caller, at, text
 	return f.exit.phis
+}
+
+// reach makes a block for b and for all that it leads to. What a constant rules out is neither translated nor refused.
+func (f *body) reach(b *ssa.BasicBlock) {
+	if f.entries[b] != nil {
+		return
+	}
+	f.entries[b] = f.newBlock()
+	f.skipVariadics(b)
+	only, decided := decision(b)
+	for i, s := range b.Succs {
+		if !decided || i == only {
+			f.reach(s)
+		}
+	}
+}
+
+// decision returns the successor that b takes, if it branches on a constant.
+func decision(b *ssa.BasicBlock) (succ int, ok bool) {
+	if branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If); ok {
+		if k, ok := branch.Cond.(*ssa.Const); ok {
+			return int(ir.FromBool(k.Value == nil || !constant.BoolVal(k.Value))), true
+		}
+	}
+	return 0, false
 }
 
 func (f *body) translate(b *ssa.BasicBlock) {
@@ -177,8 +200,8 @@ func indexesAtRunTime(in ssa.Instruction) bool {
 	if !ok {
 		return false
 	}
-	_, constant := index.Index.(*ssa.Const)
-	return !constant
+	_, fixed := index.Index.(*ssa.Const)
+	return !fixed
 }
 
 // value returns the translation of v.

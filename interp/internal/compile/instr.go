@@ -20,6 +20,10 @@ func (f *body) instr(in ssa.Instruction) {
 	case *ssa.Jump:
 		f.goTo(in.Block(), 0)
 	case *ssa.If:
+		if only, ok := decision(in.Block()); ok {
+			f.goTo(in.Block(), only)
+			return
+		}
 		yes, no := f.branch(f.scalar(in.Cond))
 		for i, b := range []*ir.Block{yes, no} {
 			f.block = b

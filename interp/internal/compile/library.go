@@ -112,6 +112,9 @@ func (c *compiler) library(call *libraryCall) value {
 	case "sync/atomic":
 		c.refuse("package sync/atomic", "use sim.AtomicAdd and its kin")
 	}
+	if !ok && strings.HasPrefix(full, "sim.Buffer.") {
+		c.refuse("calling "+full, "call Access in the command group, and let the kernel capture the slice")
+	}
 	if !ok {
 		c.fail(diag.Errorf(c.at, diag.KernelLanguage, "kernels do not support calling %s", full).
 			Help("call it on the host and capture the result; a kernel can call your own functions, " +
@@ -244,7 +247,7 @@ func (f *body) printable(v ssa.Value) value {
 	}
 	t := boxed.X.Type()
 	if !is(t, types.IsInteger|types.IsFloat|types.IsBoolean|types.IsString) {
-		f.refuse("printing a "+types.TypeString(t, func(*types.Package) string { return "" }), "print its numbers one by one")
+		f.refuse("printing a "+types.TypeString(t, func(*types.Package) string { return "" }), "print numbers, booleans and strings, one by one")
 	}
 	for _, method := range []string{"String", "Error", "Format"} {
 		if types.NewMethodSet(t).Lookup(nil, method) != nil {

@@ -50,16 +50,23 @@ func (c *compiler) simCall(name string, call *libraryCall) (value, bool) {
 	return nil, false
 }
 
+// A localKey identifies a call of sim.Local. Its instruction cannot: each cell has its own copy of a generic function's instance.
+type localKey struct {
+	at       diag.Pos
+	instance string
+}
+
 // local returns the work-group's variable for the place of a call.
 func (c *compiler) local(call *libraryCall, t types.Type) *ir.Var {
-	v := c.locals[call.site]
+	key := localKey{c.prog.Position(call.caller.fn, call.site.Pos()), call.caller.fn.String()}
+	v := c.locals[key]
 	if v == nil {
 		name := call.caller.src.names[call.site.Pos()]
 		if name == "" {
 			name = c.text
 		}
 		v = c.newVar(name, ir.Local, t)
-		c.locals[call.site] = v
+		c.locals[key] = v
 	}
 	c.steer(c.addr(v), call)
 	return v
@@ -208,7 +215,11 @@ func (c *compiler) collective(name string, call *libraryCall) (value, bool) {
 		return value{c.op(ir.Not, vote(ir.Or))}, true
 	case "Broadcast":
 		c.op(ir.CheckMember, args[2][0], place("Size"))
-		return shuffle(args[2][0]), true
+		x := shuffle(args[2][0])
+		for _, in := range x {
+			in.Imm = 1
+		}
+		return x, true
 	case "SelectFrom":
 		return shuffle(args[2][0]), true
 	case "ShiftLeft":

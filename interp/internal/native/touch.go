@@ -31,7 +31,7 @@ func memoryOf(path, name string) memory {
 		return untouched
 	case path == "fmt" && strings.Contains(strings.ToLower(name), "scan"), path == "sort":
 		return lentAny
-	case path == "fmt", path == "log", path == "reflect", path == "strings", strings.HasPrefix(name, "Marshal"),
+	case path == "fmt", path == "log", path == "reflect", path == "strings" && !strings.HasPrefix(name, "Read"), strings.HasPrefix(name, "Marshal"),
 		name == "Write", name == "Encode" && path == "encoding/json", path == "bytes" && name == "Equal":
 		return read
 	case strings.HasPrefix(path, "encoding/"):

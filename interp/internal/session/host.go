@@ -87,4 +87,4 @@ func (p program) Global(g *ssa.Global) unsafe.Pointer {
 	return nil
 }
 
-func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos { return p.s.checker.Position(pos) }
+func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos { return p.s.common.Position(pos) }

@@ -216,9 +216,9 @@ func (c *Checker) warn(t *touch, rival record) {
 	if slices.ContainsFunc(c.warnings, func(d *diag.Diagnostic) bool { return diag.Cite(d.Pos) == diag.Cite(write.Pos) }) {
 		return
 	}
-	d := diag.Errorf(write.Pos, diag.SameValueRace, "%s writes %s, which %s %s at %s with nothing between; the value is the same, so no harm is done",
+	d := diag.Errorf(write.Pos, diag.SameValueRace, "%s writes %s, which %s %s at %s with nothing between; with this data the value is the same",
 		c.who(writer), c.machine.Describe(t.at), c.who(second), useOf(other).Verb(), diag.Cite(other.Pos)).
-		Help("it is still a race by the memory model: let one work-item write it, and the others wait at a barrier")
+		Help("it is harmless only if the values can never differ: otherwise put a barrier between the two, or use atomics")
 	d.Warning = true
 	c.warnings = append(c.warnings, d)
 }

@@ -3,6 +3,8 @@ package engine
 // This file implements barriers and group algorithms.
 
 import (
+	"slices"
+
 	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 )
@@ -110,7 +112,11 @@ func (p *plan) collective(in *ir.Instr) op {
 	return func(g *Group, lanes Mask) {
 		if in.Op != ir.Barrier {
 			for lo, hi := range g.Teams(in.Scope, lanes) {
-				share(in, g.rows[dst][lo:hi], g.rows[args[0]][lo:hi], g.rows[args[len(args)-1]][lo:hi])
+				from := g.rows[args[len(args)-1]][lo:hi]
+				if i := slices.IndexFunc(from, func(x uint64) bool { return x != from[0] }); in.Imm == 1 && i >= 0 {
+					g.Machine.Stop(g.diverged(in, lo, lo+i, "names another source").Help("a broadcast has one source: for one each, use sim.SelectFrom"))
+				}
+				share(in, g.rows[dst][lo:hi], g.rows[args[0]][lo:hi], from)
 			}
 		}
 		if in.Scope == ir.Group {

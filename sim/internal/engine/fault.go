@@ -84,6 +84,10 @@ func (g *Group) badPointer(in *ir.Instr, lane int, p Pointer) *diag.Diagnostic {
 		if p.Note() != 0 {
 			what = m.Describe(p)
 		}
+		if param, _ := m.Origin(p); param != nil && param.Len < 0 {
+			return diag.Errorf(in.Pos, diag.HostPointer, "%s %s %s, but %s points into the host's ordinary memory", who, verb, what, param.Name).
+				Help("a captured pointer or pointer receiver is copied, and not what it points to: capture the value or its fields, or allocate it as USM")
+		}
 		return diag.Errorf(in.Pos, diag.HostPointer, "%s %s %s, which is in the host's ordinary memory", who, verb, what).
 			Help("a device cannot reach what make, new or & gives the host: use sim.MallocShared, " +
 				"sim.MallocDevice with a copy, or a buffer; or capture a struct or array by value")

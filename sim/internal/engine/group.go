@@ -25,6 +25,7 @@ type Group struct {
 	waiting []Mask   // for the rest of a team
 	parked  []Mask   // for memory or a pipe to change
 	due     []uint64 // a bit for each step with ready lanes
+	tired   bool     // lanes were parked after a whole stint
 	running int      // lanes that have not returned
 
 	failed   []uint64 // by lane: 1 after a fault
@@ -132,6 +133,7 @@ func (g *Group) run() (ended bool) {
 	// A group whose spinning changes something, if only a count of spins, must still let others run.
 	for range patience {
 		before, parked := m.progress, false
+		g.tired = false
 		for i, lanes := range g.parked {
 			if len(lanes) > 0 {
 				g.schedule(i, lanes)
@@ -160,7 +162,7 @@ func (g *Group) run() (ended bool) {
 				m.Stop(g.stranded())
 			}
 			return true
-		case m.progress == before, m.fault != nil:
+		case m.progress == before, m.fault != nil, g.tired:
 			return false
 		}
 	}

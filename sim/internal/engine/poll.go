@@ -2,8 +2,8 @@ package engine
 
 // This file finds lanes that spin, so that those they wait for get to run.
 //
-// A lane spins when it goes round a loop twice and sees the same values at the same places. Parking it is always
-// harmless. That it is stuck is concluded only if nothing that could lead it out of the loop has changed either.
+// A lane spins when it goes round a loop twice and sees the same values at the same places. One that polls in any
+// other way is parked now and then. Parking is always harmless. That it is stuck is concluded only if nothing that could lead it out of the loop has changed either.
 
 import (
 	"slices"
@@ -18,7 +18,11 @@ type poll struct {
 	state   []move             // its phis that bear on leaving, and their next values
 
 	now, before int // slots: digests of what each lane saw in this iteration and the last
+	trips       int // the slot that counts its iterations
 }
+
+// stint is how many times a lane may go round a poll before others get a turn.
+const stint = 128
 
 func (p *plan) findPolls() {
 	k := p.m.Kernel
@@ -29,7 +33,8 @@ func (p *plan) findPolls() {
 		}
 	}
 	for _, l := range k.Loops {
-		exits := exitInputs(l)
+		exits, direct := exitInputs(l, true), exitInputs(l, false)
+		counted := slices.ContainsFunc(l.Header().Phis(), func(phi *ir.Instr) bool { return direct[phi] })
 		var reads []*ir.Instr
 		var state []move
 		latch := slices.Index(l.Header().Preds, l.Latch())
@@ -43,13 +48,13 @@ func (p *plan) findPolls() {
 				switch {
 				case in.Op.IsAtomic() && used[in.ID],
 					(in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 0,
-					in.Op == ir.Load && exits[in] && len(state) == 0: // a race, which the other side must run to show
+					in.Op == ir.Load && direct[in] && !counted: // a race, which the other side must run to show
 					reads = append(reads, in)
 				}
 			}
 		}
 		if len(reads) > 0 {
-			found := &poll{first: reads[0], watched: make(map[*ir.Instr]bool), state: state, now: p.newSlot(), before: p.newSlot()}
+			found := &poll{first: reads[0], watched: make(map[*ir.Instr]bool), state: state, now: p.newSlot(), before: p.newSlot(), trips: p.newSlot()}
 			for _, in := range reads {
 				found.watched[in] = true
 			}
@@ -58,8 +63,8 @@ func (p *plan) findPolls() {
 	}
 }
 
-// exitInputs returns the instructions in l on which leaving it may depend.
-func exitInputs(l *ir.Loop) map[*ir.Instr]bool {
+// exitInputs returns the instructions in l on which leaving it may depend, if asked also through memory and pipes.
+func exitInputs(l *ir.Loop, throughMemory bool) map[*ir.Instr]bool {
 	inputs := make(map[*ir.Instr]bool)
 	var add func(*ir.Instr)
 	// addDecisions adds what decides whether b is reached: the branches before it in the loop.
@@ -91,7 +96,7 @@ func exitInputs(l *ir.Loop) map[*ir.Instr]bool {
 		}
 		// What is written in the loop may come back through memory, or from another lane.
 		for _, in := range b.Instrs {
-			if in.Op.Writes() || in.Op == ir.PipeWrite {
+			if throughMemory && (in.Op.Writes() || in.Op == ir.PipeWrite) {
 				for _, arg := range in.Args {
 					add(arg)
 				}
@@ -131,6 +136,7 @@ func (l *poll) reset(g *Group, lanes Mask) {
 	for _, r := range lanes {
 		clear(g.rows[l.now][r.Lo:r.Hi])
 		clear(g.rows[l.before][r.Lo:r.Hi])
+		clear(g.rows[l.trips][r.Lo:r.Hi])
 	}
 }
 
@@ -148,14 +154,17 @@ func (l *poll) noteChanges(g *Group, lanes Mask) {
 
 // judge divides the lanes that go round again into those that spin and the rest.
 func (l *poll) judge(g *Group, lanes Mask) (spinning, rest Mask) {
-	now, before := g.rows[l.now], g.rows[l.before]
+	now, before, trips := g.rows[l.now], g.rows[l.before], g.rows[l.trips]
 	for lane := range lanes.All {
 		if now[lane] != before[lane] {
 			g.Machine.progress++
 		}
-		if now[lane] != 0 && now[lane] == before[lane] {
+		switch trips[lane]++; {
+		case now[lane] != 0 && now[lane] == before[lane]:
 			spinning = spinning.with(lane, lane+1)
-		} else {
+		case trips[lane]%stint == 0:
+			spinning, g.tired = spinning.with(lane, lane+1), true
+		default:
 			rest = rest.with(lane, lane+1)
 		}
 		now[lane], before[lane] = 0, now[lane]

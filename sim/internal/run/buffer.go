@@ -126,6 +126,7 @@ func (b *Buffer) prepare(c *Command, a accessor) {
 	discards := a.noInit && !slices.ContainsFunc(c.accessors, func(o accessor) bool { return o.buffer == b && !o.noInit && o.lo < a.hi && a.lo < o.hi })
 	if size := b.allocation.Size; discards {
 		b.allocation.Define(a.lo*size, (a.hi-a.lo)*size, false)
+		b.storage.Slice(int(a.lo), int(a.hi)).Clear()
 	} else {
 		b.fetch(place, a.lo, a.hi, func(toDevice bool, bytes int64, cost device.Cost) {
 			if c.queue == nil {

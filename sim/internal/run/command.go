@@ -212,7 +212,11 @@ func (rt *Runtime) tidy() {
 		return c.state != hosted
 	})
 	for _, ch := range rt.chains {
-		rt.excused = rt.excused.With(ch.id, ch.length)
+		ended := ch.length
+		if i := slices.IndexFunc(ch.commands, (*Command).pending); i >= 0 {
+			ended = ch.commands[i].number - 1
+		}
+		rt.excused = rt.excused.With(ch.id, ended)
 	}
 	rt.pipes.empty()
 }

@@ -135,7 +135,7 @@ func (rt *Runtime) checkOrder(at *seam.Site, task *Command, use memory.Use, p un
 		default:
 			panic(diag.Errorf(at.Pos, diag.MissingWait, "the host %s, which %s %s, without waiting for it", what(distance), r.command.cite(), theirs.Verb()).
 				Note(r.command.pos, "%s is submitted here", r.command.noun).
-				Help("commands are asynchronous, even on an in-order queue: call Wait on its event or its queue first"))
+				Help("commands are asynchronous, even on an in-order queue: call Wait on its event, or on the queue that took it, first"))
 		}
 	}
 }

@@ -57,6 +57,7 @@ func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
 	if refusal != nil {
 		panic(refusal)
 	}
+	q.rt.checkCaptures(at, k)
 	checkMemory(at.Pos, d, k, o)
 	checkPipes(d, k)
 
@@ -88,6 +89,22 @@ func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
 		c.task, c.ran = once(func(*Command) {}), false
 	}
 	return c
+}
+
+// checkCaptures checks the copying of what k captures, which is a read by the host.
+func (rt *Runtime) checkCaptures(at *seam.Site, k *ir.Kernel) {
+	read := func(name string, p unsafe.Pointer, n int64) {
+		if deed := "copies " + name + " for the kernel"; p != nil && n > 0 {
+			rt.checkUnowned(at.Pos, p, n, func() string { return "the host " + deed })
+			rt.checkOrder(at, rt.hostTask(), memory.Read, p, n, func(int64) string { return deed })
+		}
+	}
+	for _, p := range k.Params {
+		read(p.Name, p.From, int64(p.Type.Size()))
+	}
+	for _, v := range k.Vars {
+		read(v.Name, v.From, v.Size)
+	}
 }
 
 // untimed is the model of a device that only runs kernels.

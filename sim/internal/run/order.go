@@ -50,7 +50,10 @@ func (rt *Runtime) order(c *Command) {
 // retire orders the host after a command that has ended, and so after all in its past.
 func (rt *Runtime) retire(c *Command) {
 	rt.now = max(rt.now, c.times.End)
-	past := c.past
+	rt.retirePast(c.past)
+}
+
+func (rt *Runtime) retirePast(past *clock.Clock) {
 	rt.forget(func(ch *chain) int { return len(ch.commands) - len(ch.beyond(past)) })
 }
 

@@ -18,6 +18,8 @@ func (q *Queue) Wait(at *seam.Site) {
 	q.rt.enter()
 	defer q.rt.leave(at)
 	q.rt.await(at, q.outstanding())
+	// The queue of a command from before an error may be gone, since its cell was run again.
+	q.rt.retirePast(q.rt.excused)
 }
 
 // outstanding returns the commands of q that the host has not waited for.
