@@ -28,7 +28,7 @@ type executeReply struct {
 	Status      string                      `json:"status"`
 	Count       int                         `json:"execution_count"`
 	Expressions map[string]nbformat.Content `json:"user_expressions"`
-	Payload     [0]struct{}                 `json:"payload"`
+	Payload     []pagePayload               `json:"payload"`
 	*errorContent
 }
 
@@ -37,7 +37,7 @@ func (s *server) execute(r request, abort bool) {
 	// A client may interrupt as soon as it sees busy.
 	ctx := s.startCell()
 	s.status(r.Message, "busy")
-	result := executeReply{Status: "aborted", Count: s.count, Expressions: map[string]nbformat.Content{}}
+	result := executeReply{Status: "aborted", Count: s.count, Expressions: map[string]nbformat.Content{}, Payload: []pagePayload{}}
 	if !abort {
 		s.runRequest(ctx, r, &result)
 	}
@@ -67,6 +67,8 @@ func (s *server) runRequest(ctx context.Context, r request, result *executeReply
 	if err != nil {
 		failure = refusal(err)
 	} else {
+		out.pages = &result.Payload
+		s.history.record(c, out)
 		if !c.Silent && len(c.Code) <= maxCell {
 			publish(s, r.Message, "execute_input", executeInput{c.Code, s.count})
 		}

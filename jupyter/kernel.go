@@ -89,6 +89,7 @@ type server struct {
 	stdin   *zmtp.Socket
 	output  batcher
 	panels  panels
+	history history
 
 	done <-chan struct{} // closed on shutdown
 	stop context.CancelFunc

@@ -66,6 +66,8 @@ type frontend struct {
 	progress func(*display.Progress)                       // called under mu; may be nil
 	interact func(p *panel, first func(Frontend) *Failure) // may be nil
 
+	pages *[]pagePayload // of the reply, if there is one
+
 	partial [2][]byte // for each stream, the start of a character; guarded by mu
 }
 

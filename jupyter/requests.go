@@ -54,18 +54,11 @@ func (s *server) shell(r request) error {
 	case "is_complete_request":
 		return s.isComplete(r)
 	case "complete_request":
-		var c struct {
-			Cursor int `json:"cursor_pos"`
-		}
-		if err := decode(r.Message, &c); err != nil {
-			return err
-		}
-		const none = `{"status":"ok","matches":[],"cursor_start":%d,"cursor_end":%[1]d,"metadata":{}}`
-		reply(s, r, json.RawMessage(fmt.Sprintf(none, c.Cursor)))
+		return s.complete(r)
 	case "inspect_request":
-		reply(s, r, json.RawMessage(`{"status":"ok","found":false,"data":{},"metadata":{}}`))
+		return s.inspect(r)
 	case "history_request":
-		reply(s, r, json.RawMessage(`{"status":"ok","history":[]}`))
+		return s.recall(r)
 	case "comm_info_request":
 		return s.commInfo(r)
 	case "comm_open":
