@@ -1,7 +1,7 @@
 // Package symbols holds the packages that users can import: export data and symbols
 // of the compiled ones, and the source of those that are generic throughout.
 //
-// After a change to the declarations of package sim, run go generate here.
+// After a change to the declarations of package sim or to their comments, run go generate here.
 package symbols
 
 //go:generate go run ./gen .

@@ -1,5 +1,5 @@
 // Command gen writes the generated files of package symbols into the folder that is its argument.
-// Its output depends only on the version of Go and on the declarations of package sim.
+// Its output depends only on the version of Go and on the declarations of package sim, with their comments.
 package main
 
 import (
@@ -39,6 +39,7 @@ func main() {
 	out := files{}
 	err := errors.Join(
 		out.copySource(strings.Fields(interpreted)),
+		out.writeDocs([]string{"builtin", "unsafe"}, func(_, _ string) bool { return true }),
 		out.generate("std", strings.Fields(compiled)),
 		out.generate("sim", []string{"lanebook/sim/...", echarts + "charts", echarts + "opts", echarts + "types"}),
 	)
@@ -50,9 +51,11 @@ func main() {
 	}
 }
 
+func platform() []string { return append(os.Environ(), "GOOS=linux", "GOARCH=amd64") }
+
 // load loads the packages that users could import, for one fixed platform.
 func load(mode packages.LoadMode, patterns []string) ([]*packages.Package, error) {
-	env := append(os.Environ(), "GOOS=linux", "GOARCH=amd64")
+	env := platform()
 	named, err := packages.Load(&packages.Config{Mode: packages.NeedName, Env: env}, patterns...)
 	if err != nil {
 		return nil, err
@@ -91,7 +94,7 @@ func (out files) generate(group string, patterns []string) error {
 		pkgs = append(pkgs, p.Types)
 	}
 	out[group+"_generated.go"], err = table(group, pkgs)
-	return err
+	return errors.Join(err, out.document(pkgs))
 }
 
 // copySource copies packages from the Go distribution, with its licence.

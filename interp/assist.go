@@ -1,0 +1,46 @@
+package interp
+
+import (
+	"go/doc/comment"
+	"strings"
+
+	"lanebook/internal/display"
+	"lanebook/interp/internal/assist"
+	"lanebook/jupyter"
+)
+
+var (
+	_ jupyter.Completer = (*Notebook)(nil)
+	_ jupyter.Inspector = (*Notebook)(nil)
+)
+
+// Complete returns what may take the place of code[start:end]. All offsets are in bytes.
+func (n *Notebook) Complete(code string, cursor int) (matches []jupyter.Match, start, end int) {
+	n.session.Assist(func(a assist.Assistant) {
+		var found []assist.Match
+		found, start = a.Complete(code, cursor)
+		for _, m := range found {
+			matches = append(matches, jupyter.Match(m))
+		}
+	})
+	return matches, start, cursor
+}
+
+// Inspect describes the name at a byte offset of code, or else the function in whose call that is.
+func (n *Notebook) Inspect(code string, cursor int) (description display.Bundle, found bool) {
+	var d assist.Description
+	n.session.Assist(func(a assist.Assistant) { d, found = a.Inspect(code, cursor) })
+	if !found {
+		return display.Bundle{}, false
+	}
+	// Plain text only: JupyterLab would read a comment's dollar signs as TeX, and its angle brackets as HTML.
+	parser := comment.Parser{LookupSym: func(_, _ string) bool { return true }}
+	doc := (&comment.Printer{TextCodePrefix: "    "}).Text(parser.Parse(d.Doc))
+	text := d.Declaration
+	for _, part := range []string{strings.TrimRight(string(doc), "\n"), d.Methods} {
+		if part != "" {
+			text += "\n\n" + part
+		}
+	}
+	return display.Bundle{Text: text}, true
+}

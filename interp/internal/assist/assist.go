@@ -1,0 +1,143 @@
+// Package assist completes and describes the names in a cell that is being typed, from what go/types makes of it.
+// It runs nothing and defines nothing. Offsets are in bytes.
+package assist
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+	"unicode"
+
+	"lanebook/interp/internal/check"
+	"lanebook/interp/internal/split"
+)
+
+// An Assistant answers for the definitions of one notebook.
+type Assistant struct {
+	Checker *check.Checker
+	Env     *check.Env
+}
+
+func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// word returns the bounds of the name around an offset. They are equal if there is none.
+func word(code string, at int) (start, end int) {
+	return len(strings.TrimRightFunc(code[:at], inName)), len(code) - len(strings.TrimLeftFunc(code[at:], inName))
+}
+
+// A place is an identifier in a checked cell.
+type place struct {
+	*check.Probe
+	id   *ast.Ident
+	path []ast.Node // the nodes around it, innermost first
+}
+
+// visit checks code, and calls use with the name at the cursor. Where there is none it writes one, so that the code parses.
+func (a Assistant) visit(code string, cursor int, prefix string, use func(place)) {
+	start, end := word(code, cursor)
+	if name := code[start:end]; name == "" || token.IsKeyword(name) {
+		code, end = code[:end]+"_0"+code[end:], end+len("_0")
+	}
+	line, column := strings.Count(code[:start], "\n")+1, start-strings.LastIndex(code[:start], "\n")
+	a.Checker.Probe(a.Env, split.Mend(code, end), prefix, func(p *check.Probe) {
+		for _, root := range p.Nodes {
+			var found *place
+			ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+				if id, ok := n.(*ast.Ident); ok && found == nil {
+					if at := a.Checker.Position(id.Pos()); at.Line == line && at.Column == column {
+						found = &place{Probe: p, id: id}
+						for i := range stack {
+							found.path = append(found.path, stack[len(stack)-1-i])
+						}
+					}
+				}
+				return found == nil
+			})
+			if found != nil {
+				use(*found)
+				return
+			}
+		}
+	})
+}
+
+// selector returns what stands before the dot, if the identifier follows one.
+func (p place) selector() ast.Expr {
+	if s, ok := p.path[0].(*ast.SelectorExpr); ok && s.Sel == p.id {
+		return s.X
+	}
+	return nil
+}
+
+// scope returns the innermost scope around the identifier.
+func (p place) scope() *types.Scope {
+	var inner *types.Scope
+	for n, s := range p.Info.Scopes {
+		if _, file := n.(*ast.File); file || !s.Contains(p.id.Pos()) {
+			continue
+		}
+		if inner == nil || depth(s) > depth(inner) {
+			inner = s
+		}
+	}
+	if inner == nil {
+		return p.Pkg.Scope().Child(0) // the file's
+	}
+	return inner
+}
+
+func depth(s *types.Scope) (n int) {
+	for ; s != nil; s = s.Parent() {
+		n++
+	}
+	return n
+}
+
+// object returns what an identifier means, or nil.
+func (p place) object(id *ast.Ident) types.Object {
+	if obj := p.Info.Uses[id]; obj != nil {
+		return obj
+	}
+	if obj := p.Info.Defs[id]; obj != nil || id != p.id || p.selector() != nil {
+		return obj
+	}
+	_, obj := p.scope().LookupParent(id.Name, id.Pos()) // in code that the checker gave up on
+	return obj
+}
+
+// callee returns the name of the function whose arguments hold the identifier, or nil.
+func (p place) callee() *ast.Ident {
+	for _, n := range p.path {
+		call, ok := n.(*ast.CallExpr)
+		if !ok || p.id.Pos() < call.Lparen {
+			continue
+		}
+		for fun := call.Fun; fun != nil; {
+			switch f := ast.Unparen(fun).(type) {
+			case *ast.Ident:
+				return f
+			case *ast.SelectorExpr:
+				return f.Sel
+			case *ast.IndexExpr:
+				fun = f.X
+			case *ast.IndexListExpr:
+				fun = f.X
+			default:
+				fun = nil
+			}
+		}
+	}
+	return nil
+}
+
+// Defined reports whether the name at an offset means something there. That of a package needs a dot after it.
+func (a Assistant) Defined(code string, at int) (defined bool) {
+	start, end := word(code, at)
+	a.visit(code, at, code[start:end], func(p place) {
+		obj := p.object(p.id)
+		_, pkg := obj.(*types.PkgName)
+		defined = obj != nil && (!pkg || strings.HasPrefix(code[end:], "."))
+	})
+	return defined
+}
