@@ -32,6 +32,8 @@ type liveCell struct {
 	lost  bool // the cell shows something that is not in shown
 	ended bool
 
+	updates throttle
+
 	bar     string // the id of the bar's output, if the cell has one
 	showing bool
 	next    time.Time // before which the bar is not drawn
@@ -45,6 +47,7 @@ func (s *server) newFrontend(r *wire.Message, c executeRequest) (*frontend, *liv
 		}
 	}}
 	out := &frontend{batcher: &s.output, count: s.count, pace: s.pace, emit: live.emit, progress: live.progress}
+	live.updates = throttle{batcher: &s.output, publish: live.publish}
 	// A client that neither takes input nor names the cell, such as nbconvert, has nobody to drag a slider.
 	if !c.Silent && (live.watched || live.notebook) {
 		out.interact = func(p *panel, first func(Frontend) *Failure) { s.openPanel(r, out, p, first) }
@@ -63,7 +66,11 @@ func (c *liveCell) emit(o nbformat.Output) {
 	default:
 		c.shown.add(o)
 	}
-	c.publish(o)
+	if o.Type == nbformat.Update && !c.ended {
+		c.updates.add(o)
+	} else {
+		c.publish(o)
+	}
 }
 
 // forget gives up on sending the cell's outputs again.
@@ -74,6 +81,7 @@ func (c *liveCell) forget() {
 
 func (c *liveCell) end() {
 	c.forget()
+	c.updates.flush()
 	c.ended = true
 }
 

@@ -70,6 +70,15 @@ func TestPaneAndClear(t *testing.T) {
 		`update_display_data {"data":{"text/plain":"b"},"metadata":{},"transient":{"display_id":"p"}}`)
 }
 
+func TestQuickUpdatesAreThinned(t *testing.T) {
+	_, c := start(t)
+	const updates = 5000
+	got := c.until(c.execute("pane a;" + strings.Repeat("update b;", updates) + "update last"))
+	if last := got[len(got)-1]; len(got) > updates/2 || !matches(last, `update_display_data *"last"*`) {
+		t.Errorf("%d messages, which end with %s", len(got), last)
+	}
+}
+
 func TestScreenWithoutJupyter(t *testing.T) {
 	cells := []string{"out x; clear; pane old; bar; nobar", "update new; controls"}
 	nb := notebookOf(t, slices.Clone(cells)...)
