@@ -309,7 +309,7 @@ func (c *Checker) deed(t *touch) Deed {
 }
 
 func (c *Checker) undefinedRead(t *touch) *diag.Diagnostic {
-	if d := c.machine.Objects[t.at.Object()].Allocation.SampledRead(t.in.Pos, c.deed(t).Text); d != nil {
+	if d := c.machine.Objects[t.at.Object()].Allocation.SampledRead(t.in.Pos, t.at.Offset(), c.deed(t).Text); d != nil {
 		return d
 	}
 	d := diag.Errorf(t.in.Pos, diag.Uninitialized, "%s reads %s, which nothing has written", t.g.Who(t.lane), c.machine.Describe(t.at))

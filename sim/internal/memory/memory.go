@@ -5,7 +5,6 @@
 package memory
 
 import (
-	"cmp"
 	"fmt"
 	"math/bits"
 	"reflect"
@@ -98,7 +97,8 @@ type Allocation struct {
 	FreedAt diag.Pos
 	Defined Set // the grains that have been written
 
-	SampledAt diag.Pos // the last sampled launch that left any of it undefined, here or where it was copied from
+	Spoiled   Set      // the grains that a sampled launch left undefined, here or where they were copied from
+	SampledAt diag.Pos // the last such launch
 
 	// Shared USM of a device on which it migrates.
 	PageSize int64
@@ -128,10 +128,10 @@ func (a *Allocation) AllDefined(offset, n int64) bool {
 	return a.Defined.Next(offset>>a.Shift, end, false) == end
 }
 
-// SampledRead returns the error for a read of a that finds it undefined, if a sampled launch may be why; or nil.
+// SampledRead returns the error for a read of a that finds an offset undefined, if a sampled launch is why; or nil.
 // deed is such as "the host reads c[3]".
-func (a *Allocation) SampledRead(at diag.Pos, deed string) *diag.Diagnostic {
-	if a == nil || a.SampledAt == (diag.Pos{}) {
+func (a *Allocation) SampledRead(at diag.Pos, offset int64, deed string) *diag.Diagnostic {
+	if a == nil || !a.Spoiled.Has(offset>>a.Shift) {
 		return nil
 	}
 	return diag.Errorf(at, diag.Uninitialized, "%s, which a sampled launch has left undefined", deed).
@@ -152,7 +152,11 @@ func (a *Allocation) MovePages(to DeviceID, lo, hi int64) (pages, bytes int64) {
 // CopyDefined makes n bytes of a as defined as those of src.
 func (a *Allocation) CopyDefined(offset int64, src *Allocation, from, n int64) {
 	a.Define(offset, n, false)
-	a.SampledAt = cmp.Or(src.SampledAt, a.SampledAt)
+	a.Spoiled.Put(offset>>a.Shift, (offset+n)>>a.Shift, false)
+	for lo, hi := range src.Spoiled.Runs(from>>src.Shift, (from+n)>>src.Shift) {
+		a.Spoiled.Put((offset+lo<<src.Shift-from)>>a.Shift, (offset+hi<<src.Shift-from)>>a.Shift, true)
+		a.SampledAt = src.SampledAt
+	}
 	for lo, hi := range src.Defined.Runs(from>>src.Shift, (from+n)>>src.Shift) {
 		a.Define(offset+lo<<src.Shift-from, (hi-lo)<<src.Shift, true)
 	}

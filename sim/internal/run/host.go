@@ -153,7 +153,7 @@ func checkDefined(at diag.Pos, a *memory.Allocation, offset, n int64, what func(
 			continue
 		}
 		place := a.Describe(first << a.Shift)
-		sampled := a.SampledRead(at, "the host "+what(first<<a.Shift-offset))
+		sampled := a.SampledRead(at, first<<a.Shift, "the host "+what(first<<a.Shift-offset))
 		if a.Kind != memory.Plain {
 			panic(cmp.Or(sampled, diag.Errorf(at, diag.Uninitialized, "the host %s, but nothing has written %s", what(first<<a.Shift-offset), place).
 				Note(a.Pos, "it is allocated here").

@@ -142,7 +142,7 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 	}
 	for _, f := range l.footprints {
 		if a := f.Allocation; a.PageSize > 0 {
-			l.migrate(a, f.Pages(a.PageSize), device.Migrate)
+			l.migrate(a, l.pages(f), device.Migrate)
 		}
 	}
 	if l.options.Sampled {

@@ -65,10 +65,27 @@ func (l *launch) spoilParam(param *ir.Param, p engine.Pointer) {
 // spoil makes n bytes of a undefined, and zero as fresh memory is, by which a copy on the host is known to be untouched.
 func (l *launch) spoil(a *memory.Allocation, offset, n int64) {
 	a.Define(offset, n, false)
+	a.Spoiled.Put(offset>>a.Shift, (offset+n)>>a.Shift, true)
 	a.SampledAt = l.pos
 	if n > 0 && !a.Pointers {
 		clear(unsafe.Slice((*byte)(unsafe.Add(a.Base(), offset)), n))
 	}
+}
+
+// pages returns the pages of shared USM that the launch uses. A sample has the first and the last group,
+// and the others are taken to use all that lies between.
+func (l *launch) pages(f *memory.Footprint) *memory.Set {
+	size := f.Allocation.PageSize
+	pages := f.Pages(size)
+	if l.sampler != nil && l.sampler.Ran() < l.profile.Groups {
+		end := f.Bytes/size + 1
+		first, last := pages.Next(0, end, true), int64(0)
+		for _, hi := range pages.Runs(0, end) {
+			last = hi
+		}
+		pages.Put(first, last, true)
+	}
+	return pages
 }
 
 // blameSample adds to a fault that the groups which did not run may be its cause.
