@@ -16,9 +16,18 @@ var (
 
 // Complete returns what may take the place of code[start:end]. All offsets are in bytes.
 func (n *Notebook) Complete(code string, cursor int) (matches []jupyter.Match, start, end int) {
+	text, in := n.assisted(code, cursor)
+	if in.Magic != "" {
+		for _, name := range magics() {
+			if strings.HasPrefix(name, code[in.Start:cursor]) {
+				matches = append(matches, jupyter.Match{Text: name, Kind: "magic"})
+			}
+		}
+		return matches, in.Start, cursor
+	}
 	n.session.Assist(func(a assist.Assistant) {
 		var found []assist.Match
-		found, start = a.Complete(code, cursor)
+		found, start = a.Complete(text, cursor)
 		for _, m := range found {
 			matches = append(matches, jupyter.Match(m))
 		}
@@ -28,15 +37,19 @@ func (n *Notebook) Complete(code string, cursor int) (matches []jupyter.Match, s
 
 // Inspect describes the name at a byte offset of code, or else the function in whose call that is.
 func (n *Notebook) Inspect(code string, cursor int) (description display.Bundle, found bool) {
+	text, in := n.assisted(code, cursor)
+	if in.Magic != "" {
+		return display.Bundle{Text: help}, true
+	}
 	var d assist.Description
-	n.session.Assist(func(a assist.Assistant) { d, found = a.Inspect(code, cursor) })
+	n.session.Assist(func(a assist.Assistant) { d, found = a.Inspect(text, cursor) })
 	if !found {
 		return display.Bundle{}, false
 	}
 	// Plain text only: JupyterLab would read a comment's dollar signs as TeX, and its angle brackets as HTML.
 	parser := comment.Parser{LookupSym: func(_, _ string) bool { return true }}
 	doc := (&comment.Printer{TextCodePrefix: "    "}).Text(parser.Parse(d.Doc))
-	text := d.Declaration
+	text = d.Declaration
 	for _, part := range []string{strings.TrimRight(string(doc), "\n"), d.Methods} {
 		if part != "" {
 			text += "\n\n" + part

@@ -7,7 +7,6 @@ package interp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"go/token"
 	"strings"
 
@@ -30,7 +29,7 @@ func New() *Notebook { return &Notebook{session.New("lanebook", ".", sim.NewRunt
 
 // Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
 func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) *jupyter.Failure {
-	err := n.session.Cell(ctx, fmt.Sprintf("cell[%d]", cell.Count), cell.Code, newCellOutput(ctx, out, n.session))
+	err := n.run(ctx, cell, out)
 	return failure(n.session, err)
 }
 
@@ -50,7 +49,8 @@ func failure(s *session.Session, err error) *jupyter.Failure {
 }
 
 // IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.
-func (*Notebook) IsComplete(code string) (status jupyter.Completeness, indent string) {
+func (n *Notebook) IsComplete(code string) (status jupyter.Completeness, indent string) {
+	code = split.Blank(code, n.sections(context.Background(), code))
 	if unfinished, depth := split.Unfinished(code); unfinished {
 		return jupyter.Incomplete, strings.Repeat("\t", depth)
 	}

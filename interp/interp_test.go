@@ -183,6 +183,8 @@ func TestIsComplete(t *testing.T) {
 		{"s := `a", jupyter.Incomplete, ""},
 		{"/* a", jupyter.Incomplete, ""},
 		{"s := \"a", jupyter.Invalid, ""},
+		{"%who\n!echo {", jupyter.Complete, ""},
+		{"%time for {", jupyter.Incomplete, "\t"},
 		{"}", jupyter.Invalid, ""},
 		{"x := := 1", jupyter.Invalid, ""},
 	} {

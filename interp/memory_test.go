@@ -2,6 +2,7 @@ package interp_test
 
 import (
 	"runtime"
+	"strings"
 	"testing"
 
 	"lanebook/interp"
@@ -32,5 +33,37 @@ func TestRedefinitionFreesValues(t *testing.T) {
 			t.Errorf("%q freed %.0f bytes of %q", cells[1], freed, cells[0])
 		}
 		runtime.KeepAlive(nb)
+	}
+}
+
+// A run may keep its name, by which a diagnostic finds the text to quote, and nothing else.
+func TestRepeatedCellLeavesMemoryFlat(t *testing.T) {
+	const warm, runs, allowed = 100, 1000, 128 // bytes a run
+	for name, code := range map[string]string{
+		"declarations": "import \"sort\"\ntype T struct{ n int }\nfunc (t T) f() int { return t.n }\nx := []int{T{2}.f(), 1}\nsort.Ints(x)\nx",
+		"launch":       "a := sim.MallocShared[int32](q, 64)\nq.ParallelFor(sim.Range{64}, func(it sim.Item) { a[it.ID(0)] = 1 }).Wait()",
+	} {
+		t.Run(name, func(t *testing.T) {
+			nb, count := interp.New(), 1
+			mustRun(t, nb, "q := sim.NewQueue(sim.H100())")
+			repeat := func(n int) float64 {
+				for i := range n {
+					if i == n-1 {
+						liveBytes() // the last run drops the records of what has been collected
+					}
+					count++
+					if failure := execute(t, nb, count, strings.Clone(code), new(screen)); failure != nil {
+						t.Fatal(failure.Traceback)
+					}
+				}
+				return liveBytes()
+			}
+			before := repeat(warm)
+			kept := (repeat(runs) - before) / runs
+			if t.Logf("%.0f bytes a run", kept); kept > allowed {
+				t.Errorf("each run keeps more than %d bytes", allowed)
+			}
+			runtime.KeepAlive(nb)
+		})
 	}
 }

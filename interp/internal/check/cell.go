@@ -36,10 +36,11 @@ type cellDraft struct {
 	places map[string]token.Pos // where the cell defines each name
 }
 
-// Cell checks a cell, given the definitions of those before it.
+// Cell checks a cell, given the definitions of those before it. Its name is one from [Checker.Name].
 func (c *Checker) Cell(env *Env, name, code string) (*Cell, *diag.Diagnostic) {
-	c.texts[name] = code
+	base := c.Fset.Base()
 	syntax, fault := split.Parse(c.Fset, name, code)
+	lease := c.lease(base)
 	if fault != nil {
 		return nil, fault
 	}
@@ -49,6 +50,7 @@ func (c *Checker) Cell(env *Env, name, code string) (*Cell, *diag.Diagnostic) {
 			return nil, fault
 		}
 	}
+	d.hold(lease)
 	return &d.Cell, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -50,7 +51,8 @@ type Checker struct {
 	packages map[string]*types.Package
 	loading  []string
 	texts    map[string]string // by file name
-	standard map[string]bool   // the files of standard packages
+	cells    map[cellID]unique.Handle[string]
+	standard map[string]bool // the files of standard packages
 }
 
 // A Source is a package that is interpreted.
@@ -68,13 +70,14 @@ type Unit struct {
 	names    map[string]bool // all that it may depend on, defined or not
 	epoch    int
 	literals map[*ast.FuncLit]bool // those that mean the same outside their cell
+	lease    *lease                // on the syntax of a cell's statements
 }
 
 // New returns a checker that looks in dir for packages of the user's own.
 func New(library Library, dir string) *Checker {
 	return &Checker{
 		Fset: token.NewFileSet(), library: library, dir: dir,
-		packages: map[string]*types.Package{}, texts: map[string]string{}, standard: map[string]bool{},
+		packages: map[string]*types.Package{}, texts: map[string]string{}, cells: map[cellID]unique.Handle[string]{}, standard: map[string]bool{},
 	}
 }
 
@@ -90,7 +93,7 @@ func (c *Checker) Standard(file string) bool { return c.standard[file] }
 // Line returns the source line at a position, or "".
 func (c *Checker) Line(at diag.Pos) string {
 	n := 0
-	for line := range strings.Lines(c.texts[at.File]) {
+	for line := range strings.Lines(c.Text(at.File)) {
 		if n++; n == at.Line {
 			return strings.TrimRight(line, "\r\n")
 		}

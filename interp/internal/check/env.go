@@ -24,6 +24,7 @@ type Def struct {
 	decl       ast.Decl // of a constant, type, function or method
 	recv       string
 	importPath string
+	lease      *lease // on decl
 
 	mentions     []string // the names that matter to the definition's users
 	bodyMentions []string
@@ -46,6 +47,7 @@ type Env struct {
 	defs    map[string]*Def
 	methods map[string][]string // the names of each type's methods, as in defs
 	dots    []*ast.ImportSpec   // imports into the file's scope
+	leases  []*lease            // on each of those
 	changed map[string]int      // the epoch in which a name last changed its meaning
 	epoch   int
 

@@ -96,15 +96,6 @@ func (c *Checker) forget(files []*token.File, n int) {
 	}
 }
 
-// filesFrom returns the files that were added since the file set had the given base.
-func (c *Checker) filesFrom(base int) (files []*token.File) {
-	for base < c.Fset.Base() {
-		f := c.Fset.File(token.Pos(base))
-		files, base = append(files, f), base+f.Size()+1
-	}
-	return files
-}
-
 // Names returns the sorted names that cells have defined or imported, apart from methods.
 func (e *Env) Names() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.defs)), func(name string) bool {
@@ -114,9 +105,6 @@ func (e *Env) Names() []string {
 
 // Implicit returns the paths of the packages that need no import, by name.
 func (e *Env) Implicit() map[string]string { return maps.Clone(e.implicit) }
-
-// Text returns the source of a cell or a file, or "".
-func (c *Checker) Text(file string) string { return c.texts[file] }
 
 // Clauses returns the positions of the package clauses.
 func (s *Source) Clauses() (clauses []token.Pos) {

@@ -282,7 +282,9 @@ func (u *Unit) Literal(fn *ssa.Function) *Def {
 		return nil
 	}
 	name := &ast.Ident{NamePos: lit.Pos(), Name: "func" + mark}
-	return definitions(&ast.FuncDecl{Name: name, Type: lit.Type, Body: lit.Body})[0]
+	def := definitions(&ast.FuncDecl{Name: name, Type: lit.Type, Body: lit.Body})[0]
+	def.lease = u.lease
+	return def
 }
 
 // WithMethods returns t in a new unit, where it has the newest methods if it is [Checker.Current].

@@ -54,6 +54,8 @@ type Session struct {
 	common   *unit // has no code, and so keeps nothing alive: the origin of the types that outlast their cell
 	sources  map[*check.Source]*unit
 	started  int // the source packages that have been initialised
+	tasks    map[weak.Pointer[machine.Task]]bool
+	closed   bool
 }
 
 // New returns a session for the program with the given name, which imports packages of its own from dir.
@@ -61,6 +63,7 @@ func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
 	s := &Session{
 		machine: machine.New(), env: check.NewEnv(), slots: map[string]*slot{}, compiled: map[*check.Def]*function{},
 		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*check.Source]*unit{},
+		tasks: map[weak.Pointer[machine.Task]]bool{},
 	}
 	s.runtime = newRuntime(host{s})
 	s.library = native.New(name, s.runtime, host{s})
@@ -70,7 +73,14 @@ func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
 	return s
 }
 
-// Cell runs a cell. Its error is a *diag.Diagnostic, a *machine.Exit or machine.ErrInterrupted.
+// Name keeps the text of a cell for quoting, and returns a file name that no other text has.
+func (s *Session) Name(count int, text string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checker.Name(count, text)
+}
+
+// Cell runs the Go of a cell that has a Name. Its error is a *diag.Diagnostic, a *machine.Exit or machine.ErrInterrupted.
 func (s *Session) Cell(ctx context.Context, name, code string, out Output) error {
 	if s.output.Swap(&out) == nil {
 		s.machine.Stray = func(d *diag.Diagnostic) { _, _ = io.WriteString(host{s}.Stderr(), d.Render(s.Line)+"\n") }
@@ -140,6 +150,9 @@ func (s *Session) prepare(compile func() ([]machine.Callee, *diag.Diagnostic)) (
 			fault = untranslatable(diag.Pos{}, cause)
 		}
 	}()
+	if s.closed {
+		return nil, diag.Errorf(diag.Pos{}, diag.Unsupported, "the notebook has been reset since this was made").Help("run its cell again")
+	}
 	own, fault := compile()
 	if fault != nil {
 		return nil, fault
@@ -168,7 +181,7 @@ func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *di
 	if fault != nil {
 		return fault
 	}
-	task := s.machine.Begin()
+	task := s.begin()
 	defer context.AfterFunc(ctx, func() { task.Stop(machine.ErrInterrupted) })()
 	done := make(chan error, 1)
 	go func() {

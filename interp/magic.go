@@ -1,0 +1,171 @@
+package interp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/interp/internal/assist"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/split"
+	"lanebook/jupyter"
+)
+
+const help = `A cell is Go: imports, declarations and statements, in any order. Its last expression is shown.
+Tab completes a name, and Shift-Tab describes it. Package sim and the standard packages need no import.
+
+%help             shows this
+%help NAME        describes a name, as in %help sim.Queue
+%who              lists what the notebook has defined
+%reset            forgets all of that, and stops every goroutine
+%time STATEMENT   runs it, and says how long this computer took
+%time             does so for the lines that follow
+!COMMAND          runs a shell command in the notebook's folder`
+
+func magics() []string { return []string{"%help", "%reset", "%time", "%who"} }
+
+// sections divides a cell at its magics and commands.
+func (n *Notebook) sections(ctx context.Context, code string) []split.Section {
+	return split.Sections(code, func(text string, name int) (defined bool) {
+		if ctx.Err() == nil {
+			n.session.Assist(func(a assist.Assistant) { defined = a.Defined(text, name) })
+		}
+		return defined
+	})
+}
+
+// A cellRun is a cell while it runs.
+type cellRun struct {
+	*Notebook
+	jupyter.Cell
+	out jupyter.Frontend
+}
+
+// run runs the sections of a cell in order, until one fails. Its error is like that of a session's Cell.
+func (n *Notebook) run(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) error {
+	c, sections := cellRun{n, cell, out}, n.sections(ctx, cell.Code)
+	if ctx.Err() != nil {
+		return machine.ErrInterrupted
+	}
+	for _, s := range sections {
+		if fault := c.vet(s); fault != nil {
+			return fault
+		}
+	}
+	for _, s := range sections {
+		if err := c.section(ctx, s); err != nil {
+			return err
+		}
+		if ctx.Err() != nil && s != sections[len(sections)-1] {
+			return machine.ErrInterrupted
+		}
+	}
+	return nil
+}
+
+func (c cellRun) name() string { return c.session.Name(c.Count, c.Code) }
+
+func (c cellRun) position(offset int) diag.Pos {
+	before := c.Code[:offset]
+	return diag.Pos{File: c.name(), Line: strings.Count(before, "\n") + 1, Column: offset - strings.LastIndex(before, "\n")}
+}
+
+func (c cellRun) argument(s split.Section) string {
+	text := c.Code[s.Body:s.End]
+	if s.Magic != "!" {
+		text, _, _ = strings.Cut(text, "//")
+	}
+	return strings.TrimSpace(text)
+}
+
+// vet reports a magic that is unknown or wrongly used.
+func (c cellRun) vet(s split.Section) *diag.Diagnostic {
+	switch {
+	case s.Magic == "":
+	case s.Magic == "!":
+		if c.argument(s) == "" {
+			return diag.Errorf(c.position(s.Start), diag.Compile, "no command follows !")
+		}
+	case !slices.Contains(magics(), s.Magic):
+		return diag.Errorf(c.position(s.Start), diag.Compile, "unknown magic %s", c.Code[s.Start:s.Body]).
+			Help("there are %s and !COMMAND", strings.Join(magics(), ", "))
+	case s.Magic == "%time":
+		if strings.TrimSpace(c.Code[s.Body:s.End]) == "" {
+			return diag.Errorf(c.position(s.Start), diag.Compile, "no Go follows %%time")
+		}
+	case s.Magic != "%help" && c.argument(s) != "":
+		return diag.Errorf(c.position(s.Start), diag.Compile, "%s takes no argument", s.Magic)
+	}
+	return nil
+}
+
+func (c cellRun) section(ctx context.Context, s split.Section) error {
+	switch s.Magic {
+	case "!":
+		return c.shell(ctx, s)
+	case "%help":
+		return c.help(s)
+	case "%who":
+		var list string
+		c.session.Assist(func(a assist.Assistant) { list = a.Who() })
+		fmt.Fprint(c.out.Stdout(), cmp.Or(list, "nothing is defined\n"))
+	case "%reset":
+		c.session.Close()
+		c.session = New().session
+	default:
+		start := time.Now()
+		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(ctx, c.out, c.session)); err != nil || s.Magic == "" {
+			return err
+		}
+		c.out.Display(display.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start)))})
+	}
+	return nil
+}
+
+// rounded returns d to three digits.
+func rounded(d time.Duration) time.Duration {
+	unit := time.Nanosecond
+	for d >= 1000*unit {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
+
+func (c cellRun) help(s split.Section) error {
+	name := c.argument(s)
+	if name == "" {
+		fmt.Fprintf(c.out.Stdout(), "%s\n", help)
+		return nil
+	}
+	b, found := c.Inspect(name, len(name))
+	if !found {
+		return diag.Errorf(c.position(s.Start), diag.Compile, "undefined: %s", name)
+	}
+	if pager, ok := c.out.(jupyter.Pager); ok {
+		pager.Page(b)
+	} else {
+		c.out.Display(b)
+	}
+	return nil
+}
+
+// assisted returns the Go of a cell that is being typed, and the magic or command that the cursor is in, if any.
+// What follows %help counts as Go while the cursor is there.
+func (n *Notebook) assisted(code string, cursor int) (text string, in split.Section) {
+	sections := n.sections(context.Background(), code)
+	for i, s := range sections {
+		switch {
+		case s.Magic == "" || cursor <= s.Start || cursor > s.End:
+		case cursor > s.Body && (s.Magic == "%help" || s.Magic == "%time"):
+			sections[i].End = s.Body
+		default:
+			in = s
+		}
+	}
+	return split.Blank(code, sections), in
+}

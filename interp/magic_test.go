@@ -1,0 +1,47 @@
+package interp_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"lanebook/interp"
+)
+
+func TestResetStopsGoroutines(t *testing.T) {
+	t.Chdir(t.TempDir())
+	nb := interp.New()
+	mustRun(t, nb, `go func() { for { os.WriteFile("alive", nil, 0o666); time.Sleep(time.Millisecond) } }()`)
+	mustRun(t, nb, `for { if _, err := os.Stat("alive"); err == nil { break } }`)
+	liveBytes()
+	mustRun(t, nb, "%reset")
+	for range 100 { // one write may be under way
+		_ = os.Remove("alive")
+		time.Sleep(100 * time.Millisecond)
+		if _, err := os.Stat("alive"); err != nil {
+			return
+		}
+	}
+	t.Error("the goroutine still runs")
+}
+
+// Silent cells and user expressions run under the number of the cell before them.
+func TestCellsWithOneNumberAreQuotedRightly(t *testing.T) {
+	t.Parallel()
+	nb := interp.New()
+	mustRun(t, nb, `func first() { panic("one") }`)
+	mustRun(t, nb, `second := func() { panic("two") }`)
+	mustRun(t, nb, `var third func(); { third = func() { panic("three") } }`)
+	mustRun(t, nb, "1")
+	liveBytes() // what is still in use must keep its positions
+	for call, want := range map[string][2]string{
+		"first()":  {"cell[1]:1:", `1 | func first()`},
+		"second()": {"cell[1.1]:1:", `1 | second := func()`},
+		"third()":  {"cell[1.2]:1:", `1 | var third func()`},
+	} {
+		if got := execute(t, nb, 1, call, new(screen)).Traceback; !strings.HasPrefix(got[0], want[0]) || !strings.Contains(got[1], want[1]) {
+			t.Errorf("%s fails with %q, want %q", call, got, want)
+		}
+	}
+}

@@ -1,0 +1,18 @@
+//go:build unix
+
+package interp
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// shellCommand returns a command in a session of its own, so that it can be killed whole and cannot read the terminal.
+func shellCommand(line string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", line)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+func killGroup(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) } // it may have ended
