@@ -13,25 +13,34 @@ type Pipe struct {
 	count  int
 
 	// For a model of time: when each element became ready, and when each place that has been used became free.
-	ready, freed []int64
+	ready, freed []Stamp
+}
+
+// A Stamp is what a model of time records of a pipe operation.
+type Stamp struct {
+	At int64
+
+	// The kernel up the chain that has used memory the most, when it started, and how long it has kept memory busy.
+	Origin      *ir.Kernel
+	Since, Busy int64
 }
 
 // Empty discards what p holds.
 func (p *Pipe) Empty() { *p = Pipe{Depth: p.Depth} }
 
 // Due returns the time before which a read or a write that has just succeeded could not have, going by [Pipe.Stamp].
-func (p *Pipe) Due(op ir.Op) int64 {
+func (p *Pipe) Due(op ir.Op) Stamp {
 	switch {
 	case op == ir.PipeRead && len(p.ready) > 0:
 		return p.ready[0]
 	case op == ir.PipeWrite && len(p.freed) > 0 && len(p.ready)+len(p.freed) >= p.Depth:
 		return p.freed[0]
 	}
-	return 0
+	return Stamp{}
 }
 
 // Stamp records the time at which that read freed its place, or that write made its element ready.
-func (p *Pipe) Stamp(op ir.Op, at int64) {
+func (p *Pipe) Stamp(op ir.Op, at Stamp) {
 	if op == ir.PipeRead {
 		p.ready, p.freed = p.ready[min(1, len(p.ready)):], append(p.freed, at)
 	} else {

@@ -153,8 +153,9 @@ func carried(a, b *sweep) int64 {
 	return 0
 }
 
-// window is how many accesses on either side each is compared with. Beyond it a chain through the nearer ones is relied on.
-const window = 300
+// maxPairs bounds the pairs of accesses that are compared in one loop. Where there are more, each is compared
+// with its neighbours only, and chains through those stand for the rest.
+const maxPairs = 1 << 19
 
 // memoryEdges adds to c the order that the accesses within r must keep.
 func (d *Design) memoryEdges(c *circuit, r *region) {
@@ -164,6 +165,7 @@ func (d *Design) memoryEdges(c *circuit, r *region) {
 			all = append(all, d.sweep(n.access, r))
 		}
 	}
+	window := max(8, maxPairs/(2*len(all)+1))
 	for i := range all {
 		a := &all[i]
 		for step := range min(len(all), 2*window) {

@@ -139,6 +139,9 @@ func (d *Design) explain(r *region) (why, advice string) {
 	switch r.bottleneck {
 	case result.BottleneckDataDependency, result.BottleneckMemoryDependency:
 		why, advice = fmt.Sprintf("II is %d: %s. The path is %s.", r.ii, r.critical.dependency(), r.critical.path()), d.remedy(r.critical)
+		if r.actualII < r.ii {
+			why += fmt.Sprintf(" That assumes the worst of DDR: on the board, expect about %d.", r.actualII)
+		}
 		if r.fmaxKHz < 1000*d.target {
 			why += fmt.Sprintf(" To fit it, the clock is lowered to %d MHz.", r.fmaxKHz/1000)
 		}
@@ -176,7 +179,7 @@ func (d *Design) explain(r *region) (why, advice string) {
 		case len(r.children) > 0:
 			why = "A new iteration starts whenever its inner loops have room."
 		case r.accumulator != nil:
-			why += fmt.Sprintf(" The sum %s uses a DSP's one-cycle accumulator.", r.accumulator.name)
+			why += fmt.Sprintf(" A DSP's one-cycle accumulator keeps %s.", r.accumulator.name)
 		case r.critical.distance() > 1 && r.critical.delay(reported) > cycle:
 			why += fmt.Sprintf(" The path of %s is %s.", r.critical.variable(), r.critical.path())
 		}

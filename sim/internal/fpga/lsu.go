@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"path"
 	"slices"
 
 	"lanebook/internal/diag"
@@ -148,7 +149,8 @@ func cite(a, from *access) string {
 	return a.text() + " at " + line(a.instr.Pos)
 }
 
-func line(at diag.Pos) string { return fmt.Sprint("line ", at.Line) }
+// line names a place as the Report's tables do.
+func line(at diag.Pos) string { return fmt.Sprint(path.Base(at.File), ":", at.Line) }
 
 // roundUp returns the least power of two that is at least n.
 func roundUp[N int | int64](n N) int { return 1 << bits.Len64(uint64(max(n, 1)-1)) }

@@ -26,6 +26,8 @@ type Meter struct {
 	byInstr  []*stream
 	within   map[*region][]*stream
 	ends     map[*ir.Instr]*pipeEnd
+	upstream engine.Stamp // the heaviest user of DDR among the kernels that feed this one
+	crowded  int64        // cycles spent waiting because of it
 	promises *promiseChecker
 
 	scale float64 // of the counts, where only a sample ran

@@ -155,6 +155,13 @@ func (g *graph) simplerInteger(op ir.Op, t ir.Type, x, y *node) *node {
 	if op == ir.Mul && !y.constant() {
 		return g.shareProduct(t, x, y)
 	}
+	for _, pair := range [][2]*node{{x, y}, {y, x}} {
+		// A counter that wraps is compared before it is stepped, not after.
+		sum, limit := pair[0], pair[1]
+		if (op == ir.Eq || op == ir.Ne) && sum.op == ir.Add && sum.args[1].constant() && limit.home.depth < sum.home.depth {
+			return g.binary(op, t, sum.args[0], g.binary(ir.Sub, sum.typ, limit, sum.args[1]))
+		}
+	}
 	if !y.constant() || op.IsComparison() {
 		return nil
 	}

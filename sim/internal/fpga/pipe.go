@@ -37,26 +37,46 @@ func (m *Meter) Sync(g *engine.Group, in *ir.Instr, lanes engine.Mask) {
 		if !m.workItems() {
 			issued = m.elapsed(m.nest).cycles
 		}
-		now := m.start + m.fabric.LaunchTime + m.period*device.Picoseconds(issued+m.waited()+int64(min(end.start, end.home.actualLatency)))
+		now := m.start + m.fabric.LaunchTime + m.period*device.Picoseconds(issued+m.crowded+m.waited()+int64(min(end.start, end.home.actualLatency)))
 		if end.values > 0 {
 			now = max(now, end.last)
 		}
 		pipe := g.Pipe(in, lane)
-		wait := int64(max(0, device.Picoseconds(pipe.Due(in.Op))-now)+m.period-1) / int64(m.period)
-		now += device.Picoseconds(wait) * m.period
-		if in.Op == ir.PipeWrite {
-			pipe.Stamp(in.Op, int64(now+m.period))
-		} else {
-			pipe.Stamp(in.Op, int64(now))
+		due := pipe.Due(in.Op)
+		if due.Origin != m.kernel && due.Busy > m.upstream.Busy {
+			m.upstream = due
 		}
+		// DDR cannot have served this kernel and the one that feeds it in less than the sum of their needs.
+		own := engine.Stamp{Origin: m.kernel, Since: int64(m.start + m.fabric.LaunchTime), Busy: m.withDDR(span{}, m.root, false).cycles * int64(m.period)}
+		var crowded int64
+		if m.upstream.Busy > 0 && own.Busy > 0 {
+			crowded = m.await(&now, min(own.Since, m.upstream.Since)+own.Busy+m.upstream.Busy)
+		}
+		wait := m.await(&now, due.At)
+		stamp := engine.Stamp{At: int64(now)}
+		if in.Op == ir.PipeWrite {
+			if stamp = own; m.upstream.Busy > own.Busy {
+				stamp = m.upstream
+			}
+			stamp.At = int64(now + m.period)
+		}
+		pipe.Stamp(in.Op, stamp)
+		m.crowded += crowded
 		if end.values == 0 {
 			end.first = now
 		}
 		end.values, end.stalled, end.last = end.values+1, end.stalled+wait, now
 		for r := end.home; r.loop != nil; r = r.parent {
-			m.tallies[r.loop.index].stalled += wait
+			m.tallies[r.loop.index].stalled += wait + crowded
 		}
 	}
+}
+
+// await moves now on to the first cycle that is not before a time, and returns the cycles that took.
+func (m *Meter) await(now *device.Picoseconds, until int64) int64 {
+	cycles := ceilDiv(max(0, until-int64(*now)), int64(m.period))
+	*now += device.Picoseconds(cycles) * m.period
+	return cycles
 }
 
 func (m *Meter) describePipes(p *result.Profile) {

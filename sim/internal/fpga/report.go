@@ -93,6 +93,7 @@ func (d *Design) describeLoop(l *sourceLoop) result.Loop {
 		return loop
 	}
 	loop.II, loop.SpeculatedIterations, loop.Interleaving = r.ii, r.speculated, r.interleave
+	loop.TimedII = max(r.actualII, r.slowdown)
 	path := r.critical
 	if r.serial != nil {
 		path = r.serialPath

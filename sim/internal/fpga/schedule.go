@@ -63,7 +63,7 @@ func (d *Design) scheduleAll() *diag.Diagnostic {
 			kHz = min(kHz, 1000*d.fabric.DoublePumpMHz)
 		}
 	}
-	d.period = device.Picoseconds(1e9 / max(kHz, 1))
+	d.period = device.Picoseconds(max(1, 1e9/max(kHz, 1)))
 	return nil
 }
 
@@ -373,7 +373,7 @@ func (d *Design) fusible(a, b *region) bool {
 	for _, n := range d.nodes[first.begin:b.end] {
 		switch {
 		case !n.live:
-		case n.id < b.begin && n.op == opExit, n.op == ir.PipeRead, n.op == ir.PipeWrite, len(earlier) > window:
+		case n.id < b.begin && n.op == opExit, n.op == ir.PipeRead, n.op == ir.PipeWrite, len(earlier) > reach:
 			return false
 		case n.access != nil && n.id < b.begin:
 			earlier = append(earlier, n.access)

@@ -194,7 +194,7 @@ func (m *Meter) Finish(p *result.Profile) device.Cost {
 	if m.workItems() {
 		total, transit = m.flow()
 	}
-	total = total.then(span{cycles: m.waited(), cause: result.BottleneckPipe})
+	total = total.then(span{cycles: m.waited(), cause: result.BottleneckPipe}).then(span{cycles: m.crowded, cause: result.BottleneckDDR})
 	cycles := max(1, total.cycles+transit)
 	share := func(n int64) float64 { return min(1, float64(n)/float64(cycles)) }
 	if m.workItems() {

@@ -65,6 +65,7 @@ type Loop struct {
 	Explanation string // why II is what it is, in a sentence
 	IIEstimated bool   // II rests on a delay that was not published
 
+	TimedII              int    // the cycles that a Profile goes by: with DDR's real latency, and with waits for on-chip ports
 	Advice               string // the change that would make it faster
 	Latency              int    // cycles of one iteration
 	SpeculatedIterations int

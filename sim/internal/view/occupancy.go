@@ -62,12 +62,16 @@ func pipelineChart(p *result.Profile) figure.Chart {
 		Series: []figure.Series{{Name: "occupied", Color: figure.Blue}},
 	}
 	lowest, stalls := p.Pipelines[0], false
+	busiest, most := lowest, int64(0)
 	for _, pl := range p.Pipelines {
 		if pl.Occupancy < lowest.Occupancy {
 			lowest = pl
 		}
 		stalls = stalls || pl.Stall > 0
 		name, ii, cause := pipelineFacts(pl, p.Report)
+		if turns := pl.Iterations * int64(max(ii, 1)); turns > most {
+			busiest, most = pl, turns
+		}
 		bars.Rows = append(bars.Rows, figure.Row{Name: name, Note: when(ii > 0, "II "+number(ii)), Bars: []figure.Bar{
 			{Value: 100 * pl.Occupancy, Label: join(": ", percent(pl.Occupancy), string(cause)), Marked: cause != ""},
 			{Value: 100 * pl.Stall, Label: percent(pl.Stall)},
@@ -76,9 +80,13 @@ func pipelineChart(p *result.Profile) figure.Chart {
 	if stalls {
 		bars.Series = append(bars.Series, figure.Series{Name: "stalled", Color: figure.Grey})
 	}
+	title := percent(lowest.Occupancy) + when(len(p.Pipelines) > 1, " at the lowest")
+	if most > 0 && len(p.Pipelines) > 1 && !p.Pipelines[0].WorkItems {
+		title = percent(busiest.Occupancy) + " in the busiest loop"
+	}
 	return figure.Chart{
-		Title:    "Pipeline occupancy: " + percent(lowest.Occupancy) + when(len(p.Pipelines) > 1, " at the lowest"),
-		Subtitle: "The share of cycles in which a new iteration or work-item enters. With II cycles between them, it is at most 1 in II.",
+		Title:    "Pipeline occupancy: " + title,
+		Subtitle: "The share of the kernel's cycles in which a new iteration or work-item enters. A stall is a wait for DDR, a port or a pipe.",
 		Plot:     bars,
 	}
 }

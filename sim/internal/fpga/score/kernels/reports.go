@@ -98,7 +98,7 @@ func reports() {
 	loop("hough_onchip", compiled(func() {
 		var votes [78120]int16
 		vote(votes[:])
-		for i := range votes {
+		for i := range votes { //nolint:staticcheck // the published kernel has this loop
 			accumulators[i] = votes[i]
 		}
 	}).Loops[2])
