@@ -52,7 +52,7 @@ q.ParallelFor(sim.Range{len(x)}, func(it sim.Item) {
 }).Wait()`
 )
 
-func TestDisplayWithoutJupyter(t *testing.T) {
+func TestDisplayWithoutAFrontEnd(t *testing.T) {
 	u := newUser(t)
 	u.writeCells("n.ipynb", richCell, sliderCell)
 	const caption = "work-group size = 32, label = first, broken = false"
@@ -74,6 +74,11 @@ func TestDisplayWithoutJupyter(t *testing.T) {
 	}
 	if n := len(u.cells("out.ipynb")[0].Outputs); n != 4 {
 		t.Errorf("the first cell has %d outputs, want the pane, the HTML, the image and the table", n)
+	}
+
+	u.run(u.python, "-m", "nbconvert", "--to", "notebook", "--execute", "n.ipynb", "--output", "converted.ipynb").want(0)
+	if got := u.read("converted.ipynb"); len(u.cells("converted.ipynb")[0].Outputs) != 4 || !strings.Contains(got, "chose first") || strings.Contains(got, "widget-view") {
+		t.Errorf("nbconvert saved %.2000s", got)
 	}
 }
 
