@@ -23,12 +23,7 @@ func TestGeneratedKernels(t *testing.T) {
 		t.Skip("nothing here is concurrent")
 	}
 	t.Parallel()
-	var funcs, names []string
-	for i := range *kernels {
-		g := &generator{Rand: rand.New(rand.NewPCG(*seed, uint64(i)))}
-		funcs, names = append(funcs, g.kernel(i)), append(names, fmt.Sprint("k", i))
-	}
-	common := library + strings.Join(funcs, "") + "var all = []func(int, []uint64) uint64{" + strings.Join(names, ", ") + "}\n"
+	funcs, common := generate(*kernels)
 
 	path := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(path, []byte(hostMain+common), 0o666); err != nil {
@@ -52,6 +47,51 @@ func TestGeneratedKernels(t *testing.T) {
 		}
 	}
 }
+
+// TestGeneratedReports gives the FPGA model kernels that nobody would write. It may find one too large, and nothing else.
+func TestGeneratedReports(t *testing.T) {
+	if testing.Short() {
+		t.Skip("nothing here is concurrent")
+	}
+	t.Parallel()
+	_, common := generate(*kernels / 4)
+	o := runProgram(t, "generated.go", reportMain+common)
+	if got := o.stdout.String(); o.failed || strings.Count(got, "ok\n") != 2*(*kernels/4) {
+		t.Fatal(got, o.stderr.String())
+	}
+}
+
+// generate returns n kernels, and the source that has them in a table.
+func generate(n int) (funcs []string, source string) {
+	var names []string
+	for i := range n {
+		g := &generator{Rand: rand.New(rand.NewPCG(*seed, uint64(i)))}
+		funcs, names = append(funcs, g.kernel(i)), append(names, fmt.Sprint("k", i))
+	}
+	return funcs, library + strings.Join(funcs, "") + "var all = []func(int, []uint64) uint64{" + strings.Join(names, ", ") + "}\n"
+}
+
+const reportMain = `package main
+import ("fmt"; "math"; "math/bits"; "strings"; "lanebook/sim")
+func main() {
+	q := sim.NewQueue(sim.Arria10())
+	for _, k := range all {
+		out, memory := sim.MallocDevice[uint64](q, 8), sim.ToDevice(q, make([]uint64, 8*4))
+		item := func(i int) { out[i] = k(i, memory[4*i:][:4]) }
+		for _, launch := range []func(){
+			func() { q.ParallelFor(sim.Range{8}, func(it sim.Item) { item(it.ID(0)) }) },
+			func() { q.SingleTask(func() { for i := range out { item(i) } }) },
+		} {
+			t := sim.Record(launch)
+			if len(t.Profiles) == 1 && t.Profiles[0].Time > 0 || strings.Contains(t.Diagnostics[0].Message, "not fit") {
+				fmt.Println("ok")
+			} else {
+				fmt.Println(t.Diagnostics)
+			}
+		}
+	}
+}
+`
 
 const hostMain = `package main
 import ("fmt"; "math"; "math/bits")
