@@ -24,6 +24,7 @@ func TestRedefinitionFreesValues(t *testing.T) {
 		{"big := make([]byte, 128<<20)", "big := []byte{}"},
 		{"type T struct{ b []byte }\nbig := T{make([]byte, 128<<20)}\nfunc f() int { return len(big.b) }\nfmt.Sprint(T{}, f())", "big := 1"},
 		{"func hold(b []byte) func() int { return func() int { return len(b) } }\nf := hold(make([]byte, 128<<20))\nf()", "f := 1"},
+		{"type G[E any] struct{ b []E }\nfunc (g G[E]) Len() int { return len(g.b) }\nfunc size[E any](g G[E]) int { return g.Len() }\nbig := G[byte]{make([]byte, 128<<20)}\nsize(big)", "big := G[byte]{}"},
 	} {
 		nb := interp.New()
 		mustRun(t, nb, cells[0])

@@ -69,6 +69,7 @@ type Unit struct {
 	defs     map[string]*Def // the notebook's definitions in it
 	names    map[string]bool // all that it may depend on, defined or not
 	epoch    int
+	homes    Homes
 	literals map[*ast.FuncLit]bool // those that mean the same outside their cell
 	lease    *lease                // on the syntax of a cell's statements
 }

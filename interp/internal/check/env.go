@@ -25,6 +25,7 @@ type Def struct {
 	recv       string
 	importPath string
 	lease      *lease // on decl
+	alias      bool   // the name stands for the type of Var
 
 	mentions     []string // the names that matter to the definition's users
 	bodyMentions []string

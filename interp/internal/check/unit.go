@@ -84,8 +84,7 @@ func (d *draft) gather(extra ...string) {
 }
 
 func (d *draft) hasBody(def *Def) bool {
-	fn, ok := def.decl.(*ast.FuncDecl)
-	return slices.Contains(d.roots, def) || ok && d.depth == instances && generic(fn)
+	return slices.Contains(d.roots, def) || d.depth == instances && def.isGeneric()
 }
 
 // assemble makes the package and its one file from the gathered definitions.
@@ -116,8 +115,7 @@ func (d *draft) assemble() {
 		switch decl := def.decl.(type) {
 		case nil:
 			if def.Var != nil {
-				spec := &ast.ValueSpec{Names: []*ast.Ident{ast.NewIdent(def.Name)}, Type: spell.expr(def.Var.Type)}
-				d.file.Decls = append(d.file.Decls, &ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{spec}})
+				d.file.Decls = append(d.file.Decls, def.declaration(spell.expr(def.Var.Type)))
 			}
 		case *ast.FuncDecl:
 			if !d.hasBody(def) {
@@ -253,7 +251,7 @@ func (d *draft) unit() (*Unit, *diag.Diagnostic) {
 	if fault != nil {
 		return nil, fault
 	}
-	u := &Unit{Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch}
+	u := &Unit{Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch, homes: d.homes()}
 	for _, def := range d.defs {
 		u.defs[def.Name] = def
 	}

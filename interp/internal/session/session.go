@@ -56,6 +56,9 @@ type Session struct {
 	started  int // the source packages that have been initialised
 	tasks    map[weak.Pointer[machine.Task]]bool
 	closed   bool
+
+	instances instanceCache
+	homes     check.Homes
 }
 
 // New returns a session for the program with the given name, which imports packages of its own from dir.
@@ -63,7 +66,7 @@ func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
 	s := &Session{
 		machine: machine.New(), env: check.NewEnv(), slots: map[string]*slot{}, compiled: map[*check.Def]*function{},
 		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*check.Source]*unit{},
-		tasks: map[weak.Pointer[machine.Task]]bool{},
+		tasks: map[weak.Pointer[machine.Task]]bool{}, homes: check.Homes{},
 	}
 	s.runtime = newRuntime(host{s})
 	s.library = native.New(name, s.runtime, host{s})
@@ -125,6 +128,7 @@ func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
 	}
 	s.env = cell.Env
 	s.epoch.Add(1)
+	s.instances = instanceCache{funcs: map[string]*function{}}
 	for _, slot := range s.slots {
 		slot.current.Store(nil)
 	}
@@ -132,6 +136,9 @@ func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
 		return s.env.Lookup(def.Name) != def || s.env.Stale(fn.unit.Unit)
 	})
 	maps.DeleteFunc(s.units, func(_ weak.Pointer[ssa.Program], u weak.Pointer[unit]) bool { return u.Value() == nil })
+	if cell.Decls != nil {
+		s.homes.Add(cell.Decls)
+	}
 	if len(cell.Funcs) > 0 {
 		u := s.newUnit(cell.Decls)
 		for _, def := range cell.Funcs {

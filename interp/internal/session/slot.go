@@ -28,13 +28,9 @@ func (s *Session) slot(fn *ssa.Function) *slot {
 	var keys value.Keys
 	var recv types.Type
 	name, key := fn.Object().Name(), keys.Of(fn.Signature)
-	if v := fn.Signature.Recv(); v != nil {
-		recv = types.Unalias(v.Type())
-		key += keys.Of(recv)
-		if p, ok := recv.(*types.Pointer); ok {
-			recv = types.Unalias(p.Elem())
-		}
-		name = recv.(*types.Named).Obj().Name() + "." + name
+	if named := check.Receiver(fn); named != nil {
+		recv, name = named, named.Obj().Name()+"."+name
+		key += keys.Of(fn.Signature.Recv().Type())
 	}
 	if s.slots[name+key] == nil {
 		s.slots[name+key] = &slot{s: s, name: name, recv: recv}
@@ -81,7 +77,12 @@ func (sl *slot) resolve() (*function, *diag.Diagnostic) {
 			return fn, nil
 		}
 	}
-	return nil, diag.Errorf(diag.Pos{}, diag.Compile, "%s has another type than when this code was run", sl.name).
+	return nil, retyped(sl.name)
+}
+
+// retyped returns the error for a use of a function whose newest definition cannot take the old one's place.
+func retyped(name string) *diag.Diagnostic {
+	return diag.Errorf(diag.Pos{}, diag.Compile, "%s has another type than when this code was run", name).
 		Help("run the cell that made this value again")
 }
 
@@ -112,7 +113,7 @@ type literal struct {
 	current atomic.Pointer[version]
 }
 
-// A version is a literal's code in one epoch.
+// A version is the code of a literal or an instance in one epoch.
 type version struct {
 	*function
 	epoch int64
@@ -139,10 +140,13 @@ func (l *literal) newest() (*function, *diag.Diagnostic) {
 }
 
 func (l *literal) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machine.Reg) {
-	s := l.first.unit.s
-	if v := l.current.Load(); v != nil && v.epoch == s.epoch.Load() {
-		v.Call(f, free, in, out)
-	} else {
-		s.link(l).Call(f, free, in, out)
+	l.first.unit.s.versioned(l, l.current.Load()).Call(f, free, in, out)
+}
+
+// versioned is like link, but takes no lock if v, the last version of c, is of this epoch.
+func (s *Session) versioned(c code, v *version) *function {
+	if v != nil && v.epoch == s.epoch.Load() {
+		return v.function
 	}
+	return s.link(c)
 }

@@ -25,6 +25,7 @@ type unit struct {
 	scope    *value.Scope
 	funcs    map[*ssa.Function]*function
 	literals map[*ssa.Function]*literal
+	generics map[*ssa.Function]*instance
 	globals  map[string]unsafe.Pointer // of a package that is no notebook
 	methods  map[*value.Type]*methodSet
 }
@@ -33,7 +34,7 @@ type unit struct {
 func (s *Session) newUnit(checked *check.Unit) *unit {
 	u := &unit{
 		Unit: checked, s: s, funcs: map[*ssa.Function]*function{}, literals: map[*ssa.Function]*literal{},
-		globals: map[string]unsafe.Pointer{}, methods: map[*value.Type]*methodSet{},
+		globals: map[string]unsafe.Pointer{}, methods: map[*value.Type]*methodSet{}, generics: map[*ssa.Function]*instance{},
 	}
 	if checked == nil {
 		u.scope = s.types.NewScope(u, u)
@@ -42,6 +43,7 @@ func (s *Session) newUnit(checked *check.Unit) *unit {
 	shared := u
 	if checked.InNotebook() {
 		shared = s.common
+		s.homes.Add(checked)
 	}
 	u.scope = s.types.NewScope(shared, u)
 	s.units[weak.Make(checked.Pkg.Prog)] = weak.Make(u)
@@ -141,19 +143,25 @@ func (u *unit) code(fn *ssa.Function) code {
 		}
 		return u.literals[fn]
 	}
-	instance := len(fn.TypeArgs()) > 0
+	generic := len(fn.TypeArgs()) > 0
 	switch {
-	case obj == nil || lower.IsWrapper(fn) || fn.Parent() != nil || instance && fn.Blocks != nil:
+	case obj == nil || lower.IsWrapper(fn) || fn.Parent() != nil:
 		if fn.Blocks == nil {
 			return nil
 		}
 		return u.function(fn)
-	case u.InNotebook() && obj.Pkg().Path() == value.NotebookPath && !check.Hidden(fn.Name()):
-		return u.s.slot(fn)
+	case u.InNotebook() && obj.Pkg().Path() == value.NotebookPath && !check.Hidden(obj.Name()):
+		if !generic {
+			return u.s.slot(fn)
+		}
+		if u.generics[fn] == nil {
+			u.generics[fn] = &instance{unit: u, ssa: fn}
+		}
+		return u.generics[fn]
 	case fn.Blocks != nil:
 		return u.function(fn)
 	}
-	if src := u.s.checker.SourceOf(obj.Pkg()); src != nil && !instance {
+	if src := u.s.checker.SourceOf(obj.Pkg()); src != nil && !generic {
 		if own := src.Pkg.Prog.FuncValue(obj); own != nil && own.Blocks != nil {
 			return u.s.source(src).function(own)
 		}

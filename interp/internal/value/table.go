@@ -35,6 +35,14 @@ func (t *Table) NewScope(shared, own Origin) *Scope {
 	return &Scope{table: t, shared: shared, own: own, local: map[string]*Type{}, known: map[types.Type]*Type{}}
 }
 
+// ShareLocals makes a new scope agree with old on the types that are declared in functions.
+func (s *Scope) ShareLocals(old *Scope) {
+	if old.keys.locals == nil {
+		old.keys.locals = map[*types.TypeName]int{}
+	}
+	s.local, s.keys.locals = old.local, old.keys.locals
+}
+
 // Of returns the description of t.
 func (s *Scope) Of(t types.Type) *Type {
 	d := s.describe(t)
