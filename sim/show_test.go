@@ -30,7 +30,7 @@ launch := func(n, stride int) *sim.Profile {
 		out[it.GlobalID(0)*stride] = 2 * s[t*stride]
 	}, sim.Name(fmt.Sprint("</script><b>", stride))).Profile()
 }
-p, small := launch(1<<18, 8), launch(64, 8)
+p, small := launch(1<<18, 8), launch(32, 8)
 `
 
 // shown runs a cell, numbered by its length so that it leaves the source of the others alone.
@@ -47,15 +47,16 @@ func TestViewsOfRealLaunches(t *testing.T) {
 	nb := interp.New()
 	shown(t, nb, wasteful)
 	for code, wants := range map[string][]string{
-		"p":                           {"Modelled time", "bound by", "out[it.GlobalID(0)*stride] = 2 * s[t*stride]", "262,144 (8×)", "65,536 (8×)", "Theoretical occupancy: ", "work-items per group: 256", "Memory traffic: "},
-		"small":                       {"the fixed cost of a launch", "too few groups"},
-		`sim.LaneMap(p, "out")`:       {"32 sectors, where 4 would do", "sector 31: 31"},
-		`sim.LaneMap(p, "in")`:        {"4 sectors, which is ideal", "sector 1: 8 9 10 11 12 13 14 15"},
-		`sim.LaneMap(p, "s[")`:        {"8 wavefronts, where 1 would do", "1 5 9 13 17 21 25 29"},
-		"sim.TouchMap(launch(32, 8))": {"element of in", "(31, 31)", "element of out", "(248, 31)"},
-		"sim.TouchMap(p)":             {"1 to 4,096 accesses"},
-		"sim.Roofline(p, small)":      {"float32: ", "marked at"},
-		"sim.Roofline()":              {"needs a launch"},
+		"p":                            {"Modelled time", "bound by", "out[it.GlobalID(0)*stride] = 2 * s[t*stride]", "262,144 (8×)", "65,536 (8×)", "Theoretical occupancy: ", "work-items per group: 256", "Memory traffic: "},
+		"small":                        {"the fixed cost of a launch", "too few groups"},
+		`sim.LaneMap(p, "out")`:        {"32 sectors, where 4 would do", "sector 31: 31"},
+		`sim.LaneMap(p, "in")`:         {"4 sectors, which is ideal", "sector 1: 8 9 10 11 12 13 14 15"},
+		`sim.LaneMap(p, "s[")`:         {"8 wavefronts, where 1 would do", "1 5 9 13 17 21 25 29"},
+		"sim.TouchMap(launch(32, 8))":  {" 0 1 2 3 4 ", "out[224]: 28 . . . . . . . 29 ."},
+		"sim.TouchMap(launch(256, 8))": {"element of in", "(255, 255)", "element of out", "(2,040, 255)"},
+		"sim.TouchMap(p)":              {"1 to 4,096 accesses"},
+		"sim.Roofline(p, small)":       {"float32: ", "marked at"},
+		"sim.Roofline()":               {"needs a launch"},
 
 		"[]*sim.Profile{p, launch(1<<18, 1)}":                                                    {"<b>1 is the fastest", "× as fast"},
 		`sim.Sweep("stride", []int{8, 1}, func(s int) *sim.Profile { return launch(1<<18, s) })`: {"Time against stride", "µs at 1"},

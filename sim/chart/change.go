@@ -30,6 +30,7 @@ func (c Chart) Add(series ...Series) Chart {
 			f.Plot = p
 		case figure.Bars:
 			p.Series, p.Rows = s.beside(p.Series, p.Rows)
+			p.Series[len(p.Series)-1].Color = figure.Nth(len(p.Series)) // in a view of launches, orange means waste
 			f.Plot = p
 		default:
 			panic(unsupported("more series"))

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -12,6 +13,7 @@ type Cells struct {
 	Columns, Rows []string // rows read from the top down
 	Series        []Series // the kinds of cell; those with a name get a legend
 	Cells         []Cell
+	ByRow         bool // the text gives rows, with a dot for each cell that has no label
 }
 
 // A Cell is a place in a grid. One that lies outside it is left out.
@@ -28,6 +30,10 @@ func (p Cells) holds(c Cell) bool {
 
 // text gives each column that has labels as one line.
 func (p Cells) text(b *strings.Builder) {
+	if p.ByRow {
+		p.rowText(b)
+		return
+	}
 	labels := make([][]string, len(p.Columns))
 	for _, c := range p.Cells {
 		if p.holds(c) && c.Label != "" {
@@ -39,6 +45,20 @@ func (p Cells) text(b *strings.Builder) {
 		if len(labels[i]) > 0 {
 			fmt.Fprintf(w, "  %s %s:\t%s\n", Clean(p.X), Clean(name), strings.Join(labels[i], " "))
 		}
+	}
+	w.Flush()
+}
+
+func (p Cells) rowText(b *strings.Builder) {
+	labels := slices.Repeat([]string{"."}, len(p.Rows)*len(p.Columns))
+	for _, c := range p.Cells {
+		if p.holds(c) && c.Label != "" {
+			labels[c.Row*len(p.Columns)+c.Column] = Clean(c.Label)
+		}
+	}
+	w := tabwriter.NewWriter(b, 0, 0, 1, ' ', 0)
+	for i, name := range p.Rows {
+		fmt.Fprintf(w, "  %s:\t%s\n", Clean(name), strings.Join(labels[i*len(p.Columns):][:len(p.Columns)], " "))
 	}
 	w.Flush()
 }

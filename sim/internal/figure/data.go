@@ -50,7 +50,7 @@ func (c Chart) Data() (table [][]string) {
 			}
 		}
 	case Cells:
-		add(p.X, p.Y, "label")
+		add(named(p.X, "column"), named(p.Y, "row"), "label")
 		for _, cell := range p.Cells {
 			if p.holds(cell) && cell.Label != "" {
 				add(p.Columns[cell.Column], p.Rows[cell.Row], cell.Label)

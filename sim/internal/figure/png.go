@@ -57,6 +57,15 @@ func (r *raster) SetColor(c color.Color) {
 	r.Canvas.SetColor(c)
 }
 
+// Stroke draws a long line in pieces, since the rasterizer's time grows with the square of the crossings in a row.
+func (r *raster) Stroke(p vg.Path) {
+	const piece = 32
+	for ; len(p) > piece; p = slices.Concat(vg.Path{{Type: vg.MoveComp, Pos: p[piece-1].Pos}}, p[piece:]) {
+		r.Canvas.Stroke(p[:piece])
+	}
+	r.Canvas.Stroke(p)
+}
+
 func (r *raster) FillString(f font.Face, at vg.Point, text string) {
 	face := f.FontFace(r.DPI())
 	defer face.Close()

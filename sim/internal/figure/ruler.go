@@ -34,7 +34,7 @@ func (a Axis) measure(values []float64, steps int) ruler {
 	case a.Percent:
 		r.ticks = []float64{0, 25, 50, 75, 100}
 	default:
-		if a.Zero || hi-lo >= max(hi, -lo)/2 || lo == hi {
+		if a.Zero || !a.Tight && hi-lo >= max(hi, -lo)/2 || lo == hi {
 			lo, hi = min(lo, 0), max(hi, 0)
 		}
 		r.ticks = linearTicks(lo, hi, steps, !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }))

@@ -58,7 +58,7 @@ func (s *scene) write(text string, st style, x, y, anchor float64) {
 // inside writes text in the middle of a box, if it fits.
 func (s *scene) inside(text string, f frame, on Color) {
 	st := style{size: 10, color: on.contrast()}
-	if text = Clean(text); f.height >= 10 && len(text) < width && st.width(text)+2 <= f.width {
+	if text = Clean(text); f.height >= 10 && len(text) < width && st.width(text) <= f.width {
 		s.write(text, st, f.left+f.width/2, f.top+f.height/2, atCentre)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // What the default view shows at most.
 const (
 	maxAdvice  = 3
-	maxTouches = 128
+	maxTouches = 64
 	maxCauses  = 5
 )
 

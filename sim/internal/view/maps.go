@@ -43,7 +43,7 @@ func LaneMap(p *result.Profile, prefix string) (figure.Chart, bool) {
 	} else {
 		c.Title = fmt.Sprintf("Lanes to banks: %s, %s", count(r.Cost, "wavefront"), verdict)
 		c.Subtitle = what + " The numbers are lanes." +
-			when(r.Width > p.BankWidth, " An access this wide needs several words in each bank even without conflicts.")
+			when(r.Width > p.BankWidth, " An access this wide is served in passes of neighbouring lanes, and only words of one pass can conflict.")
 		c.Plot = bankCells(r, p.Banks, p.BankWidth)
 	}
 	return c, true
@@ -89,12 +89,15 @@ func sectorCells(r *result.Request, sectorSize int) figure.Cells {
 }
 
 func bankCells(r *result.Request, banks, bankWidth int) figure.Cells {
-	p := figure.Cells{X: "bank", Y: "words wanted from the bank", Series: []figure.Series{{Name: "served", Color: figure.Blue}, {Name: "waits for another word of its bank", Color: figure.Orange}}}
+	narrow := r.Width <= bankWidth // so that the whole request is one pass
+	p := figure.Cells{X: "bank", Y: "words wanted from the bank", Series: []figure.Series{
+		{Name: "wanted", Color: figure.Blue}, {Name: when(narrow && r.Cost > r.Ideal, "waits for another word of its bank"), Color: figure.Orange},
+	}}
 	lanes, depth := users(r, bankWidth), make([]int, banks)
 	var used []figure.Cell
 	for _, word := range slices.Sorted(maps.Keys(lanes)) {
 		bank, series := int(word%int64(banks)), 0
-		if r.Cost > r.Ideal && depth[bank] >= r.Ideal {
+		if narrow && depth[bank] > 0 {
 			series = 1
 		}
 		used = append(used, laneCell(bank, depth[bank], series, lanes[word], "word "+number(word)))
@@ -109,42 +112,4 @@ func bankCells(r *result.Request, banks, bankWidth int) figure.Cells {
 	}
 	p.Cells = append(p.Cells, used...)
 	return p
-}
-
-// maxMemories is how many allocations a touch map has room for.
-const maxMemories = 4
-
-// TouchMap shows which work-item touched which element, with a panel for each allocation.
-func TouchMap(p *result.Profile) figure.Chart {
-	c := figure.Chart{Title: "Which work-item touched which element", Source: model(p.Device, p.ModelVersion)}
-	var memories []string
-	var panels figure.Panels
-	kinds := []result.AccessKind{result.AccessLoad, result.AccessStore, result.AccessAtomic}
-	for _, t := range p.Touches {
-		if t.Access < 0 || t.Access >= len(p.Accesses) {
-			continue
-		}
-		i := slices.Index(memories, t.Memory)
-		if i < 0 {
-			i, memories = len(memories), append(memories, t.Memory)
-			panels = append(panels, figure.XY{X: figure.Axis{Name: "element of " + t.Memory, Zero: true}, Y: figure.Axis{Name: "work-item", Zero: true}, Height: 180})
-		}
-		kind := p.Accesses[t.Access].Kind
-		curves := &panels[i].Curves
-		j := slices.IndexFunc(*curves, func(c figure.Curve) bool { return c.Name == string(kind) })
-		if j < 0 {
-			j, *curves = len(*curves), append(*curves, figure.Curve{Series: figure.Series{Name: string(kind), Color: figure.Nth(max(0, slices.Index(kinds, kind)))}, Dots: true})
-		}
-		(*curves)[j].Points = append((*curves)[j].Points, figure.Point{X: float64(t.Element), Y: float64(t.Item)})
-	}
-	if len(panels) == 0 {
-		c.Subtitle = "This map needs a whole launch on a GPU, with 1 to 4,096 accesses to global memory."
-		return c
-	}
-	c.Subtitle = "A dot for each access. On an unbroken diagonal, neighbouring work-items use neighbouring elements."
-	if len(panels) > maxMemories {
-		c.Subtitle += " Left out: " + strings.Join(memories[maxMemories:], ", ") + "."
-	}
-	c.Plot = panels[:min(len(panels), maxMemories)]
-	return c
 }
