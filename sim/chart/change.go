@@ -93,39 +93,26 @@ func (c Chart) Note(text string) Chart {
 }
 
 // XLabel names the horizontal axis. Give its unit too.
-func (c Chart) XLabel(name string) Chart {
-	f := c.open()
-	switch p := f.Plot.(type) {
-	case figure.XY:
-		p.X.Name = name
-		f.Plot = p
-	case figure.Columns:
-		p.Category = name
-		f.Plot = p
-	case figure.Heat:
-		p.X = name
-		f.Plot = p
-	default:
-		panic(unsupported("another name for its horizontal axis"))
-	}
-	return seal(f)
-}
+func (c Chart) XLabel(name string) Chart { return c.rename(func(x, _ *string) { *x = name }) }
 
 // YLabel names the vertical axis. Give its unit too.
-func (c Chart) YLabel(name string) Chart {
+func (c Chart) YLabel(name string) Chart { return c.rename(func(_, y *string) { *y = name }) }
+
+// rename lets change set the names of the axes.
+func (c Chart) rename(change func(x, y *string)) Chart {
 	f := c.open()
 	switch p := f.Plot.(type) {
 	case figure.XY:
-		p.Y.Name = name
+		change(&p.X.Name, &p.Y.Name)
 		f.Plot = p
 	case figure.Columns:
-		p.Axis.Name = name
+		change(&p.Category, &p.Axis.Name)
 		f.Plot = p
 	case figure.Heat:
-		p.Y = name
+		change(&p.X, &p.Y)
 		f.Plot = p
 	default:
-		panic(unsupported("another name for its vertical axis"))
+		panic(unsupported("other names for its axes"))
 	}
 	return seal(f)
 }
