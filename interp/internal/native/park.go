@@ -176,11 +176,5 @@ func (p *parking) add(g *group, n int) {
 // goInGroup is WaitGroup.Go. The goroutine counts as done only once a panic in it is known.
 func (p *parking) goInGroup(f *machine.Frame, g *group, fn func()) {
 	p.add(g, 1)
-	f.Go(func(f *machine.Frame) {
-		if c := f.Machine().Closure(*(*unsafe.Pointer)(unsafe.Pointer(&fn))); c != nil {
-			c.Callee.Call(f, c.Free, nil, nil)
-		} else {
-			fn()
-		}
-	}, func() { p.add(g, -1) })
+	f.Go(func(f *machine.Frame) { f.Invoke(fn) }, func() { p.add(g, -1) })
 }
