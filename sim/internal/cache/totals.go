@@ -86,6 +86,9 @@ func (s *stream) traffic() Traffic { return Traffic{s.sectors, s.lines, s.opened
 // estimate returns the traffic of the whole launch, given the span of all that is reused in it.
 func (s *stream) estimate(capacity, reused int64) Traffic {
 	once := min(s.byGroup, s.span())
+	if s.byGroup-s.sectors < s.sectors/8 { // groups share next to nothing, so no neighbour has hidden a miss
+		once = min(once, s.sectors)
+	}
 	again := max(s.sectors-once, 0)
 	t := s.traffic().resized(once + again - scale(again, min(capacity, reused), reused))
 	if t.Distinct = min(t.Distinct, once); s.byGroup > s.span() {

@@ -157,10 +157,17 @@ func Emit(d *device.Device, k *ir.Kernel, o Options) *Program {
 			guards: make([]*Op, len(k.Blocks)), known: make(map[key]*Op), slots: make(map[slot]*Op), loaded: make(map[key]*Op),
 		}
 		e.begin(k.Blocks[0], nil)
+		e.prologue()
 		e.blocks(k.Blocks, nil, nil)
 	}
 	e.finish()
 	return &e.prog
+}
+
+// prologue emits what every kernel begins with: loading its stack pointer, and the descriptor of global memory if it uses any.
+func (e *emitter) prologue() {
+	e.in = e.k.Blocks[0].Instrs[0]
+	e.keep(&Op{Count: 1 + index(slices.ContainsFunc(e.k.Params, func(p *ir.Param) bool { return p.Type == ir.Ptr }))})
 }
 
 // begin starts a new run.

@@ -23,8 +23,8 @@ func TestScores(t *testing.T) {
 	t.Parallel()
 	rows := mustRun(t, "long", "")
 	s := score(rows)
-	worse := len(rows) != 70 || s.median > 0.050 || s.worst > 0.29 || s.near < 70 || len(s.inexact)+len(s.misordered) > 0
-	for i, limit := range []float64{0.005, 0.005, 0.135, 0.005, 0.09} {
+	worse := len(rows) != 70 || s.median > 0.047 || s.worst > 0.285 || s.near < 70 || len(s.inexact)+len(s.misordered) > 0
+	for i, limit := range []float64{0.005, 0.005, 0.08, 0.005, 0.085} {
 		worse = worse || estimates()[i].medianError(rows) > limit
 	}
 	if worse {
