@@ -119,7 +119,7 @@ func (c cellRun) section(ctx context.Context, s split.Section) error {
 		c.session = New().session
 	default:
 		start := time.Now()
-		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(ctx, c.out, c.session)); err != nil || s.Magic == "" {
+		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(c.out, c.session)); err != nil || s.Magic == "" {
 			return err
 		}
 		c.out.Display(display.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start)))})

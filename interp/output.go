@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"context"
 	"io"
 	"strings"
 	"sync"
@@ -15,15 +14,14 @@ import (
 // A cellOutput leads a cell's streams and warnings to the front end.
 type cellOutput struct {
 	jupyter.Frontend
-	ctx     context.Context
 	session *session.Session
 
 	mu     sync.Mutex
 	unread strings.Reader // the rest of the line that the user last typed
 }
 
-func newCellOutput(ctx context.Context, out jupyter.Frontend, s *session.Session) *cellOutput {
-	return &cellOutput{Frontend: out, ctx: ctx, session: s}
+func newCellOutput(out jupyter.Frontend, s *session.Session) *cellOutput {
+	return &cellOutput{Frontend: out, session: s}
 }
 
 func (o *cellOutput) Warn(d *diag.Diagnostic) {
@@ -36,7 +34,8 @@ func (o *cellOutput) Read(b []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.unread.Len() == 0 {
-		line, err := o.Input(o.ctx, "")
+		// With the cell's own context, the read could return before the interrupt had stopped the reader.
+		line, err := o.Input(o.session.Context(), "")
 		if err != nil {
 			return 0, err
 		}

@@ -37,8 +37,8 @@ func (o *cellOutput) Interact(a session.Action) bool {
 	screen, ok := o.Frontend.(jupyter.Screen)
 	s := o.session
 	return ok && screen.Interact(a.Controls,
-		func(out jupyter.Frontend) *jupyter.Failure { return failure(s, a.First(newCellOutput(o.ctx, out, s))) },
+		func(out jupyter.Frontend) *jupyter.Failure { return failure(s, a.First(newCellOutput(out, s))) },
 		func(ctx context.Context, values []int, out jupyter.Frontend) *jupyter.Failure {
-			return failure(s, a.Again(ctx, values, newCellOutput(ctx, out, s)))
+			return failure(s, a.Again(ctx, values, newCellOutput(out, s)))
 		})
 }

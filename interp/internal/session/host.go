@@ -21,7 +21,7 @@ type host struct{ s *Session }
 
 func (h host) out() Output { return *h.s.output.Load() }
 
-func (h host) Context() context.Context { return h.s.machine.Current().Context() }
+func (h host) Context() context.Context { return h.s.Context() }
 func (h host) Line(at diag.Pos) string  { return h.s.Line(at) }
 func (h host) Warn(d *diag.Diagnostic)  { h.out().Warn(d) }
 func (h host) Stdin() io.Reader         { return h.out().Stdin() }

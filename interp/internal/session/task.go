@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"maps"
 	"weak"
 
@@ -16,6 +17,9 @@ func (s *Session) begin() *machine.Task {
 	s.tasks[weak.Make(task)] = true
 	return task
 }
+
+// Context returns a context that is cancelled once the latest cell has been stopped.
+func (s *Session) Context() context.Context { return s.machine.Current().Context() }
 
 // Close stops the goroutines that any cell has left running. After it the session runs nothing.
 func (s *Session) Close() {
