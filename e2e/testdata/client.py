@@ -20,7 +20,9 @@ Message = dict[str, Any]
 PATIENCE = 120  # seconds; only a failing test waits that long
 
 
-class Kernel(unittest.TestCase):
+class Harness(unittest.TestCase):
+    """Gives each test a kernel of its own."""
+
     def setUp(self) -> None:
         self.start("tcp", "127.0.0.1")
 
@@ -71,6 +73,8 @@ class Kernel(unittest.TestCase):
     def check(self, code: str, want: str) -> None:
         self.assertEqual(self.printed(self.client.execute(code)), want)
 
+
+class Kernel(Harness):
     def test_execute(self) -> None:
         reply, outputs = self.finish(self.client.execute('x := 6\nfmt.Println("héllo")\nx * 7'))
         self.assertEqual((reply["status"], reply["execution_count"]), ("ok", 1))
