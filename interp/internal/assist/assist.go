@@ -131,13 +131,18 @@ func (p place) callee() *ast.Ident {
 	return nil
 }
 
-// Defined reports whether the name at an offset means something there. That of a package needs a dot after it.
+// Defined reports whether the name at an offset can start an operand there.
+// That of a package, a type or a function needs a dot or a bracket after it.
 func (a Assistant) Defined(code string, at int) (defined bool) {
 	start, end := word(code, at)
 	a.visit(code, at, code[start:end], func(p place) {
-		obj := p.object(p.id)
-		_, pkg := obj.(*types.PkgName)
-		defined = obj != nil && (!pkg || strings.HasPrefix(code[end:], "."))
+		switch p.object(p.id).(type) {
+		case nil:
+		case *types.Var, *types.Const:
+			defined = true
+		default:
+			defined = strings.IndexAny(code[end:], ".([{") == 0
+		}
 	})
 	return defined
 }
