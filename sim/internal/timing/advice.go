@@ -111,9 +111,12 @@ func (a adviser) work() {
 	}
 	if p.Work.DivergentBranches > 0 {
 		at := slices.MaxFunc(p.Lines, func(a, b result.Line) int { return cmp.Compare(a.DivergentBranches, b.DivergentBranches) })
-		a.try(at.Pos, func(m *model) { m.converged = true },
-			"Sub-groups go both ways here, so that a mean of %.3g of their %d work-items are active. Give neighbouring work-items the same way to go.",
-			p.Work.ActiveLanes, p.SubGroupSize)
+		// Where few sub-groups are divided, neighbours agree already, and only the edge of a range is left.
+		if 4*at.DivergentBranches >= at.Branches {
+			a.try(at.Pos, func(m *model) { m.converged = true },
+				"Sub-groups go both ways here, so that a mean of %.3g of their %d work-items are active. Give neighbouring work-items the same way to go.",
+				p.Work.ActiveLanes, p.SubGroupSize)
+		}
 	}
 	if a.now.path.parts[waiting] == 0 {
 		return
