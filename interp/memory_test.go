@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"math"
 	"runtime"
 	"strings"
 	"testing"
@@ -47,19 +48,24 @@ func TestRepeatedCellLeavesMemoryFlat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			nb, count := interp.New(), 1
 			mustRun(t, nb, "q := sim.NewQueue(sim.H100())")
+			// The records of what has been collected are dropped in batches, so the heap rises and falls.
+			// A leak raises its least size over the last runs.
 			repeat := func(n int) float64 {
+				least := math.Inf(1)
 				for i := range n {
-					if i == n-1 {
-						liveBytes() // the last run drops the records of what has been collected
+					if i >= n-warm && i%4 == 0 {
+						least = min(least, liveBytes())
+					} else if i%8 == 0 {
+						runtime.GC() // keeps a batch shorter than those runs
 					}
 					count++
 					if failure := execute(t, nb, count, strings.Clone(code), new(screen)); failure != nil {
 						t.Fatal(failure.Traceback)
 					}
 				}
-				return liveBytes()
+				return least
 			}
-			before := repeat(warm)
+			before := repeat(2 * warm)
 			kept := (repeat(runs) - before) / runs
 			if t.Logf("%.0f bytes a run", kept); kept > allowed {
 				t.Errorf("each run keeps more than %d bytes", allowed)
