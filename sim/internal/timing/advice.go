@@ -112,7 +112,7 @@ func (a adviser) work() {
 	if p.Work.DivergentBranches > 0 {
 		at := slices.MaxFunc(p.Lines, func(a, b result.Line) int { return cmp.Compare(a.DivergentBranches, b.DivergentBranches) })
 		// Where few sub-groups are divided, neighbours agree already, and only the edge of a range is left.
-		if 4*at.DivergentBranches >= at.Branches {
+		if at.DivergentBranches >= at.Branches/4 {
 			a.try(at.Pos, func(m *model) { m.converged = true },
 				"Sub-groups go both ways here, so that a mean of %.3g of their %d work-items are active. Give neighbouring work-items the same way to go.",
 				p.Work.ActiveLanes, p.SubGroupSize)
