@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 # LANEBOOK_TOOLS names a conda environment that already has these packages.
 tools=${LANEBOOK_TOOLS:-$PWD/.cache/tools}
-packages=(jupyterlab=4 ipywidgets=8 nbconvert-core=7 jupyter_kernel_test=0.7 golangci-lint=2.12)
+packages=(jupyterlab=4 ipywidgets=8 nbconvert-core=7 jupyter_kernel_test=0.7 nbgrader=0.9 papermill=2 jupyterhub=5 golangci-lint=2.12)
 
 # The same setting as install.sh, so that the two share compiled packages.
 export CGO_ENABLED=0
@@ -74,15 +74,24 @@ generated() {
 	}
 }
 
+# golangci-lint caches findings with their absolute paths. Those of another checkout
+# would escape its exclusions, so each place has a cache of its own.
+lint() { GOLANGCI_LINT_CACHE=$PWD/.cache/lint/$(cksum <<<"$PWD" | cut -d' ' -f1) golangci-lint run ./...; }
+
 # The race detector needs cgo, although the product does not.
 races() { CGO_ENABLED=1 go test -vet=off -race -short -timeout 15m ./jupyter/... ./sim/... ./interp/...; }
 
-failed=
+failed= recap=
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
 step() {
 	local name=$1 start=$SECONDS
 	shift
 	echo "== $name"
-	"$@" || failed="$failed, $name"
+	if ! "$@" 2>&1 | tee "$log"; then
+		failed="$failed, $name"
+		recap+="== $name failed"$'\n'$(grep -v -e '^ok' -e 'no test files' "$log" | tail -n 40 || true)$'\n'
+	fi
 	echo "== $name took $((SECONDS - start)) s"
 }
 
@@ -96,11 +105,12 @@ step gofmt formatted
 step "go mod tidy" go mod tidy -diff
 step "go generate" generated
 step "go vet" go vet ./...
-step golangci-lint golangci-lint run ./...
+step golangci-lint lint
 step "go test" go test -vet=off -timeout 15m ./...
 step "go test -race" races
 
 if [ -n "$failed" ]; then
+	printf '%s' "$recap"
 	echo "FAILED after $SECONDS s: ${failed#, }"
 	exit 1
 fi
