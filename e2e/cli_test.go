@@ -70,7 +70,8 @@ func TestWrongCalls(t *testing.T) {
 	for call, cause := range map[string]string{
 		"launch":                          `unknown command "launch"`,
 		"run":                             "needs a .go or .ipynb file",
-		"run ok.go ok.go":                 "takes one",
+		"run a.ipynb b.ipynb -o c.ipynb":  "use --in-place",
+		"run ok.ipynb --jobs 0":           "at least 1",
 		"run --fast ok.go":                "--fast",
 		"run notes.txt":                   "neither a .go nor an .ipynb",
 		"run absent.go":                   "absent.go: no such file",

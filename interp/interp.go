@@ -45,7 +45,7 @@ func failure(s *session.Session, err error) *jupyter.Failure {
 		return &jupyter.Failure{Name: "interrupted", Message: "the cell was interrupted", Traceback: []string{"the cell was interrupted"}}
 	}
 	message, _, _ := strings.Cut(d.Message, "\n")
-	return &jupyter.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(s.Line), "\n")}
+	return &jupyter.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(s.Line), "\n"), Diagnostic: d}
 }
 
 // IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.

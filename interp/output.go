@@ -7,6 +7,7 @@ import (
 
 	"lanebook/internal/diag"
 	"lanebook/internal/display"
+	"lanebook/internal/seam"
 	"lanebook/interp/internal/session"
 	"lanebook/jupyter"
 )
@@ -26,6 +27,11 @@ func newCellOutput(out jupyter.Frontend, s *session.Session) *cellOutput {
 
 func (o *cellOutput) Warn(d *diag.Diagnostic) {
 	o.Display(display.Bundle{Text: d.Render(o.session.Line)})
+}
+
+func (o *cellOutput) Witness() (seam.Witness, bool) {
+	w, ok := o.Frontend.(seam.Witness)
+	return w, ok
 }
 
 func (o *cellOutput) Stdin() io.Reader { return o }

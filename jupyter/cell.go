@@ -11,14 +11,21 @@ import (
 	"lanebook/jupyter/internal/nbformat"
 )
 
+// A cellFrontend is a *frontend, or something that adds to one.
+type cellFrontend interface {
+	Frontend
+	prompt() int
+	end()
+}
+
 // runCell executes code, and has passed on all of its output when it returns.
-func runCell(ctx context.Context, in Interpreter, code string, out *frontend) (failure *Failure) {
+func runCell(ctx context.Context, in Interpreter, code string, out cellFrontend) (failure *Failure) {
 	if len(code) > maxCell {
 		return refusal(diag.Errorf(diag.Pos{}, diag.Budget, "the cell has %d bytes, and the limit is %s", len(code), mebibytes(maxCell)).
 			Help("keep large data in a file, and read it from there"))
 	}
 	defer out.end()
-	if fault := protect(func() { failure = in.Execute(ctx, Cell{Code: code, Count: out.count}, out) }); fault != nil {
+	if fault := protect(func() { failure = in.Execute(ctx, Cell{Code: code, Count: out.prompt()}, out) }); fault != nil {
 		return fault
 	}
 	return failure
@@ -50,7 +57,7 @@ func refusal(err error) *Failure {
 	d := diag.Errorf(diag.Pos{}, diag.Unsupported, "%v", err)
 	errors.As(err, &d)
 	text := d.Render(func(diag.Pos) string { return "" })
-	return &Failure{Name: string(d.Code), Message: d.Message, Traceback: strings.Split(text, "\n")}
+	return &Failure{Name: string(d.Code), Message: d.Message, Traceback: strings.Split(text, "\n"), Diagnostic: d}
 }
 
 // lines returns what the user sees, which is never nothing.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"lanebook/internal/diag"
 	"lanebook/internal/display"
 )
 
@@ -45,6 +46,8 @@ type Failure struct {
 	Name      string   // the diagnostic's code
 	Message   string   // one line
 	Traceback []string // the lines that the user sees
+
+	Diagnostic *diag.Diagnostic // from which those were made; may be nil
 }
 
 // Completeness is the answer to an is_complete_request.

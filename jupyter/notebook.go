@@ -21,6 +21,10 @@ const maxStored = 64 << 20
 type Notebook struct {
 	path string // absolute
 	file *nbformat.Notebook
+
+	// Of the last run:
+	ledgers []*ledger
+	models  map[string]int
 }
 
 // ReadNotebook reads a notebook whose cells are Go.
@@ -39,7 +43,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	return &Notebook{path, file}, nil
+	return &Notebook{path: path, file: file}, nil
 }
 
 // RunOptions are the options of [Notebook.Run].
@@ -49,6 +53,9 @@ type RunOptions struct {
 
 	// AllowErrors runs the cells after one that fails.
 	AllowErrors bool
+
+	// Profiles keeps the profiles and reports of all commands, for [Notebook.Cells].
+	Profiles bool
 }
 
 // A CellError is the failure of one of a notebook's cells.
@@ -64,23 +71,39 @@ type CellError struct {
 func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (failed []CellError) {
 	nb.file.Describe("kernelspec", map[string]string{"name": kernelName, "display_name": displayName, "language": language})
 	nb.file.Describe("language_info", languageInfo())
-	r := &runner{RunOptions: opts, records: map[*nbformat.Cell]*record{}}
+	r := &runner{RunOptions: opts, records: map[*nbformat.Cell]*record{}, models: map[string]int{}}
+	nb.ledgers, nb.models = nil, r.models
 	count := 0
 	for i, cell := range nb.file.Cells {
-		if cell.Type != nbformat.Code || cell.HasTag("skip-execution") {
+		if cell.Type != nbformat.Code {
+			continue
+		}
+		l := newLedger(i, cell)
+		nb.ledgers = append(nb.ledgers, l)
+		if cell.HasTag("skip-execution") {
+			l.Status = cellSkipped
 			continue
 		}
 		cell.Clear()
-		if ctx.Err() != nil || len(failed) > 0 && !opts.AllowErrors || strings.TrimSpace(cell.Source) == "" {
+		if strings.TrimSpace(cell.Source) == "" {
+			l.Status = cellSkipped
+			continue
+		}
+		if ctx.Err() != nil || len(failed) > 0 && !opts.AllowErrors {
 			continue
 		}
 		count++
-		cell.Count = count
-		if f := r.run(ctx, in, cell); f != nil && !cell.HasTag("raises-exception") {
+		cell.Count, l.Count = count, count
+		if f := r.run(ctx, in, cell, l); f != nil && !cell.HasTag("raises-exception") {
 			failed = append(failed, CellError{i, *f})
 		}
 	}
 	r.finish()
+	for _, l := range nb.ledgers {
+		for _, o := range nb.file.Cells[l.Cell-1].Outputs {
+			l.Outputs = append(l.Outputs, textOf(o))
+		}
+	}
 	return failed
 }
 
@@ -89,10 +112,11 @@ type runner struct {
 	RunOptions
 	batcher
 	records  map[*nbformat.Cell]*record
+	models   map[string]int
 	finished bool // goroutines may still print, but nothing more is taken
 }
 
-func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell) *Failure {
+func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l *ledger) *Failure {
 	rec := new(record)
 	r.locked(func() { r.records[cell] = rec })
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -114,13 +138,14 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell) *
 			rec.add(o)
 		}
 	}}
-	failure := runCell(ctx, in, cell.Source, out)
+	failure := runCell(ctx, in, cell.Source, witness{out, r, l})
 	if errors.Is(context.Cause(ctx), tooMuch) {
 		failure = refusal(tooMuch)
 	}
 	if failure != nil {
 		out.show(failure.output())
 	}
+	r.locked(func() { l.end(failure) })
 	return failure
 }
 

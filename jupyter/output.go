@@ -71,6 +71,8 @@ type frontend struct {
 	partial [2][]byte // for each stream, the start of a character; guarded by mu
 }
 
+func (f *frontend) prompt() int { return f.count }
+
 func (f *frontend) Stdout() io.Writer { return stream{f, 0} }
 func (f *frontend) Stderr() io.Writer { return stream{f, 1} }
 

@@ -3,7 +3,7 @@
 // Usage:
 //
 //	lanebook run FILE.go
-//	lanebook run NOTEBOOK.ipynb [-o OUT] [--allow-errors]
+//	lanebook run NOTEBOOK... [OPTIONS]
 //	lanebook install [--prefix DIR] [--echarts FILE] [--uninstall]
 //	lanebook kernel CONNECTION_FILE
 //
@@ -33,9 +33,13 @@ const usage = `lanebook runs Go on a simulated GPU or FPGA, in Jupyter or withou
 
 Usage:
   lanebook run FILE.go             run a program
-  lanebook run NOTEBOOK.ipynb      run a notebook, and print its outputs
+  lanebook run NOTEBOOK...         run notebooks, and print their outputs
       -o, --output OUT             write them to OUT.ipynb or OUT.html instead
+      --in-place                   write them to each notebook itself
+      --json                       print each notebook's results as a line of JSON
       --allow-errors               go on after a cell fails
+      --timeout DURATION           stop a notebook after this long, such as 90s
+      -j, --jobs N                 run N notebooks at once, not one for each core
   lanebook install                 copy this binary, and register it with Jupyter
       --prefix DIR                 in DIR/bin and DIR/share/jupyter, not in your home
       --echarts FILE               with this echarts.min.js, for live charts

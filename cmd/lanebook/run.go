@@ -2,11 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
 
 	"lanebook/internal/atomicfile"
 	"lanebook/internal/textfile"
@@ -14,11 +20,61 @@ import (
 	"lanebook/jupyter"
 )
 
+// runOptions are the options of the run command.
+type runOptions struct {
+	output      string
+	inPlace     bool
+	allowErrors bool
+	json        bool
+	jobs        int
+	timeout     time.Duration
+	child       bool // this process runs one notebook for another
+
+	given       []string // all options as they were typed, for children
+	forNotebook string   // one of them that means nothing for a program
+}
+
+// parse adds o's flags to those of flags, and returns the files. Options may come before or after those.
+func (o *runOptions) parse(flags *pflag.FlagSet, args []string) (paths []string, err error) {
+	own := newFlags("run")
+	own.StringVarP(&o.output, "output", "o", "", "")
+	own.BoolVar(&o.inPlace, "in-place", false, "")
+	own.BoolVar(&o.allowErrors, "allow-errors", false, "")
+	own.BoolVar(&o.json, "json", false, "")
+	own.IntVarP(&o.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "")
+	own.DurationVar(&o.timeout, "timeout", 0, "")
+	own.BoolVar(&o.child, "child", false, "")
+	flags.AddFlagSet(own)
+	err = flags.ParseAll(args, func(f *pflag.Flag, value string) error {
+		if value == "" { // most often a shell variable that was never set
+			return fmt.Errorf("--%s has an empty value", f.Name)
+		}
+		if o.given = append(o.given, "--"+f.Name+"="+value); own.Lookup(f.Name) != nil {
+			o.forNotebook = "--" + f.Name
+		}
+		return flags.Set(f.Name, value)
+	})
+	switch paths = flags.Args(); {
+	case err != nil:
+		return nil, badCall("%w", err)
+	case len(paths) == 0:
+		return nil, badCall("run needs a .go or .ipynb file")
+	case o.output != "" && len(paths) > 1:
+		return nil, badCall("-o takes the outputs of one notebook, and there are %d: use --in-place", len(paths))
+	case o.output != "" && o.inPlace:
+		return nil, badCall("give -o or --in-place, and not both")
+	case o.jobs < 1:
+		return nil, badCall("--jobs must be at least 1")
+	case o.timeout < 0:
+		return nil, badCall("--timeout cannot be negative")
+	}
+	return paths, nil
+}
+
 func (c console) run(args []string) (status int, err error) {
+	var o runOptions
 	flags := newFlags("run")
-	output := flags.StringP("output", "o", "", "")
-	allowErrors := flags.Bool("allow-errors", false, "")
-	path, err := parse(flags, args, ".go or .ipynb file")
+	paths, err := o.parse(flags, args)
 	if err != nil {
 		return 0, err
 	}
@@ -28,15 +84,15 @@ func (c console) run(args []string) (status int, err error) {
 	defer stop()
 	context.AfterFunc(ctx, stop)
 
-	switch ext := extension(path); {
-	case ext == ".ipynb":
-		status, err = c.runNotebook(ctx, path, *output, *allowErrors)
-	case ext != ".go":
-		err = badCall("%s is neither a .go nor an .ipynb file", path)
-	case flags.NFlag() > 0:
-		err = badCall("-o and --allow-errors are for notebooks, and %s is a program", path)
-	default:
+	switch path := paths[0]; {
+	case o.child:
+		status, err = c.runNotebook(obey(ctx, c.stdin), path, &o)
+	case len(paths) > 1 || o.json:
+		status, err = c.runMany(ctx, paths, &o)
+	case extension(path) == ".go" && o.forNotebook == "":
 		status, err = c.runProgram(ctx, path)
+	default:
+		status, err = c.runNotebook(ctx, path, &o)
 	}
 	if ctx.Err() != nil {
 		status = exitInterrupted
@@ -57,38 +113,93 @@ func (c console) runProgram(ctx context.Context, path string) (status int, err e
 	return interp.RunProgram(ctx, path, src, c.stdin, c.stdout, c.stderr), nil
 }
 
-func (c console) runNotebook(ctx context.Context, path, output string, allowErrors bool) (status int, err error) {
-	opts := jupyter.RunOptions{AllowErrors: allowErrors}
-	if output == "" {
-		opts.Stdout, opts.Stderr = c.stdout, c.stderr
-	} else if output, err = checkOutput(output); err != nil {
-		return 0, err
+// runNotebook runs one notebook in this process. With --json it prints the report and nothing else.
+func (c console) runNotebook(ctx context.Context, path string, o *runOptions) (status int, err error) {
+	r := newReport(path)
+	if !o.json {
+		err = c.execute(ctx, r, o)
+		return r.Status.exit(), err
 	}
-	nb, err := jupyter.ReadNotebook(path)
+	if err := (console{c.stdin, io.Discard, io.Discard}).execute(ctx, r, o); err != nil {
+		r.Status, r.Error = statusRefused, err.Error()
+	}
+	return r.Status.exit(), r.write(c.stdout)
+}
+
+// execute runs the notebook that r names, and fills in r.
+func (c console) execute(ctx context.Context, r *report, o *runOptions) (err error) {
+	path, output := r.File, o.output
+	if o.inPlace {
+		output = path
+	}
+	nb, err := readNotebook(path, o)
 	if err != nil {
-		return 0, err
+		return err
+	}
+	if output != "" {
+		if output, err = checkOutput(output); err != nil {
+			return err
+		}
+	}
+	opts := jupyter.RunOptions{AllowErrors: o.allowErrors, Profiles: o.json}
+	if output == "" && !o.json {
+		opts.Stdout, opts.Stderr = c.stdout, c.stderr
 	}
 	// Cells see the notebook's folder, as they do in Jupyter.
 	if err := os.Chdir(filepath.Dir(path)); err != nil {
-		return 0, err
+		return err
+	}
+	if o.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, o.timeout)
+		defer cancel()
 	}
 	for _, f := range nb.Run(ctx, interp.New(), opts) {
-		status = exitUserError
-		if output != "" {
+		r.Status = statusFailed
+		if opts.Stderr == nil {
 			fmt.Fprintln(c.stderr, strings.Join(f.Traceback, "\n"))
 		}
 		fmt.Fprintf(c.stderr, "lanebook: %s: cell %d failed\n", path, f.Index+1)
 	}
-	if output == "" {
-		return status, nil
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		r.timedOut(o.timeout)
+		fmt.Fprintf(c.stderr, "lanebook: %s: %s\n", path, r.Error)
+	case ctx.Err() != nil:
+		r.Status = statusInterrupted
 	}
+	if o.json {
+		r.Models = nb.Models()
+		if r.Cells, err = nb.Cells(); err != nil {
+			return err
+		}
+	}
+	if output == "" {
+		return nil
+	}
+	return save(nb, output)
+}
+
+func readNotebook(path string, o *runOptions) (*jupyter.Notebook, error) {
+	switch ext := extension(path); {
+	case ext == ".ipynb":
+		return jupyter.ReadNotebook(path)
+	case ext != ".go":
+		return nil, badCall("%s is neither a .go nor an .ipynb file", path)
+	case o.forNotebook == "--child":
+		return nil, badCall("%s is a program: run it by itself, and without --json", path)
+	}
+	return nil, badCall("%s is for notebooks, and %s is a program", o.forNotebook, path)
+}
+
+func save(nb *jupyter.Notebook, path string) (err error) {
 	var data []byte
-	if extension(output) == ".ipynb" {
+	if extension(path) == ".ipynb" {
 		data = nb.IPYNB()
 	} else if data, err = nb.HTML(installedECharts()); err != nil {
-		return 0, err
+		return err
 	}
-	return status, atomicfile.Write(output, data, 0o666)
+	return atomicfile.Write(path, data, 0o666)
 }
 
 // checkOutput finds the usual faults of an output path before a long run, and makes it absolute.

@@ -44,6 +44,12 @@ type Cell struct {
 // Clear forgets the outputs with which a code cell was saved.
 func (c *Cell) Clear() { c.cleared, c.Count, c.Outputs = true, 0, nil }
 
+// ID returns the cell's id, or "".
+func (c *Cell) ID() string { return field[string](c.fields, "id") }
+
+// Metadata returns the cell's metadata, which is a JSON object.
+func (c *Cell) Metadata() json.RawMessage { return c.fields["metadata"] }
+
 // HasTag reports whether the cell has a tag.
 func (c *Cell) HasTag(tag string) bool {
 	return slices.Contains(field[[]string](field[object](c.fields, "metadata"), "tags"), tag)

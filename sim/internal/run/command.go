@@ -27,6 +27,9 @@ func (rt *Runtime) NewQueue(at *seam.Site, d device.Device, inOrder bool) *Queue
 	rt.enter()
 	defer rt.leave(at)
 	device.Validate(&d)
+	if w, ok := rt.Host.(seam.Witness); ok {
+		w.UsedDevice(d.Name, d.ModelVersion)
+	}
 	return &Queue{Device: d, InOrder: inOrder, rt: rt}
 }
 
@@ -199,6 +202,7 @@ func (rt *Runtime) finish(c *Command) {
 	c.profile.Time, c.profile.Migration = device.Duration(c.length), device.Duration(c.moving)
 	c.state, c.task, c.accessors = ended, nil, nil
 	rt.queued = slices.DeleteFunc(rt.queued, func(other *Command) bool { return other == c })
+	rt.testify(c)
 }
 
 // tidy makes the runtime fit to go on after an error. What has not ended is abandoned, and the pipes are emptied.

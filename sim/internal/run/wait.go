@@ -225,6 +225,9 @@ func (rt *Runtime) catch(f func()) (failed bool) {
 }
 
 func (rt *Runtime) record(d *diag.Diagnostic) {
+	if w, ok := rt.Host.(seam.Witness); ok {
+		w.Diagnosed(d, d.Render(rt.Host.Line), len(rt.recordings) > 0)
+	}
 	for _, r := range rt.recordings {
 		r.Diagnostics = append(r.Diagnostics, d)
 	}
