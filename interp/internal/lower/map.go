@@ -89,11 +89,11 @@ func (l *lowering) startRange(i *ssa.Range) {
 		l.op(apply1(dst, src, func(s string) *stringIter { return &stringIter{s: s} }))
 		return
 	}
-	r := l.typeOf(src).R
-	l.op(func(f *frame) {
+	t, walker := l.Type(i.X.Type()), new(value.Walker)
+	l.op(exclusive(&l.m.Maps, func(f *frame) {
 		m := pointer(f, src) // a copy, since the register may change during the loop
-		*machine.At[*reflect.MapIter](f, dst) = value.At(r, unsafe.Pointer(&m)).MapRange()
-	})
+		*machine.At[*value.Walk](f, dst) = walker.Start(t.At(unsafe.Pointer(&m)))
+	}))
 }
 
 func (l *lowering) next(i *ssa.Next) {
@@ -117,14 +117,13 @@ func (l *lowering) next(i *ssa.Next) {
 	}
 	m := l.mapReg(i.Iter.(*ssa.Range).X)
 	l.op(exclusive(&l.m.Maps, func(f *frame) {
-		it := *machine.At[*reflect.MapIter](f, iter)
-		more := it.Next()
+		k, v, more := (*machine.At[*value.Walk](f, iter)).Next()
 		*machine.At[bool](f, ok) = more
 		if more && wantKey {
-			value.At(m.r.Key(), f.Addr(key)).SetIterKey(it)
+			value.At(m.r.Key(), f.Addr(key)).Set(k)
 		}
 		if more && wantElem {
-			m.elem(f, elem).SetIterValue(it)
+			m.elem(f, elem).Set(v)
 		}
 	}))
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"go/types"
 	"io"
-	"math/rand/v2"
 	"reflect"
 	"sort"
 	"strings"
@@ -43,13 +42,6 @@ func boxOverrides() map[string]any {
 			return reflect.TypeOf(x)
 		},
 
-		"math/rand/v2.N": intrinsic(func(_ *machine.Frame, in, out []value.Value) {
-			if in[0].V.CanInt() {
-				out[0].V.SetInt(rand.N(in[0].V.Int()))
-			} else {
-				out[0].V.SetUint(rand.N(in[0].V.Uint()))
-			}
-		}),
 		"maps.clone": func(f *machine.Frame, m any) any {
 			f.Machine().Maps.Lock()
 			defer f.Machine().Maps.Unlock()

@@ -36,6 +36,7 @@ type Library struct {
 	runtime   seam.Runtime
 	console   Console
 	process   *process
+	generator generator
 	packages  map[string]*symbols.Package
 	named     map[string]reflect.Type // every named type met so far, by path and name
 	walked    map[reflect.Type]bool
@@ -51,6 +52,7 @@ func New(program string, runtime seam.Runtime, console Console) *Library {
 	}
 	for _, table := range []map[string]any{
 		l.process.overrides(), errorOverrides(), syncOverrides(), new(parking).overrides(), boxOverrides(), jsonOverrides(),
+		l.generator.overrides(),
 	} {
 		maps.Copy(l.overrides, table)
 	}

@@ -106,6 +106,7 @@ func (s *Session) Cell(ctx context.Context, name, code string, out Output) error
 // Program runs a program, and then stops its goroutines. Its error is like that of Cell.
 func (s *Session) Program(ctx context.Context, name string, src []byte, out Output) error {
 	s.output.Store(&out)
+	s.library.Randomize()
 	defer func() { s.machine.Current().Stop(machine.ErrInterrupted) }()
 	return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
 		checked, fault := s.checker.Program(name, src)
