@@ -7,6 +7,7 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
+	"lanebook/sim/internal/number"
 )
 
 // Sync is a memory order or scope. Atomics default to Relaxed and DeviceScope, as in CUDA.
@@ -119,7 +120,7 @@ func (n notebook) atomicExchange(at *seam.Site, p, v reflect.Value, _ ...Sync) r
 func (n notebook) atomicCompareExchange(at *seam.Site, p, old, v reflect.Value, _ ...Sync) (seen reflect.Value, swapped bool) {
 	seen = n.atomically(at, p, true, func(place reflect.Value) {
 		if swapped = place.Equal(old); place.CanFloat() {
-			swapped = bitsOf(place) == bitsOf(old)
+			swapped = number.BitsOf(place) == number.BitsOf(old)
 		}
 		if swapped {
 			place.Set(v)
@@ -131,38 +132,18 @@ func (n notebook) atomicCompareExchange(at *seam.Site, p, old, v reflect.Value, 
 func (n notebook) atomicUpdate(op ir.Op) func(*seam.Site, reflect.Value, reflect.Value, ...Sync) reflect.Value {
 	return func(at *seam.Site, p, v reflect.Value, _ ...Sync) reflect.Value {
 		return n.atomically(at, p, true, func(place reflect.Value) {
-			t := typeOf(v.Type())
-			store(place.Addr().UnsafePointer(), t, ir.Eval(op, t, t, bitsOf(place), bitsOf(v)))
+			t := number.TypeOf(v.Type())
+			store(place.Addr().UnsafePointer(), t, ir.Eval(op, t, t, number.BitsOf(place), number.BitsOf(v)))
 		})
 	}
 }
 
 func (n notebook) accumulate(at *seam.Site, p, v reflect.Value, op Op) {
-	combine, ok := ir.Combiner(uint64(op), typeOf(v.Type()))
+	combine, ok := ir.Combiner(uint64(op), number.TypeOf(v.Type()))
 	if !ok {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Accumulate has an operation that does not apply").Help("%s", ir.CombinerHelp))
 	}
 	n.atomicUpdate(combine)(at, p, v)
-}
-
-// typeOf returns the IR's type for a number.
-func typeOf(t reflect.Type) ir.Type {
-	return [...]ir.Type{
-		reflect.Int: ir.I64, reflect.Int8: ir.I8, reflect.Int16: ir.I16, reflect.Int32: ir.I32, reflect.Int64: ir.I64,
-		reflect.Uint: ir.U64, reflect.Uint8: ir.U8, reflect.Uint16: ir.U16, reflect.Uint32: ir.U32, reflect.Uint64: ir.U64,
-		reflect.Float32: ir.F32, reflect.Float64: ir.F64,
-	}[t.Kind()]
-}
-
-// bitsOf returns a number as the IR holds it.
-func bitsOf(v reflect.Value) uint64 {
-	switch {
-	case v.CanInt():
-		return uint64(v.Int())
-	case v.CanUint():
-		return v.Uint()
-	}
-	return ir.FromFloat(typeOf(v.Type()), v.Float())
 }
 
 func store(p unsafe.Pointer, t ir.Type, x uint64) {

@@ -13,6 +13,7 @@ import (
 
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
+	"lanebook/sim/internal/judge"
 	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/run"
 )
@@ -154,6 +155,9 @@ func (n notebook) replacements() map[string]any {
 		"chart.XY":      n.chartXY,
 		"chart.Values":  n.chartValues,
 		"chart.HeatMap": n.chartHeatMap,
+
+		"grade.Run":      gradeRun,
+		"grade.Computed": judge.Computed,
 	}
 	for name, arity := range map[string]int{
 		"Local": 2, "LocalSlice": 3, "Reduce": 3, "InclusiveScan": 3, "ExclusiveScan": 3,

@@ -1,14 +1,13 @@
 package sim
 
 import (
-	"fmt"
-	"math"
 	"reflect"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/internal/seam"
 	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/judge"
+	"lanebook/sim/internal/number"
 	"lanebook/sim/internal/view"
 )
 
@@ -50,6 +49,10 @@ func (n notebook) record(at *seam.Site, f func()) *Trace {
 	return t
 }
 
+func gradeRun(at *seam.Site, q *Queue, name string, f func(), inputs ...reflect.Value) *judge.Result {
+	return judge.Run(at, q.queue, name, f, inputs)
+}
+
 // Expect is an error with the given message, formatted as by fmt.Sprintf, unless ok holds.
 func Expect(ok bool, format string, args ...any) { expect(caller(), ok, format, args...) }
 
@@ -73,28 +76,7 @@ func (n notebook) expectClose(at *seam.Site, got, want reflect.Value, tolerance 
 	expect(at, got.Len() == want.Len(), "%s has %d elements, want %d", name, got.Len(), want.Len())
 	n.rt.Touch(at, seam.Load, got, 0)
 	n.rt.Touch(at, seam.Load, want, 1)
-	first, wrong := "", 0
-	for i := range got.Len() {
-		if g, w := got.Index(i), want.Index(i); !within(g, w, tolerance) {
-			if wrong++; wrong == 1 {
-				first = fmt.Sprintf("%s[%d] is %s, want %s", name, i, ir.Format(typeOf(g.Type()), bitsOf(g)), ir.Format(typeOf(w.Type()), bitsOf(w)))
-			}
-		}
+	if _, text := number.Mismatch(name, got, want, tolerance); text != "" {
+		expect(at, false, "%s", text)
 	}
-	expect(at, wrong == 0, "%s (%d of %d elements differ by more than %g)", first, wrong, got.Len(), tolerance)
-}
-
-func within(got, want reflect.Value, tolerance float64) bool {
-	float := func(v reflect.Value) float64 {
-		return ir.ToFloat(ir.F64, ir.Eval(ir.Convert, typeOf(v.Type()), ir.F64, bitsOf(v), 0))
-	}
-	g, w := float(got), float(want)
-	distance := math.Abs(g - w)
-	switch {
-	case math.IsInf(g, 0) || math.IsInf(w, 0):
-		return g == w
-	case !got.CanFloat() && !want.CanFloat() && (g < 0) == (w < 0): // exactly, beyond what a float64 holds
-		distance = float64(max(bitsOf(got), bitsOf(want)) - min(bitsOf(got), bitsOf(want)))
-	}
-	return distance <= tolerance*max(1, math.Abs(w))
 }

@@ -11,6 +11,7 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
+	"lanebook/sim/internal/number"
 	"lanebook/sim/internal/run"
 )
 
@@ -37,19 +38,19 @@ func (n notebook) fillHost(at *seam.Site, s, v reflect.Value) {
 // generate sets each element of a slice of numbers.
 func (n notebook) generate(at *seam.Site, s reflect.Value, element func(i int) uint64) {
 	n.rt.Touch(at, seam.Store, s, 0)
-	t, base := typeOf(s.Type().Elem()), s.UnsafePointer()
+	t, base := number.TypeOf(s.Type().Elem()), s.UnsafePointer()
 	for i := range s.Len() {
 		store(unsafe.Add(base, i*t.Size()), t, element(i))
 	}
 }
 
 func (n notebook) iota(at *seam.Site, s, first reflect.Value) {
-	t, start := typeOf(first.Type()), bitsOf(first)
+	t, start := number.TypeOf(first.Type()), number.BitsOf(first)
 	n.generate(at, s, func(i int) uint64 { return ir.Eval(ir.Add, t, t, start, ir.Eval(ir.Convert, ir.I64, t, uint64(i), 0)) })
 }
 
 func (n notebook) random(at *seam.Site, s reflect.Value, seed uint64, low, high reflect.Value) {
-	t, lo, hi := typeOf(low.Type()), bitsOf(low), bitsOf(high)
+	t, lo, hi := number.TypeOf(low.Type()), number.BitsOf(low), number.BitsOf(high)
 	below := func(x uint64) bool { return ir.Eval(ir.Lt, t, ir.Bool, x, hi) == 1 }
 	if !below(lo) || t.Float() && !(high.Float()-low.Float() <= math.MaxFloat64) {
 		panic(diag.Errorf(at.Pos, diag.InvalidRange, "there are no uniform values from %s up to %s", ir.Format(t, lo), ir.Format(t, hi)).

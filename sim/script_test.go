@@ -73,7 +73,7 @@ func judge(t *testing.T, name, source string, o *outcome) {
 		if m == nil {
 			continue
 		}
-		codes[m[1]], errors = true, errors || m[1] != "same-value-race"
+		codes[m[1]], errors = true, errors || m[1] != "same-value-race" || strings.HasPrefix(m[2], "error")
 		cited := regexp.MustCompile(fmt.Sprintf(`%s:%d\b`, regexp.QuoteMeta(name), i+1))
 		quoted := regexp.MustCompile(`(?m)^ +\d+ \| .*$`)
 		if !strings.Contains(stderr, "["+m[1]+"]") || !cited.MatchString(stderr) || !strings.Contains(quoted.ReplaceAllString(stderr, ""), m[2]) {

@@ -106,7 +106,9 @@ func argument(param reflect.Type, t *value.Type, p unsafe.Pointer) reflect.Value
 		s := t.At(p)
 		elems := make([]reflect.Value, s.V.Len())
 		for i := range elems {
-			elems[i] = s.Index(i).V
+			if elems[i] = s.Index(i).V; elems[i].Kind() == reflect.Interface {
+				elems[i] = s.Index(i).Elem().V
+			}
 		}
 		return reflect.ValueOf(elems)
 	case param.Kind() == reflect.Interface && t.R.Kind() != reflect.Interface:

@@ -27,7 +27,7 @@ func memoryOf(path, name string) memory {
 	switch {
 	case path == SimPath && name == "Expect":
 		return untouched // it prints its arguments only if it fails
-	case path == SimPath, strings.HasPrefix(path, SimPath+"/internal/"), path == "runtime", path == "reflect" && name != "DeepEqual":
+	case path == SimPath, path == SimPath+"/grade", strings.HasPrefix(path, SimPath+"/internal/"), path == "runtime", path == "reflect" && name != "DeepEqual":
 		return untouched
 	case path == "fmt" && strings.Contains(strings.ToLower(name), "scan"), path == "sort":
 		return lentAny

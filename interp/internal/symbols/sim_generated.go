@@ -9,6 +9,7 @@ import (
 	sim "lanebook/sim"
 	sim_chart "lanebook/sim/chart"
 	sim_display "lanebook/sim/display"
+	sim_grade "lanebook/sim/grade"
 	reflect "reflect"
 
 	"lanebook/interp/internal/value"
@@ -495,6 +496,16 @@ func simPackage(importPath string) *Package {
 				"PNG":      reflect.TypeFor[sim_display.PNG](),
 				"Pane":     reflect.TypeFor[sim_display.Pane](),
 				"Table":    reflect.TypeFor[sim_display.Table](),
+			},
+		}
+	case "lanebook/sim/grade":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"Run": reflect.ValueOf(sim_grade.Run),
+			},
+			Types: map[string]reflect.Type{
+				"Figure": reflect.TypeFor[sim_grade.Figure](),
+				"Result": reflect.TypeFor[sim_grade.Result](),
 			},
 		}
 	}

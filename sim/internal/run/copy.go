@@ -135,6 +135,7 @@ func (rt *Runtime) copyDefined(dst, src span, elem memory.Element, at diag.Pos) 
 	if dst.bytes == 0 {
 		return
 	}
+	rt.auditCopy(at, dst, src)
 	from := src.allocation
 	whole := from == nil || from.AllDefined(src.offset, src.bytes)
 	to, offset := dst.allocation, dst.offset

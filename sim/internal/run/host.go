@@ -51,6 +51,7 @@ func (rt *Runtime) access(at *seam.Site, use seam.Use, p unsafe.Pointer, n int64
 	if a == nil || a.Kind != memory.Buffer {
 		rt.checkOrder(at, task, kind, p, n, what)
 	}
+	rt.auditAccess(at.Pos, use, p, n, what)
 	if task != nil {
 		task.remember(a, offset, kind, p, n)
 	}

@@ -148,6 +148,7 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 	if l.options.Sampled {
 		l.endSample()
 	}
+	l.audit()
 	l.counter.Fill(l.profile)
 	l.costs(l.model.finish(l.profile))
 	return true, true

@@ -44,6 +44,7 @@ type Runtime struct {
 	chains  []*chain   // of the commands that the host has not waited for
 	nextID  uint64     // of chains
 	excused *clock.Clock
+	audits  []*Audit // under way
 
 	now  device.Picoseconds // the host's modelled time
 	busy map[unit]device.Picoseconds
