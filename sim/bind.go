@@ -152,6 +152,8 @@ func (n notebook) replacements() map[string]any {
 		"ExpectClose": n.expectClose,
 
 		"Sweep":         n.sweep,
+		"ProfileCharts": n.profileCharts,
+		"ReportCharts":  n.reportCharts,
 		"chart.XY":      n.chartXY,
 		"chart.Values":  n.chartValues,
 		"chart.HeatMap": n.chartHeatMap,

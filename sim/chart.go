@@ -44,10 +44,39 @@ func LaneMap(p *Profile, access string) chart.Chart {
 // TouchMap shows which work-item touched which element of global memory, in a launch with up to 4,096 accesses.
 func TouchMap(p *Profile) chart.Chart { return sealed(view.TouchMap(present([]*Profile{p})[0])) }
 
+// ProfileCharts returns the charts in the view of a profile, folded ones too, so that they can be changed or saved.
+func ProfileCharts(p *Profile) []chart.Chart { return standard.profileCharts(caller(), p) }
+
+func (n notebook) profileCharts(_ *seam.Site, p *Profile) []chart.Chart {
+	return sealedAll(view.ProfileCharts(present([]*Profile{p})[0], n.rt.Host.Line))
+}
+
+// ReportCharts returns the charts in the view of a report, so that they can be changed or saved.
+func ReportCharts(r *Report) []chart.Chart { return standard.reportCharts(caller(), r) }
+
+func (n notebook) reportCharts(at *seam.Site, r *Report) []chart.Chart {
+	if r == nil {
+		panic(diag.Errorf(at.Pos, diag.NilDereference, "the report is nil").Help("only a kernel for an FPGA has one"))
+	}
+	return sealedAll(view.ReportCharts(r, n.rt.Host.Line))
+}
+
 // Timeline shows when each command ran, by queue, and the migrations before them. A cell that ends with a Trace shows it.
 func (t *Trace) Timeline() chart.Chart { return sealed(view.Timeline(t.moments, t.HostMigrations)) }
 
+// Charts returns the charts in the view of a trace: its Timeline, and what commands on an FPGA moved over PCIe, if anything.
+func (t *Trace) Charts() []chart.Chart {
+	return sealedAll(view.WithPCIe(view.Timeline(t.moments, t.HostMigrations), t.Profiles))
+}
+
 func sealed(c figure.Chart) chart.Chart { return chart.Chart(figure.Seal(c)) }
+
+func sealedAll(charts []figure.Chart) (all []chart.Chart) {
+	for _, c := range charts {
+		all = append(all, sealed(c))
+	}
+	return all
+}
 
 func present(profiles []*Profile) []*Profile {
 	if i := slices.Index(profiles, nil); i >= 0 {

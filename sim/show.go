@@ -66,11 +66,17 @@ func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 		return display.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
 	case Trace:
 		if c := view.Timeline(x.moments, x.HostMigrations); c.Plot != nil && len(x.Diagnostics) == 0 {
-			return view.WithPCIe(c, x.Profiles), true
+			return view.Chart(view.WithPCIe(c, x.Profiles)...), true
 		}
 		return display.Bundle{Text: describeTrace(&x)}, true
 	case []*Profile:
 		return view.Chart(view.Ladder(present(x))), true
+	case []chart.Chart:
+		var all []figure.Chart
+		for _, c := range x {
+			all = append(all, figure.Sealed(c).Open())
+		}
+		return view.Chart(all...), len(all) > 0
 	case chart.Chart:
 		return view.Chart(figure.Sealed(x).Open()), true
 	}

@@ -383,10 +383,12 @@ func simPackage(importPath string) *Package {
 				"NoInit":               reflect.ValueOf(sim.NoInit),
 				"NoneOf":               reflect.ValueOf(sim.NoneOf),
 				"PrivateCopies":        reflect.ValueOf(sim.PrivateCopies),
+				"ProfileCharts":        reflect.ValueOf(sim.ProfileCharts),
 				"Pumps":                reflect.ValueOf(sim.Pumps),
 				"Ranged":               reflect.ValueOf(sim.Ranged),
 				"Record":               reflect.ValueOf(sim.Record),
 				"Registers":            reflect.ValueOf(sim.Registers),
+				"ReportCharts":         reflect.ValueOf(sim.ReportCharts),
 				"RequiredGroupSize":    reflect.ValueOf(sim.RequiredGroupSize),
 				"Restrict":             reflect.ValueOf(sim.Restrict),
 				"Roofline":             reflect.ValueOf(sim.Roofline),
@@ -471,9 +473,10 @@ func simPackage(importPath string) *Package {
 	case "lanebook/sim/chart":
 		return &Package{
 			Values: map[string]reflect.Value{
-				"Bar":     reflect.ValueOf(sim_chart.Bar),
-				"Line":    reflect.ValueOf(sim_chart.Line),
-				"Scatter": reflect.ValueOf(sim_chart.Scatter),
+				"Bar":         reflect.ValueOf(sim_chart.Bar),
+				"FromECharts": reflect.ValueOf(sim_chart.FromECharts),
+				"Line":        reflect.ValueOf(sim_chart.Line),
+				"Scatter":     reflect.ValueOf(sim_chart.Scatter),
 			},
 			Types: map[string]reflect.Type{
 				"Chart":  reflect.TypeFor[sim_chart.Chart](),

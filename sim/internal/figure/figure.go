@@ -25,6 +25,8 @@ type Plot interface {
 	arrange(top float64) arrangement
 	// text writes the data as indented lines.
 	text(*strings.Builder)
+	// data returns all of the data, unrounded.
+	data() Table
 }
 
 // An arrangement is a plot that has been laid out, and can be drawn either way.

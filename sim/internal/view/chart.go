@@ -5,10 +5,10 @@ import (
 	"lanebook/sim/internal/figure"
 )
 
-// Chart shows one chart.
-func Chart(c figure.Chart) display.Bundle {
+// Chart shows charts, each under the last.
+func Chart(charts ...figure.Chart) display.Bundle {
 	var pg page
-	pg.draw(c)
+	pg.draw(charts...)
 	return pg.bundle()
 }
 

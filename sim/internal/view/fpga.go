@@ -68,16 +68,14 @@ func pipeChart(p *result.Profile) figure.Chart {
 		Subtitle: "A writer waits while the pipe is full, and a reader while it is empty: the kernel at the other end is the slower one."}
 }
 
-// WithPCIe shows a chart of some commands, and what those on an FPGA moved over PCIe.
-func WithPCIe(c figure.Chart, profiles []*result.Profile) display.Bundle {
-	var pg page
-	pg.draw(c)
+// WithPCIe returns a timeline and, if commands on an FPGA moved anything over PCIe, a chart of that.
+func WithPCIe(c figure.Chart, profiles []*result.Profile) []figure.Chart {
 	onFPGA := slices.DeleteFunc(slices.Clone(profiles), func(p *result.Profile) bool { return p.DeviceKind != result.KindFPGA })
 	if traffic := pcieChart(onFPGA); traffic.Plot != nil {
 		traffic.Source = models(onFPGA)
-		pg.draw(traffic)
+		return []figure.Chart{c, traffic}
 	}
-	return pg.bundle()
+	return []figure.Chart{c}
 }
 
 // pcieChart shows what commands moved between the host and the device. It has no plot if they moved nothing.

@@ -19,7 +19,8 @@ import (
 type page struct {
 	html, text strings.Builder
 	charts     []figure.Chart // those that are not folded
-	live       bool           // there is a chart to bring to life
+	all        []figure.Chart
+	live       bool // there is a chart to bring to life
 }
 
 func escape(text string) string { return html.EscapeString(figure.Clean(text)) }
@@ -50,6 +51,7 @@ func (p *page) draw(charts ...figure.Chart) {
 }
 
 func (p *page) cards(charts []figure.Chart) string {
+	p.all = append(p.all, charts...)
 	p.live = p.live || slices.ContainsFunc(charts, func(c figure.Chart) bool { return c.Plot != nil })
 	return figure.Cards(charts...)
 }

@@ -14,7 +14,16 @@ import (
 
 // Profile shows what a command did. line returns the source line at a position, or "".
 func Profile(p *result.Profile, line func(diag.Pos) string) display.Bundle {
-	var pg page
+	return profilePage(p, line).bundle()
+}
+
+// ProfileCharts returns the charts that [Profile] shows, folded or not.
+func ProfileCharts(p *result.Profile, line func(diag.Pos) string) []figure.Chart {
+	return profilePage(p, line).all
+}
+
+func profilePage(p *result.Profile, line source) *page {
+	pg := new(page)
 	switch p.Command {
 	case result.CommandCopy, result.CommandFill, result.CommandPrefetch, result.CommandHostTask:
 		pg.transfer(p)
@@ -25,7 +34,7 @@ func Profile(p *result.Profile, line func(diag.Pos) string) display.Bundle {
 			pg.launch(p, line)
 		}
 	}
-	return pg.bundle()
+	return pg
 }
 
 func (pg *page) transfer(p *result.Profile) {

@@ -14,7 +14,16 @@ import (
 
 // Report shows how an FPGA kernel would be built. line returns the source line at a position, or "".
 func Report(r *result.Report, line func(diag.Pos) string) display.Bundle {
-	var pg page
+	return reportPage(r, line).bundle()
+}
+
+// ReportCharts returns the charts that [Report] shows.
+func ReportCharts(r *result.Report, line func(diag.Pos) string) []figure.Chart {
+	return reportPage(r, line).all
+}
+
+func reportPage(r *result.Report, line source) *page {
+	pg := new(page)
 	pg.heading(join(" for ", "Report", r.Name), model(r.Device, r.ModelVersion))
 	pg.say(
 		when(r.WorkItemII == 1, "A new work-item enters the pipeline every cycle."),
@@ -27,7 +36,7 @@ func Report(r *result.Report, line func(diag.Pos) string) display.Bundle {
 		when(r.Available.ALUTs > 0 && !r.Fits, "It does not fit the board, and cannot be run."),
 	)
 	pg.design(r, line, false)
-	return pg.bundle()
+	return pg
 }
 
 // design writes a report's tables and charts. Under a profile it is brief, and folds all but the loops.
