@@ -15,17 +15,20 @@ import (
 	"lanebook/interp/internal/session"
 	"lanebook/interp/internal/split"
 	"lanebook/jupyter"
-	"lanebook/sim"
 )
 
 // A Notebook holds the definitions and values of the cells that it has run.
 // It imports packages of the user's own from the current folder.
-type Notebook struct{ session *session.Session }
+type Notebook struct {
+	mode     Mode
+	session  *session.Session
+	unlocked string // the name of a cell with %lock that failed in the restricted mode
+}
 
 var _ jupyter.Interpreter = (*Notebook)(nil)
 
-// New returns an empty notebook.
-func New() *Notebook { return &Notebook{session.New("lanebook", ".", sim.NewRuntime)} }
+// New returns an empty notebook without limits.
+func New() *Notebook { return Mode{}.New() }
 
 // Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
 func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) *jupyter.Failure {

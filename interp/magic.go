@@ -12,6 +12,7 @@ import (
 	"lanebook/internal/display"
 	"lanebook/interp/internal/assist"
 	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/policy"
 	"lanebook/interp/internal/split"
 	"lanebook/jupyter"
 )
@@ -23,11 +24,12 @@ Tab completes a name, and Shift-Tab describes it. Package sim and the standard p
 %help NAME        describes a name, as in %help sim.Queue
 %who              lists what the notebook has defined
 %reset            forgets all of that, and stops every goroutine
+%lock             in the restricted mode, keeps other cells from changing what this one defines
 %time STATEMENT   runs it, and says how long this computer took
 %time             does so for the lines that follow
 !COMMAND          runs a shell command in the notebook's folder`
 
-func magics() []string { return []string{"%help", "%reset", "%time", "%who"} }
+func magics() []string { return []string{"%help", "%lock", "%reset", "%time", "%who"} }
 
 // sections divides a cell at its magics and commands.
 func (n *Notebook) sections(ctx context.Context, code string) []split.Section {
@@ -47,11 +49,23 @@ type cellRun struct {
 }
 
 // run runs the sections of a cell in order, until one fails. Its error is like that of a session's Cell.
-func (n *Notebook) run(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) error {
+func (n *Notebook) run(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) (err error) {
 	c, sections := cellRun{n, cell, out}, n.sections(ctx, cell.Code)
 	if ctx.Err() != nil {
 		return machine.ErrInterrupted
 	}
+	if n.unlocked != "" {
+		return policy.Refusal("any more cells", n.unlocked+" was to lock its definitions, and failed").Help("mend what made that cell fail")
+	}
+	if n.mode.restricted && slices.ContainsFunc(sections, func(s split.Section) bool { return s.Magic == "%lock" }) {
+		n.session.Lock(c.name())
+		defer func() {
+			if err != nil { // an earlier cell's definitions may stand in the place of its own
+				n.unlocked = c.name()
+			}
+		}()
+	}
+	n.session.Refill()
 	for _, s := range sections {
 		if fault := c.vet(s); fault != nil {
 			return fault
@@ -87,6 +101,10 @@ func (c cellRun) argument(s split.Section) string {
 func (c cellRun) vet(s split.Section) *diag.Diagnostic {
 	switch {
 	case s.Magic == "":
+	case c.mode.restricted && s.Magic == "!":
+		return c.refuse(s, "shell commands", "a cell may not start processes")
+	case c.mode.restricted && s.Magic == "%reset":
+		return c.refuse(s, s.Magic, "it would forget what other cells have defined and locked")
 	case s.Magic == "!":
 		if c.argument(s) == "" {
 			return diag.Errorf(c.position(s.Start), diag.Compile, "no command follows !")
@@ -104,19 +122,26 @@ func (c cellRun) vet(s split.Section) *diag.Diagnostic {
 	return nil
 }
 
+func (c cellRun) refuse(s split.Section, what, reason string) *diag.Diagnostic {
+	d := policy.Refusal(what, reason).Help("remove this line")
+	d.Pos = c.position(s.Start)
+	return d
+}
+
 func (c cellRun) section(ctx context.Context, s split.Section) error {
 	switch s.Magic {
 	case "!":
 		return c.shell(ctx, s)
 	case "%help":
 		return c.help(s)
+	case "%lock":
 	case "%who":
 		var list string
 		c.session.Assist(func(a assist.Assistant) { list = a.Who() })
 		fmt.Fprint(c.out.Stdout(), cmp.Or(list, "nothing is defined\n"))
 	case "%reset":
 		c.session.Close()
-		c.session = New().session
+		c.session = c.mode.New().session
 	default:
 		start := time.Now()
 		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(c.out, c.session)); err != nil || s.Magic == "" {

@@ -13,17 +13,21 @@ import (
 	"lanebook/internal/display"
 	"lanebook/interp/internal/machine"
 	"lanebook/interp/internal/session"
-	"lanebook/sim"
 )
 
 // RunProgram runs src, a package main in the file with the given name, and returns its exit status:
 // what it gave to os.Exit, or 1 after an error or an interrupt. Diagnostics go to stderr.
 // The program imports packages of the user's own from the file's folder.
 func RunProgram(ctx context.Context, name string, src []byte, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	return Mode{}.RunProgram(ctx, name, src, stdin, stdout, stderr)
+}
+
+// RunProgram is [RunProgram] in mode m. The whole program has the budgets of one cell.
+func (m Mode) RunProgram(ctx context.Context, name string, src []byte, stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	if stdin == nil {
 		stdin = strings.NewReader("")
 	}
-	s := session.New(name, filepath.Dir(name), sim.NewRuntime)
+	s := m.session(name, filepath.Dir(name))
 	out := &programOutput{session: s, stdin: stdin, stdout: stdout, stderr: stderr}
 	err := s.Program(ctx, name, src, out)
 	out.close()

@@ -24,18 +24,20 @@ func TestDiagnosticsPage(t *testing.T) {
 	const path = "../docs/diagnostics.md"
 	page := read(t, path)
 	sections := strings.Split(page, "\n## ")
-	run := func(code string) *outcome {
-		nb := interp.New()
+	grading, err := interp.Restricted().WithBudgets("steps=1e6")
+	if err != nil {
+		t.Fatal(err)
+	}
+	modes := map[string]interp.Mode{"budget": grading, "restricted": grading}
+	run := func(mode interp.Mode, code string) *outcome {
+		nb := mode.New()
 		runCell(limited(t), nb, 1, block(sections[0], "go"))
 		return runCell(limited(t), nb, 2, code)
 	}
 	for i, section := range sections[1:] {
 		code, _, _ := strings.Cut(section, "\n")
-		if code == "budget" {
-			continue
-		}
 		program, want := block(section, "go"), block(section, "text")
-		got := run(program).stderr.String()
+		got := run(modes[code], program).stderr.String()
 		if !strings.Contains(got, "["+code+"]") || got != want && !*update {
 			t.Errorf("%s: got\n%swant\n%s", code, got, want)
 		}
@@ -49,7 +51,7 @@ func TestDiagnosticsPage(t *testing.T) {
 				after += line[1:]
 			}
 		}
-		if cured := run(strings.Replace(program, before, after, 1)); cured.stderr.Len() > 0 {
+		if cured := run(modes[code], strings.Replace(program, before, after, 1)); cured.stderr.Len() > 0 {
 			t.Errorf("%s: after the cure:\n%s", code, &cured.stderr)
 		}
 	}

@@ -151,5 +151,6 @@ const (
 	CodeFalseRestrict      = diag.FalseRestrict
 	CodeExpectation        = diag.Expectation
 	CodeBudget             = diag.Budget
+	CodeRestricted         = diag.Restricted
 	CodeSameValueRace      = diag.SameValueRace
 )

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"syscall"
 
-	"lanebook/interp"
 	"lanebook/jupyter"
 )
 
@@ -17,7 +16,12 @@ func (c console) kernel(args []string) error {
 	// Without this, a line of log after Jupyter has closed its end would kill the kernel.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	path, err := parse(newFlags("kernel"), args, "connection file")
+	flags := newFlags("kernel")
+	mode := modeFlags(flags)
+	path, err := parse(flags, args, "connection file")
+	if err == nil {
+		c.mode, err = mode()
+	}
 	if err != nil {
 		return err
 	}
@@ -30,5 +34,5 @@ func (c console) kernel(args []string) error {
 			stop()
 		}()
 	}
-	return jupyter.Kernel{Interpreter: interp.New(), Version: version, Interrupts: interrupts, Log: c.stderr}.Serve(ctx, path)
+	return jupyter.Kernel{Interpreter: c.mode.New(), Version: version, Interrupts: interrupts, Log: c.stderr}.Serve(ctx, path)
 }

@@ -17,6 +17,8 @@ import (
 	"os"
 
 	"github.com/spf13/pflag"
+
+	"lanebook/interp"
 )
 
 const version = "0.1.0"
@@ -47,6 +49,11 @@ Usage:
   lanebook kernel CONNECTION_FILE  serve a notebook; Jupyter calls this
   lanebook --help | --version
 
+For grading, run and kernel take:
+      --restricted                 keep code to its folder, and from forging tests
+      --budget NAME=N,...          limit each cell's steps, memory, host-steps,
+                                   host-memory or output
+
 The exit status is 1 after an error in your code, and 2 for a wrong call or
 a file that cannot be read or written.
 `
@@ -55,10 +62,11 @@ a file that cannot be read or written.
 type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	mode           interp.Mode // of the code that it runs
 }
 
 func main() {
-	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.main(os.Args[1:]))
+	os.Exit(console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}.main(os.Args[1:]))
 }
 
 func (c console) main(args []string) (status int) {

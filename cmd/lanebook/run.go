@@ -16,7 +16,6 @@ import (
 
 	"lanebook/internal/atomicfile"
 	"lanebook/internal/textfile"
-	"lanebook/interp"
 	"lanebook/jupyter"
 )
 
@@ -74,7 +73,11 @@ func (o *runOptions) parse(flags *pflag.FlagSet, args []string) (paths []string,
 func (c console) run(args []string) (status int, err error) {
 	var o runOptions
 	flags := newFlags("run")
+	mode := modeFlags(flags)
 	paths, err := o.parse(flags, args)
+	if err == nil {
+		c.mode, err = mode()
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -110,7 +113,7 @@ func (c console) runProgram(ctx context.Context, path string) (status int, err e
 	if src, err = textfile.Decode(src); err != nil {
 		return 0, fmt.Errorf("%s: %w", path, err)
 	}
-	return interp.RunProgram(ctx, path, src, c.stdin, c.stdout, c.stderr), nil
+	return c.mode.RunProgram(ctx, path, src, c.stdin, c.stdout, c.stderr), nil
 }
 
 // runNotebook runs one notebook in this process. With --json it prints the report and nothing else.
@@ -120,7 +123,7 @@ func (c console) runNotebook(ctx context.Context, path string, o *runOptions) (s
 		err = c.execute(ctx, r, o)
 		return r.Status.exit(), err
 	}
-	if err := (console{c.stdin, io.Discard, io.Discard}).execute(ctx, r, o); err != nil {
+	if err := (console{c.stdin, io.Discard, io.Discard, c.mode}).execute(ctx, r, o); err != nil {
 		r.Status, r.Error = statusRefused, err.Error()
 	}
 	return r.Status.exit(), r.write(c.stdout)
@@ -154,7 +157,7 @@ func (c console) execute(ctx context.Context, r *report, o *runOptions) (err err
 		ctx, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
-	for _, f := range nb.Run(ctx, interp.New(), opts) {
+	for _, f := range nb.Run(ctx, c.mode.New(), opts) {
 		r.Status = statusFailed
 		if opts.Stderr == nil {
 			fmt.Fprintln(c.stderr, strings.Join(f.Traceback, "\n"))

@@ -30,5 +30,6 @@ const (
 	FalseRestrict      Code = "false-restrict"
 	Expectation        Code = "expectation"
 	Budget             Code = "budget"
+	Restricted         Code = "restricted"
 	SameValueRace      Code = "same-value-race"
 )

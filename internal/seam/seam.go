@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/display"
 	"lanebook/internal/ir"
@@ -42,6 +43,15 @@ type Host interface {
 type Watcher interface {
 	// Progress is called often while the launch runs, and with nil when it ends. It must not wait.
 	Progress(*display.Progress)
+}
+
+// A Limiter is a Host that may set limits. They never change.
+type Limiter interface {
+	// Meter returns what the runtime charges its steps and memory to, or nil.
+	Meter() *budget.Meter
+
+	// Restricted reports whether the notebook is being graded.
+	Restricted() bool
 }
 
 // Interrupted is the value with which a runtime panics to leave an interrupted call.

@@ -34,6 +34,10 @@ type cellDraft struct {
 	syntax *split.Cell
 	fresh  []*Def
 	places map[string]token.Pos // where the cell defines each name
+
+	before   *Env
+	imported map[string]token.Pos // where it imports each name
+	base     token.Pos            // where it begins
 }
 
 // Cell checks a cell, given the definitions of those before it. Its name is one from [Checker.Name].
@@ -45,7 +49,8 @@ func (c *Checker) Cell(env *Env, name, code string) (*Cell, *diag.Diagnostic) {
 		return nil, fault
 	}
 	d := &cellDraft{Checker: c, Cell: Cell{Env: env.next()}, syntax: syntax, places: map[string]token.Pos{}}
-	for _, stage := range []func() *diag.Diagnostic{d.imports, d.declarations, d.statements, d.functions} {
+	d.before, d.imported, d.base = env, map[string]token.Pos{}, token.Pos(base)
+	for _, stage := range []func() *diag.Diagnostic{d.imports, d.declarations, d.statements, d.functions, d.screenNames} {
 		if fault := stage(); fault != nil {
 			return nil, fault
 		}
@@ -72,6 +77,9 @@ func (d *cellDraft) imports() *diag.Diagnostic {
 		name := pkg.Name()
 		if spec.Name != nil {
 			name = spec.Name.Name
+		}
+		if name != "_" && name != "." {
+			d.imported[name] = spec.Pos()
 		}
 		switch old := d.Env.defs[name]; {
 		case name == "_", old != nil && old.importPath == pkg.Path():
@@ -146,6 +154,9 @@ func (d *cellDraft) functions() (fault *diag.Diagnostic) {
 		return nil
 	}
 	for _, def := range d.fresh {
+		if d.policy != nil {
+			def.pin(d.Env.defs)
+		}
 		if def.IsFunc() && d.Env.defs[def.Name] == def {
 			d.Funcs = append(d.Funcs, def)
 		}

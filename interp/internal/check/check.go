@@ -20,6 +20,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/diag"
+	"lanebook/interp/internal/policy"
 	"lanebook/interp/internal/split"
 	"lanebook/interp/internal/value"
 )
@@ -53,6 +54,9 @@ type Checker struct {
 	texts    map[string]string // by file name
 	cells    map[cellID]unique.Handle[string]
 	standard map[string]bool // the files of standard packages
+
+	policy  *policy.Policy  // nil unless it is restricted
+	locking map[string]bool // the cells that lock what they define
 }
 
 // A Source is a package that is interpreted.
@@ -72,6 +76,7 @@ type Unit struct {
 	homes    Homes
 	literals map[*ast.FuncLit]bool // those that mean the same outside their cell
 	lease    *lease                // on the syntax of a cell's statements
+	pins     bool                  // its literals keep their variables
 }
 
 // New returns a checker that looks in dir for packages of the user's own.
@@ -192,6 +197,9 @@ func (c *Checker) report(faults []types.Error) *diag.Diagnostic {
 
 // build returns the SSA form of a checked package, in a program of its own, unless it uses what is refused.
 func (c *Checker) build(pkg *types.Package, files []*ast.File, info *types.Info) (built *ssa.Package, d *diag.Diagnostic) {
+	if d := c.screen(pkg, files, info); d != nil {
+		return nil, d
+	}
 	first := token.NoPos
 	for id, obj := range info.Uses {
 		if obj.Pkg() == pkg || d != nil && id.Pos() > first {

@@ -2,11 +2,14 @@ package check
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
 	"strings"
 	"unsafe"
+
+	"lanebook/internal/diag"
 )
 
 // mark is in each name that the user did not write, and cannot.
@@ -29,12 +32,15 @@ type Def struct {
 
 	mentions     []string // the names that matter to the definition's users
 	bodyMentions []string
+	pinned       []*Def // the variables that it keeps in the restricted mode
 }
 
 // A Var is a package-level variable.
 type Var struct {
 	Type types.Type
 	Addr unsafe.Pointer // set by whoever runs its cell
+
+	since token.Pos // where that cell begins
 }
 
 // IsFunc reports whether d is a function or a method without type parameters.
@@ -51,13 +57,14 @@ type Env struct {
 	leases  []*lease            // on each of those
 	changed map[string]int      // the epoch in which a name last changed its meaning
 	epoch   int
+	locks   map[string]diag.Pos // where each locked name is defined
 
 	implicit map[string]string
 }
 
 // NewEnv returns the definitions of an empty notebook.
 func NewEnv() *Env {
-	return &Env{defs: map[string]*Def{}, methods: map[string][]string{}, changed: map[string]int{}, implicit: implicitImports()}
+	return &Env{defs: map[string]*Def{}, methods: map[string][]string{}, changed: map[string]int{}, locks: map[string]diag.Pos{}, implicit: implicitImports()}
 }
 
 // next returns a copy of e for the next cell to add to.

@@ -116,7 +116,7 @@ func (d *cellDraft) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []s
 }
 
 // hoist defines the cell's variables, and returns the definitions that its statements see.
-// A variable with the type of an older one is that one. Where the statements also use
+// A variable with the type of an older one is that one, except in the restricted mode. Where the statements also use
 // another meaning of a variable's name, as in x := float64(x), they know the new one by a hidden name.
 func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *diag.Diagnostic) {
 	outer := map[string]bool{}
@@ -136,10 +136,11 @@ func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *
 			if fault := d.claim(id.Name, id.Pos()); fault != nil {
 				return nil, nil, fault
 			}
-			if old := d.Env.defs[id.Name]; old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
+			if old := d.Env.defs[id.Name]; d.policy == nil && old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
 				continue
 			}
 			def := variable(id.Name, obj.Type())
+			def.Var.since = d.base
 			d.Env.define(def)
 			if outer[id.Name] {
 				renamed, id.Name = append(renamed, id), id.Name+mark

@@ -7,6 +7,7 @@ import (
 	"go/build"
 	"go/constant"
 	"go/types"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -37,6 +38,9 @@ func implicitImports() map[string]string {
 func (c *Checker) importSpec(spec *ast.ImportSpec) (*types.Package, *diag.Diagnostic) {
 	importPath, _ := strconv.Unquote(spec.Path.Value) // the parser has seen to it
 	pkg, err := c.Import(importPath)
+	if c.policy != nil && !c.policy.Imports(importPath) && slices.Contains(symbols.Paths(), importPath) {
+		err = c.policy.Import(importPath)
+	}
 	if err == nil {
 		return pkg, nil
 	}
@@ -84,18 +88,34 @@ func (c *Checker) importFolder(key, written string) (*types.Package, error) {
 	if pkg := c.packages[key]; pkg != nil {
 		return pkg, nil
 	}
-	dir := filepath.Join(c.dir, filepath.FromSlash(key))
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds no package
+	dir, readDir, readFile := filepath.Join(c.dir, filepath.FromSlash(key)), os.ReadDir, os.ReadFile
+	if c.policy != nil {
+		dir, readDir, readFile = filepath.FromSlash(key), c.policy.ReadDir, c.policy.ReadFile
+	}
+	entries, err := readDir(dir) // a folder that cannot be read holds no package
+	if refusal, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		return nil, refusal
+	}
 	texts := map[string][]byte{}
 	for _, e := range entries {
-		if match, _ := build.Default.MatchFile(dir, e.Name()); !match || path.Ext(e.Name()) != ".go" || strings.HasSuffix(e.Name(), "_test.go") {
+		if path.Ext(e.Name()) != ".go" || strings.HasSuffix(e.Name(), "_test.go") {
 			continue
 		}
-		text, err := os.ReadFile(filepath.Join(dir, e.Name()))
-		if err != nil {
-			return nil, err
+		var text []byte
+		var unread error
+		platform := build.Default
+		platform.OpenFile = func(name string) (io.ReadCloser, error) {
+			text, unread = readFile(name)
+			return io.NopCloser(bytes.NewReader(text)), unread
 		}
-		texts[path.Join(key, e.Name())] = text
+		if match, _ := platform.MatchFile(dir, e.Name()); unread != nil {
+			return nil, unread
+		} else if match {
+			texts[path.Join(key, e.Name())] = text
+		}
+	}
+	if len(texts) == 0 && c.policy != nil {
+		return nil, c.policy.Import(written)
 	}
 	if len(texts) == 0 {
 		return nil, diag.Errorf(diag.Pos{}, diag.UnsupportedGo, "cannot import %q", written).

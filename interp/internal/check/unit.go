@@ -247,11 +247,14 @@ func (d *draft) unit() (*Unit, *diag.Diagnostic) {
 	if pos := endlessInstantiation(d.info); pos.IsValid() {
 		return nil, diag.Errorf(d.Position(pos), diag.Compile, "instantiation cycle: each instance needs one with a larger type")
 	}
+	if fault := d.screenVariables(); fault != nil {
+		return nil, fault
+	}
 	pkg, fault := d.build(d.pkg, []*ast.File{d.file}, d.info)
 	if fault != nil {
 		return nil, fault
 	}
-	u := &Unit{Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch, homes: d.homes()}
+	u := &Unit{Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch, homes: d.homes(), pins: d.policy != nil}
 	for _, def := range d.defs {
 		u.defs[def.Name] = def
 	}
@@ -270,6 +273,9 @@ func (u *Unit) Func(def *Def) *ssa.Function {
 
 // Again checks a function or method against newer definitions.
 func (c *Checker) Again(env *Env, def *Def) (*Unit, *diag.Diagnostic) {
+	if c.policy != nil {
+		env = env.pinning(def)
+	}
 	return (&draft{Checker: c, env: env, roots: []*Def{def}}).unit()
 }
 
@@ -282,6 +288,9 @@ func (u *Unit) Literal(fn *ssa.Function) *Def {
 	name := &ast.Ident{NamePos: lit.Pos(), Name: "func" + mark}
 	def := definitions(&ast.FuncDecl{Name: name, Type: lit.Type, Body: lit.Body})[0]
 	def.lease = u.lease
+	if u.pins {
+		def.pin(u.defs)
+	}
 	return def
 }
 

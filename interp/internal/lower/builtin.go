@@ -44,6 +44,10 @@ func (b builtin) argument(i int) *seam.Site {
 func (b builtin) arg(f *frame, i int) reflect.Value { return value.At(b.types[i].R, f.Addr(b.in[i])) }
 
 func (l *lowering) builtin(name string, b builtin) func(*frame) {
+	return l.chargeBuiltin(name, b, l.builtinOp(name, b))
+}
+
+func (l *lowering) builtinOp(name string, b builtin) func(*frame) {
 	switch name {
 	case "len", "cap":
 		return l.length(b, name == "cap")

@@ -86,6 +86,7 @@ func Function(fn *ssa.Function, site *seam.Site, link Linker, m *machine.Machine
 		l.wrapped, l.at = site, &site.Pos
 	}
 	l.code.Pos, l.code.Failed = *l.at, l.temp(types.Typ[types.Bool])
+	l.chargeFrame()
 	for _, p := range fn.Params {
 		l.code.Params = append(l.code.Params, l.reg(p))
 	}
@@ -125,10 +126,12 @@ func (l *lowering) block(b *ssa.BasicBlock) {
 }
 
 func (l *lowering) instructions(b *ssa.BasicBlock) {
+	l.chargeBlock(b)
 	for _, instr := range b.Instrs {
 		if pos := l.source.pos(instr); pos.IsValid() && l.wrapped == nil {
 			l.at = new(l.Position(pos))
 		}
+		l.charge(instr)
 		ops := len(l.pending)
 		l.instruction(instr)
 		if v, ok := instr.(ssa.Value); ok && len(l.pending) > ops {

@@ -74,7 +74,7 @@ func (l *lowering) lookup(i *ssa.Lookup) {
 
 func (l *lowering) mapUpdate(i *ssa.MapUpdate) {
 	m, key, elem := l.mapReg(i.Map), l.reg(i.Key), l.reg(i.Value)
-	l.op(exclusive(&l.m.Maps, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) }))
+	l.op(exclusive(&l.m.Maps, l.chargeGrowth(m, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) })))
 }
 
 // A stringIter is the state of a range over a string.

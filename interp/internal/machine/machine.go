@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/seam"
 )
@@ -25,6 +26,12 @@ type Machine struct {
 	// Stray is told of a goroutine's panic that ended no cell.
 	// If it is nil, every such panic ends the running task, as it ends a compiled program.
 	Stray func(*diag.Diagnostic)
+
+	// Meter is charged for what functions do, if it is set before they are lowered.
+	Meter *budget.Meter
+
+	// Alone says that there is one goroutine and no timer, so that a wait which blocks never ends.
+	Alone bool
 
 	// Maps is held during each operation on a map, since Go ends the process when two meet.
 	Maps sync.Mutex
@@ -103,7 +110,9 @@ func (t *Task) Run(main func(*Frame)) error {
 	t.ended = true
 	orphan := t.orphan
 	t.mu.Unlock()
-	if cause := context.Cause(t.ctx); cause != nil {
+	if spent := t.m.Meter.Spent(); spent != nil { // whatever has caught it since
+		err = spent
+	} else if cause := context.Cause(t.ctx); cause != nil {
 		err = cause
 	}
 	if orphan != nil && !errors.Is(err, orphan) {

@@ -69,6 +69,12 @@ func (t *Task) watchForDeadlock(finished <-chan struct{}) {
 // is stopped, or if a goroutine has panicked: that may be the one whose work was awaited.
 func (f *Frame) Wait(cases []reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
 	t := f.task
+	if t.m.Alone {
+		if chosen, received, ok = reflect.Select(append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})); chosen == len(cases) {
+			panic(diag.Errorf(f.Pos(), diag.Deadlock, "this wait never ends, since the restricted mode has no other goroutine").Help("do without the channel or the lock"))
+		}
+		return chosen, received, ok
+	}
 	if f.onMain() {
 		t.mu.Lock()
 		t.waitsAt = f.Pos()

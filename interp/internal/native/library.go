@@ -13,9 +13,11 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/seam"
 	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/policy"
 	"lanebook/interp/internal/symbols"
 	"lanebook/interp/internal/value"
 )
@@ -37,6 +39,8 @@ type Library struct {
 	console   Console
 	process   *process
 	generator generator
+	meter     *budget.Meter  // nil without budgets
+	policy    *policy.Policy // nil unless it is restricted
 	packages  map[string]*symbols.Package
 	named     map[string]reflect.Type // every named type met so far, by path and name
 	walked    map[reflect.Type]bool
@@ -44,9 +48,9 @@ type Library struct {
 }
 
 // New returns the library of a program with the given name.
-func New(program string, runtime seam.Runtime, console Console) *Library {
+func New(program string, runtime seam.Runtime, console Console, meter *budget.Meter) *Library {
 	l := &Library{
-		runtime: runtime, console: console, process: newProcess(program, console),
+		runtime: runtime, console: console, process: newProcess(program, console), meter: meter,
 		packages: map[string]*symbols.Package{}, named: map[string]reflect.Type{}, walked: map[reflect.Type]bool{},
 		overrides: map[string]any{},
 	}
@@ -172,7 +176,8 @@ func (l *Library) Writer(r reflect.Type) func(dst unsafe.Pointer, x any) {
 	} else if p := l.load(r.PkgPath()); p != nil && p.Proxies[r.Name()] != nil {
 		proxy = p.Proxies[r.Name()]
 	}
-	process := l.process
+	_, reads := r.MethodByName("Read")
+	process, restricted := l.process, l.policy != nil
 	return func(dst unsafe.Pointer, x any) {
 		switch y := x.(type) {
 		case nil:
@@ -180,6 +185,9 @@ func (l *Library) Writer(r reflect.Type) func(dst unsafe.Pointer, x any) {
 		case value.Box:
 			value.At(r, dst).Set(reflect.ValueOf(proxy(y)))
 		default:
+			if restricted && reads {
+				checkEnds(x)
+			}
 			value.At(r, dst).Set(reflect.ValueOf(process.redirect(x)))
 		}
 	}
@@ -222,6 +230,11 @@ func (l *Library) Method(r reflect.Type, name string, typ *value.Type, sig Signa
 
 // callee returns what calls the function with the given name, whose own code is fn if it has any.
 func (l *Library) callee(path, name string, fn reflect.Value, sig Signature, site *seam.Site) machine.Callee {
+	if l.policy != nil {
+		if d := l.policy.Call(path, name); d != nil {
+			return refused{*d}
+		}
+	}
 	c := &call{runtime: l.runtime, sig: sig, site: site, fn: fn}
 	if isSim(path) {
 		replaced := name
@@ -245,7 +258,7 @@ func (l *Library) callee(path, name string, fn reflect.Value, sig Signature, sit
 	if !c.fn.IsValid() {
 		return nil
 	}
-	return c.prepare(path, name)
+	return l.metered(c.prepare(path, name), path, name, sig)
 }
 
 // Value returns what calls a func value that compiled code made. The value is the first of sig's arguments.

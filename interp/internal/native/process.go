@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"lanebook/internal/budget"
 	"lanebook/interp/internal/machine"
 )
 
@@ -21,6 +22,7 @@ type process struct {
 	args    []string
 	logger  *log.Logger
 	flags   *flag.FlagSet
+	written *budget.Meter // counts what goes to files as output, if set
 }
 
 func newProcess(program string, console Console) *process {
@@ -74,9 +76,9 @@ type stream struct {
 
 func (p *process) stream(f *os.File) stream { return stream{f, p} }
 
-// redirect returns the proxy that compiled code must get if x is a standard stream, and otherwise x.
+// redirect returns the proxy that compiled code must get if x is a standard stream or a file that is counted, and otherwise x.
 func (p *process) redirect(x any) any {
-	if f, ok := x.(*os.File); ok && p.stream(f).standard() {
+	if f, ok := x.(*os.File); ok && (p.stream(f).standard() || p.written != nil) {
 		return p.stream(f)
 	}
 	return x
@@ -101,6 +103,9 @@ func (s stream) Write(b []byte) (int, error) {
 		return s.p.console.Stdout().Write(b)
 	case s.p.files[2]:
 		return s.p.console.Stderr().Write(b)
+	}
+	if !s.p.written.Take(budget.Output, int64(len(b))) {
+		return 0, io.ErrShortWrite
 	}
 	return s.File.Write(b)
 }

@@ -40,7 +40,7 @@ func (s *Session) bindDisplay() {
 
 func (s *Session) show(at *seam.Site, values ...any) {
 	for i, v := range values {
-		host{s}.out().Display(s.draw(argument(at, i), v))
+		host{s}.out().Display(s.shows(s.draw(argument(at, i), v)))
 	}
 }
 
@@ -48,7 +48,7 @@ func (s *Session) showInPane(at *seam.Site, p *rich.Pane, v any) {
 	if p == nil {
 		machine.FaultNil()
 	}
-	b, out := s.draw(argument(at, 0), v), host{s}.out()
+	b, out := s.shows(s.draw(argument(at, 0), v)), host{s}.out()
 	if screen, ok := out.(Screen); ok {
 		(*display.Pane)(p).Draw(func(id string, first bool) { screen.Pane(id, b, first) })
 	} else {
@@ -104,6 +104,9 @@ func (s *Session) loader(at *seam.Site) func(unsafe.Pointer, uintptr) {
 }
 
 func (s *Session) sprint(at *seam.Site, values ...any) string {
+	for _, x := range values {
+		value.Of(x).Charge(s.machine.Meter, false)
+	}
 	return native.Sprint(values, s.loader(at))
 }
 

@@ -23,13 +23,12 @@ func (h host) out() Output { return *h.s.output.Load() }
 
 func (h host) Context() context.Context { return h.s.Context() }
 func (h host) Line(at diag.Pos) string  { return h.s.Line(at) }
-func (h host) Warn(d *diag.Diagnostic)  { h.out().Warn(d) }
-func (h host) Stdin() io.Reader         { return h.out().Stdin() }
-func (h host) Stderr() io.Writer        { return h.out().Stderr() }
 
 // Stdout leads to whichever cell is the latest when it is written to.
-func (h host) Stdout() io.Writer           { return h }
-func (h host) Write(b []byte) (int, error) { return h.out().Stdout().Write(b) }
+func (h host) Stdout() io.Writer { return h }
+func (h host) Write(b []byte) (int, error) {
+	return meteredWriter{h.out().Stdout(), h.Meter()}.Write(b)
+}
 
 func (h host) Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
 	k, fault := compile.Kernel(program(h), at, *(*unsafe.Pointer)(value.AddressOf(kernel)), shape)

@@ -63,6 +63,7 @@ func (s *Session) interact(f *machine.Frame, fn func(), controls ...rich.Control
 	}
 	a.Again = func(ctx context.Context, values []int, out Output) error {
 		defer s.divert(out)()
+		s.Refill()
 		return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
 			return []machine.Callee{step(func(f *machine.Frame) { call(f, values) })}, nil
 		})

@@ -14,12 +14,14 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/display"
 	"lanebook/internal/seam"
 	"lanebook/interp/internal/check"
 	"lanebook/interp/internal/machine"
 	"lanebook/interp/internal/native"
+	"lanebook/interp/internal/policy"
 	"lanebook/interp/internal/value"
 )
 
@@ -62,15 +64,21 @@ type Session struct {
 }
 
 // New returns a session for the program with the given name, which imports packages of its own from dir.
-func New(name, dir string, newRuntime func(seam.Host) seam.Runtime) *Session {
+func New(name, dir string, limits Limits, newRuntime func(seam.Host) seam.Runtime) *Session {
 	s := &Session{
 		machine: machine.New(), env: check.NewEnv(), slots: map[string]*slot{}, compiled: map[*check.Def]*function{},
 		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*check.Source]*unit{},
 		tasks: map[weak.Pointer[machine.Task]]bool{}, homes: check.Homes{},
 	}
+	s.machine.Meter, s.machine.Alone = budget.New(limits.Budgets), limits.Restricted
 	s.runtime = newRuntime(host{s})
-	s.library = native.New(name, s.runtime, host{s})
+	s.library = native.New(name, s.runtime, host{s}, s.machine.Meter)
 	s.checker, s.types = check.New(s.library, dir), value.NewTable(s.library.Type)
+	if limits.Restricted {
+		p := policy.New(dir)
+		s.library.Restrict(p, dir)
+		s.checker.Restrict(p)
+	}
 	s.common = s.newUnit(nil)
 	s.bindDisplay()
 	return s
@@ -230,6 +238,6 @@ func (sh shower) Call(f *machine.Frame, _ []unsafe.Pointer, in, _ []machine.Reg)
 	f.Outside(func() {
 		bundle := sh.s.draw(argument(sh.site, 0), values...)
 		f.Poll()
-		host{sh.s}.out().Result(bundle)
+		host{sh.s}.out().Result(sh.s.shows(bundle))
 	})
 }

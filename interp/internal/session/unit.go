@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/seam"
 	"lanebook/interp/internal/check"
@@ -203,6 +204,10 @@ func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
 // allocate returns new memory for a package-level variable.
 func (u *unit) allocate(g *ssa.Global) unsafe.Pointer {
 	t := u.Type(g.Type().(*types.Pointer).Elem())
+	if m := u.s.machine.Meter; !m.Take(budget.HostMemory, int64(t.Size)) {
+		m.Spent().Pos = u.Position(g.Pos())
+		panic(m.Spent())
+	}
 	machine.CheckAllocation(t.Size)
 	return t.New()
 }

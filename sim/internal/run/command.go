@@ -30,6 +30,7 @@ func (rt *Runtime) NewQueue(at *seam.Site, d device.Device, inOrder bool) *Queue
 	if w, ok := rt.Host.(seam.Witness); ok {
 		w.UsedDevice(d.Name, d.ModelVersion)
 	}
+	rt.checkName(d)
 	return &Queue{Device: d, InOrder: inOrder, rt: rt}
 }
 
@@ -130,6 +131,7 @@ func (c *Command) cite() string { return c.noun + " at " + diag.Cite(c.pos) }
 
 // submit takes a command, and runs all that can run.
 func (rt *Runtime) submit(c *Command) *Command {
+	rt.chargeCommand()
 	if q := c.queue; q != nil {
 		if q.InOrder && q.last != nil {
 			c.after = append(c.after, q.last)

@@ -34,6 +34,7 @@ func (q *Queue) memcpy(at *seam.Site, dst, src reflect.Value, dstName, srcName s
 		panic(diag.Errorf(at.Pos, diag.Race, "the copy writes %s while it reads %s, and they overlap", dstName, srcName).
 			Help("a device copies in no order: go through a second allocation"))
 	}
+	rt.chargeCopy(to.bytes)
 	c := q.newCommand(at, "the copy", result.CommandCopy, o)
 	c.task = once(func(c *Command) {
 		c.use(from, elem, memory.Read)
@@ -53,6 +54,7 @@ func (q *Queue) Fill(at *seam.Site, dst, v reflect.Value, o *Options) *Command {
 	elem, to := element(at, dst.Type().Elem()), rt.spanOf(dst, arg(at, 1, "the destination"))
 	value := reflect.New(dst.Type().Elem()).Elem()
 	value.Set(v)
+	rt.chargeCopy(to.bytes)
 	c := q.newCommand(at, "the fill", result.CommandFill, o)
 	c.task = once(func(c *Command) {
 		c.use(to, elem, memory.Write)

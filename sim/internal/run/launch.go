@@ -57,6 +57,7 @@ func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
 	if refusal != nil {
 		panic(refusal)
 	}
+	q.rt.chargeLaunch(k)
 	q.rt.checkCaptures(at, k)
 	checkMemory(at.Pos, d, k, o)
 	checkPipes(d, k)
@@ -126,6 +127,7 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 			l.sample()
 		}
 		l.model.observe(l.machine)
+		l.limit()
 	}
 	l.checker.Refresh()
 	before := l.machine.Progress()

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
@@ -50,6 +51,10 @@ type Runtime struct {
 	busy map[unit]device.Picoseconds
 
 	recordings []*Recording
+
+	meter      *budget.Meter // nil without budgets
+	restricted bool
+	named      map[string]device.Device // in the restricted mode
 }
 
 // New returns a runtime for the given interpreter, or for compiled code if that is nil.
@@ -58,6 +63,9 @@ func New(host seam.Host) *Runtime {
 		host = compiled{}
 	}
 	rt := &Runtime{Host: host, busy: make(map[unit]device.Picoseconds)}
+	if limiter, ok := host.(seam.Limiter); ok {
+		rt.meter, rt.restricted = limiter.Meter(), limiter.Restricted()
+	}
 	rt.released = sync.NewCond(&rt.mu)
 	return rt
 }

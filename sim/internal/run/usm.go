@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/seam"
 	"lanebook/sim/internal/device"
@@ -80,6 +81,7 @@ func element(at *seam.Site, t reflect.Type) memory.Element {
 const largest = 1 << 37
 
 func (rt *Runtime) allocate(a *memory.Allocation, elem reflect.Type, n int) reflect.Value {
+	rt.meter.Spend(budget.Memory, a.Bytes)
 	if a.Bytes >= largest || !memory.HostHolds(a.Bytes) {
 		panic(diag.Errorf(a.Pos, diag.OutOfMemory, "%s needs %d bytes, which is more than this computer can give the simulator", a.Name, a.Bytes).
 			Help("try a smaller problem: counts per element seldom change with size"))

@@ -54,7 +54,7 @@ func (c *Command) Profile(at *seam.Site) *result.Profile {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no profile, since it was only compiled", c.cite()).
 			Help("ask for its Report, or leave out sim.CompileOnly"))
 	}
-	return new(*c.profile)
+	return detached(c.profile)
 }
 
 // Report returns the report of an FPGA kernel.
@@ -65,7 +65,7 @@ func (c *Command) Report(at *seam.Site) *result.Report {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no report: only a kernel for an FPGA has one, and this is on %s", c.cite(), c.profile.Device).
 			Help("ask for its Profile, or launch a kernel on sim.Arria10()"))
 	}
-	return new(*c.profile.Report)
+	return detached(c.profile.Report)
 }
 
 // Runtime returns the runtime of c.
@@ -194,7 +194,7 @@ func (rt *Runtime) Record(at *seam.Site, f func()) *Recording {
 				queues = append(queues, c.queue)
 			}
 			r.Places = append(r.Places, Place{c.times, slices.Index(queues, c.queue)})
-			r.Profiles = append(r.Profiles, new(*c.profile))
+			r.Profiles = append(r.Profiles, detached(c.profile))
 		}
 	}
 	return r

@@ -1,0 +1,164 @@
+// Package budget counts what a cell uses, and ends one that uses too much.
+//
+// Nothing here reads a clock or asks the collector, so a cell ends at the same point on every machine.
+package budget
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"lanebook/internal/diag"
+)
+
+// A Kind is something that is counted.
+type Kind int
+
+// The kinds. Memory is counted as it is allocated, and never given back.
+const (
+	Steps      Kind = iota // of kernels, copies and launches
+	Memory                 // bytes of USM and buffers
+	HostSteps              // of host code
+	HostMemory             // bytes
+	Output                 // bytes that are shown or written to files
+	kinds
+)
+
+func names() []string { return []string{"steps", "memory", "host-steps", "host-memory", "output"} }
+
+func (k Kind) String() string { return names()[k] }
+
+// Limits holds how much of each kind a cell may use. Zero is no limit.
+type Limits [kinds]int64
+
+// Defaults returns the limits of the restricted mode.
+func Defaults() Limits {
+	return Limits{Steps: 1e9, Memory: 512 << 20, HostSteps: 100e6, HostMemory: 1 << 30, Output: 8 << 20}
+}
+
+// most is the largest limit. A sum of it and any one charge fits an int64.
+const most = 1 << 60
+
+// Set changes the limits that a list such as "steps=2e9,memory=64MiB" names.
+func (l *Limits) Set(list string) error {
+	if list == "" {
+		return nil
+	}
+	for item := range strings.SplitSeq(list, ",") {
+		name, text, _ := strings.Cut(item, "=")
+		k := slices.Index(names(), strings.TrimSpace(name))
+		if k < 0 {
+			return fmt.Errorf("there is no budget %q: the budgets are %s", name, strings.Join(names(), ", "))
+		}
+		n, ok := amount(strings.TrimSpace(text))
+		if !ok {
+			return fmt.Errorf("the budget %s is %q, and must be a whole number above 0, such as 5000, 2e9 or 64MiB", Kind(k), text)
+		}
+		l[k] = n
+	}
+	return nil
+}
+
+func amount(text string) (int64, bool) {
+	unit := 1.0
+	for i, suffix := range []string{"KiB", "MiB", "GiB"} {
+		if number, ok := strings.CutSuffix(text, suffix); ok {
+			text, unit = number, float64(int64(1)<<(10*(i+1)))
+			break
+		}
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	n *= unit
+	return int64(n), err == nil && n >= 1 && n <= most && n == math.Trunc(n)
+}
+
+// A Meter counts for one notebook, a cell at a time. It is safe for concurrent use.
+// A nil Meter has no limits.
+//
+// Once one budget is spent every charge fails, so that no deferred call can carry on.
+type Meter struct {
+	limits Limits
+	left   [kinds]atomic.Int64
+	spent  atomic.Pointer[diag.Diagnostic]
+}
+
+// New returns a meter with full budgets, or nil if there are no limits.
+func New(limits Limits) *Meter {
+	if limits == (Limits{}) {
+		return nil
+	}
+	m := &Meter{limits: limits}
+	for k, n := range limits {
+		if n == 0 {
+			m.limits[k] = most
+		}
+	}
+	m.Refill()
+	return m
+}
+
+// Refill begins a cell.
+func (m *Meter) Refill() {
+	if m == nil {
+		return
+	}
+	for k, n := range m.limits {
+		m.left[k].Store(n)
+	}
+	m.spent.Store(nil)
+}
+
+// Left returns how much of a budget remains.
+func (m *Meter) Left(k Kind) int64 {
+	if m == nil {
+		return most
+	}
+	return max(0, m.left[k].Load())
+}
+
+// Take charges n to a budget, and reports whether the cell may go on.
+func (m *Meter) Take(k Kind, n int64) bool {
+	return m == nil || m.spent.Load() == nil && m.left[k].Add(-min(max(n, 0), 2*most)) >= 0 || m.exhaust(k)
+}
+
+// Spend is Take for code that may panic with a diagnostic.
+func (m *Meter) Spend(k Kind, n int64) {
+	if !m.Take(k, n) {
+		panic(m.Spent())
+	}
+}
+
+// Spent returns the error that ends the cell, or nil. It is without a position until the first to know one sets it.
+func (m *Meter) Spent() *diag.Diagnostic {
+	if m == nil {
+		return nil
+	}
+	return m.spent.Load()
+}
+
+func (m *Meter) exhaust(k Kind) bool {
+	words := [kinds]struct{ unit, remedy string }{
+		Steps:      {"simulated steps", "look for a kernel's loop that never ends, or launch less work"},
+		Memory:     {"bytes of USM and buffers", "allocate less, and outside loops: what is freed still counts"},
+		HostSteps:  {"host steps", "look for a loop or a recursion that never ends, and leave work on large arrays to a kernel"},
+		HostMemory: {"bytes of host memory", "allocate less, and outside loops: what is collected still counts"},
+		Output:     {"bytes of output", "print, show and write less"},
+	}[k]
+	m.spent.CompareAndSwap(nil, diag.Errorf(diag.Pos{}, diag.Budget, "the cell needs more than its %d %s", m.limits[k], words.unit).
+		Help("%s; whoever starts lanebook sets this limit, with --budget %s=N", words.remedy, k))
+	return false
+}
+
+// Times returns a*b for a charge, without overflow. A negative factor gives 0.
+func Times(a, b int64) int64 {
+	switch {
+	case a <= 0 || b <= 0:
+		return 0
+	case a > 2*most/b:
+		return 2 * most
+	}
+	return a * b
+}

@@ -1,0 +1,169 @@
+package native
+
+// This file charges calls of compiled functions to the budgets. A call cannot be stopped once it has begun,
+// so it pays beforehand: for the size of its arguments, and for what they ask it to make.
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"lanebook/internal/budget"
+	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/value"
+)
+
+// A metered is a compiled function with its price.
+type metered struct {
+	machine.Callee
+	meter *budget.Meter
+	sig   Signature
+
+	steps   int64 // for any call
+	perStep int64 // bytes of its strings and slices that take one more step; 0 if it does not go through them
+	walks   bool  // it goes through all that its arguments hold, as printing does
+	follows bool  // and through their pointers
+	keeps   bool  // it may keep a copy of its arguments
+	makes   bool  // its strings and slices are new, unless they lie in an argument
+	demand  demand
+}
+
+// A demand returns the steps and the bytes that a call needs beyond the size of its arguments.
+type demand func(args []reflect.Value) (steps, bytes int64)
+
+// metered returns fn, which is the compiled function with the given name, with its price.
+func (l *Library) metered(fn machine.Callee, path, name string, sig Signature) machine.Callee {
+	if _, plain := fn.(unary); l.meter == nil || plain {
+		return fn
+	}
+	m := &metered{Callee: fn, meter: l.meter, sig: sig, steps: 20, perStep: 32, demand: demandOf(path, name)}
+	among := func(names string) bool { return slices.Contains(strings.Fields(names), member(name)) }
+	m.keeps, m.makes = strings.HasPrefix(member(name), "Write"), name == member(name) && name != "ReadFile"
+	switch {
+	case path == "fmt", path == "log", path == "encoding/csv", path == "encoding/binary" && !strings.Contains(name, "Endian"), path == SimPath+"/display", name == "Join":
+		m.walks = true
+	case path == "encoding/json", path == "reflect":
+		m.walks, m.follows = true, path != "reflect"
+	case path == "sort" && !strings.Contains(name, "Search"), path == SimPath+"/chart":
+		if m.perStep = 1; among("PNG SVG") {
+			m.steps = 1_000_000
+		}
+	case path == "os" && m.makes, name == "ReadFile":
+		m.steps = 20_000
+	case path == SimPath && among("A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
+		m.steps = 20_000
+	case path == SimPath && among("ExpectClose Iota Random"), path == SimPath+"/grade":
+		m.perStep = 8
+	case path == SimPath && name != "FillHost": // the runtime charges for commands and their memory
+		m.steps, m.perStep, m.makes = 100, 0, name == "ToHost"
+	}
+	return m
+}
+
+func (m *metered) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machine.Reg) {
+	args := make([]reflect.Value, len(in))
+	var size int64
+	for i, r := range in {
+		v := m.sig.In[i].At(f.Addr(r))
+		if args[i] = v.V; m.walks {
+			v.Charge(m.meter, m.follows)
+		} else if m.perStep > 0 {
+			size += span(v.V)
+		}
+	}
+	var steps, bytes int64
+	if m.demand != nil {
+		steps, bytes = m.demand(args)
+	}
+	if m.keeps {
+		m.meter.Spend(budget.HostMemory, size)
+	}
+	m.meter.Spend(budget.HostMemory, bytes)
+	m.meter.Spend(budget.HostSteps, m.steps+steps+bytes/32+size/max(1, m.perStep))
+	m.Callee.Call(f, free, in, out)
+	size = 0
+	for i, r := range out {
+		if v := value.At(m.sig.Out[i].R, f.Addr(r)); m.makes && !slices.ContainsFunc(args, func(arg reflect.Value) bool { return liesIn(v, arg) }) {
+			size += span(v)
+		}
+	}
+	m.meter.Spend(budget.HostMemory, size-bytes) // also ends the cell here if the call has spent another budget
+}
+
+// span returns the bytes of a string or a slice, and 0 for anything else.
+func span(v reflect.Value) int64 {
+	switch v.Kind() {
+	case reflect.String:
+		return int64(v.Len())
+	case reflect.Slice:
+		return budget.Times(int64(v.Len()), max(1, int64(v.Type().Elem().Size())))
+	}
+	return 0
+}
+
+// liesIn reports whether the string or slice v begins within the other.
+func liesIn(v, other reflect.Value) bool {
+	return span(v) > 0 && span(other) > 0 && v.Pointer()-other.Pointer() < uintptr(span(other))
+}
+
+// demandOf knows the functions that can make much out of little.
+func demandOf(path, name string) demand {
+	bytes := func(n func(args []reflect.Value) int64) demand {
+		return func(args []reflect.Value) (int64, int64) { return 0, n(args) }
+	}
+	text := func(v reflect.Value) string { return unsafe.String((*byte)(v.UnsafePointer()), v.Len()) }
+	switch path + "." + name {
+	case "time.Sleep":
+		return func(a []reflect.Value) (int64, int64) { return max(0, a[0].Int()/nanosecondsPerStep), 0 }
+	case "strings.Repeat", "bytes.Repeat":
+		return bytes(func(a []reflect.Value) int64 { return budget.Times(span(a[0]), a[1].Int()) })
+	case "strings.Join", "bytes.Join":
+		return bytes(func(a []reflect.Value) int64 { return budget.Times(int64(a[0].Len()), span(a[1])) })
+	case "strings.Replace", "strings.ReplaceAll", "bytes.Replace", "bytes.ReplaceAll":
+		return bytes(func(a []reflect.Value) int64 {
+			return budget.Times(int64(strings.Count(text(a[0]), text(a[1]))), span(a[2]))
+		})
+	case "strings.Split", "strings.SplitAfter", "bytes.Split", "bytes.SplitAfter":
+		return bytes(func(a []reflect.Value) int64 { return 16 * int64(strings.Count(text(a[0]), text(a[1]))) })
+	case "strings.Builder.Grow", "bytes.Buffer.Grow":
+		return bytes(func(a []reflect.Value) int64 { return budget.Times(1, a[1].Int()) })
+	case "strconv.FormatFloat", "strconv.FormatComplex", "strconv.AppendFloat":
+		return bytes(func(a []reflect.Value) int64 { return budget.Times(1, a[len(a)-2].Int()) })
+	case "math/rand.Perm", "math/rand.Rand.Perm", "math/rand/v2.Perm", "math/rand/v2.Rand.Perm":
+		return func(a []reflect.Value) (int64, int64) {
+			n := a[len(a)-1].Int()
+			return budget.Times(1, n), budget.Times(8, n)
+		}
+	case "math.Jn", "math.Yn":
+		return func(a []reflect.Value) (int64, int64) { return budget.Times(1, max(a[0].Int(), -a[0].Int())), 0 }
+	case "fmt.Printf", "fmt.Sprintf", "fmt.Errorf", "fmt.Fprintf", "fmt.Appendf", "log.Printf", "log.Panicf":
+		return bytes(func(a []reflect.Value) int64 { return padding(a[len(a)-2].String(), a[len(a)-1]) })
+	}
+	return nil
+}
+
+// nanosecondsPerStep prices a sleep at about the time that host code takes.
+const nanosecondsPerStep = 25
+
+// padding returns the sum of a format's widths and precisions, none of which package fmt lets exceed a million.
+func padding(format string, operands reflect.Value) (total int64) {
+	const most = 1_000_000
+	directives(format, func(at int, verb rune, n int) {
+		if verb == '*' && n < operands.Len() {
+			if v := reflect.ValueOf(value.Bare(operands.Index(n).Interface())); v.CanInt() {
+				total += min(most, max(v.Int(), -v.Int(), 0))
+			}
+			return
+		}
+		var number int64
+		for _, c := range format[strings.LastIndexByte(format[:at], '%') : at+1] {
+			if '0' <= c && c <= '9' {
+				number = min(most, 10*number+int64(c-'0'))
+			} else {
+				total, number = total+number, 0
+			}
+		}
+	})
+	return total
+}

@@ -1,0 +1,30 @@
+package interp
+
+import (
+	"lanebook/internal/budget"
+	"lanebook/interp/internal/session"
+	"lanebook/sim"
+)
+
+// A Mode says what the user's code may do, and how much of it. The zero Mode has no limits.
+// See docs/grading-limits.md.
+type Mode struct {
+	restricted bool
+	limits     budget.Limits
+}
+
+// Restricted returns the mode for grading, with its default budgets.
+func Restricted() Mode { return Mode{restricted: true, limits: budget.Defaults()} }
+
+// WithBudgets returns m with the budgets in a list such as "steps=2e9,memory=64MiB".
+func (m Mode) WithBudgets(list string) (Mode, error) {
+	err := m.limits.Set(list)
+	return m, err
+}
+
+// New returns an empty notebook in mode m.
+func (m Mode) New() *Notebook { return &Notebook{mode: m, session: m.session("lanebook", ".")} }
+
+func (m Mode) session(name, dir string) *session.Session {
+	return session.New(name, dir, session.Limits{Restricted: m.restricted, Budgets: m.limits}, sim.NewRuntime)
+}
