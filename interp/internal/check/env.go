@@ -40,6 +40,7 @@ type Var struct {
 	Type types.Type
 	Addr unsafe.Pointer // set by whoever runs its cell
 
+	Pos   token.Pos // of its declaration
 	since token.Pos // where that cell begins
 }
 

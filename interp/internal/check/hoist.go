@@ -140,7 +140,7 @@ func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *
 				continue
 			}
 			def := variable(id.Name, obj.Type())
-			def.Var.since = d.base
+			def.Var.Pos, def.Var.since = id.Pos(), d.base
 			d.Env.define(def)
 			if outer[id.Name] {
 				renamed, id.Name = append(renamed, id), id.Name+mark

@@ -32,7 +32,7 @@ func (c *Checker) Probe(env *Env, code, prefix string, use func(*Probe)) {
 	p, env := new(Probe), env.next()
 	for _, spec := range syntax.Imports {
 		p.Nodes = append(p.Nodes, spec)
-		one := &cellDraft{Checker: c, Cell: Cell{Env: env}, syntax: &split.Cell{Imports: []*ast.ImportSpec{spec}}}
+		one := &cellDraft{Checker: c, imported: map[string]token.Pos{}, Cell: Cell{Env: env}, syntax: &split.Cell{Imports: []*ast.ImportSpec{spec}}}
 		_ = one.imports() // a faulty import defines nothing
 	}
 	var roots []*Def

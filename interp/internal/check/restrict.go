@@ -160,7 +160,11 @@ func (d *draft) screenVariables() *diag.Diagnostic {
 		}
 	}
 	changes(d.file, d.info, func(id *ast.Ident, obj *types.Var) {
-		if at, locked := d.env.locks[id.Name]; locked && obj.Pkg() == d.pkg && d.Position(id.Pos()).File != at.File {
+		at, locked := d.env.locks[id.Name]
+		if !locked || obj.Pkg() != d.pkg || d.Position(id.Pos()).File == at.File {
+			return
+		}
+		if d.Position(d.env.defs[id.Name].Var.Pos).File != d.Position(id.Pos()).File { // otherwise it is being declared again
 			v.add(id.Pos(), policy.Refusal("a change to "+id.Name, "it is locked").Note(at, "it is defined here").Help("change a copy of it"))
 		}
 	})

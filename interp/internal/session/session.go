@@ -131,7 +131,7 @@ func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
 	if cell.Main != nil {
 		u := s.newUnit(cell.Stmts)
 		for _, def := range cell.Vars {
-			def.Var.Addr = u.allocate(u.Pkg.Var(def.Name))
+			def.Var.Addr = u.allocate(u.Pkg.Var(def.Name), def.Var.Pos)
 		}
 		run = append(run, u.newFunction(cell.Main, nil))
 	}

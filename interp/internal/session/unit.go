@@ -196,16 +196,16 @@ func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
 		return def.Var.Addr
 	}
 	if u.globals[g.Name()] == nil {
-		u.globals[g.Name()] = u.allocate(g)
+		u.globals[g.Name()] = u.allocate(g, g.Pos())
 	}
 	return u.globals[g.Name()]
 }
 
 // allocate returns new memory for a package-level variable.
-func (u *unit) allocate(g *ssa.Global) unsafe.Pointer {
+func (u *unit) allocate(g *ssa.Global, declared token.Pos) unsafe.Pointer {
 	t := u.Type(g.Type().(*types.Pointer).Elem())
 	if m := u.s.machine.Meter; !m.Take(budget.HostMemory, int64(t.Size)) {
-		m.Spent().Pos = u.Position(g.Pos())
+		m.Spent().Pos = u.Position(declared)
 		panic(m.Spent())
 	}
 	machine.CheckAllocation(t.Size)
