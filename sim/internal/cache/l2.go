@@ -21,6 +21,7 @@ type object struct {
 // A stream counts one direction of an object's traffic with DRAM.
 type stream struct {
 	sectors  int64
+	evicted  int64 // those of them that L2 had held before
 	lines    int64 // visits to a line, each for some of those sectors
 	opened   int64 // visits that did not follow one to the other line of the pair
 	distinct int64 // sectors that the launch used
@@ -104,6 +105,7 @@ func (m *Model) fetch(c *Client, t *Tally, object int, n uint64, sectors uint8) 
 		o.reads.move(c, t, missed, true, other.group != c.group || other.valid == 0)
 		o.partial -= c.Weight * count(missed&l.dirty)
 		o.fresh += c.Weight * count(missed)
+		o.reads.evicted += c.Weight * count(missed&m.widen[l.read])
 		l.valid, l.fetched, level = l.valid|missed, c.wave, DRAM
 	} else {
 		if l.fetched == c.wave && l.step >= c.step {

@@ -90,7 +90,8 @@ func (s *stream) estimate(capacity, reused int64) Traffic {
 		once = min(once, s.sectors)
 	}
 	again := max(s.sectors-once, 0)
-	t := s.traffic().resized(once + again - scale(again, min(capacity, reused), reused))
+	unseen := max(again-s.evicted, 0) // what the sample saw L2 lose is lost in the whole launch too
+	t := s.traffic().resized(once + again - scale(unseen, min(capacity, reused), reused))
 	if t.Distinct = min(t.Distinct, once); s.byGroup > s.span() {
 		t.Distinct = once
 	}

@@ -16,7 +16,7 @@ import (
 // sample has the machine run only part of the launch. An FPGA's model needs all of it.
 func (l *launch) sample() {
 	if l.queue.Device.Kind != result.KindFPGA {
-		l.sampler = sample.New(l.kernel.Shape, sample.Budget)
+		l.sampler = sample.New(l.kernel.Shape, l.queue.Device.ComputeUnits, sample.Budget)
 		l.machine.Observe(l.sampler)
 		l.machine.Choose(l.sampler)
 	}

@@ -46,20 +46,30 @@ type row struct {
 
 func (r *row) error() float64 { return r.model.microseconds/r.real.microseconds - 1 }
 
-// source returns the program that runs the launches.
-func source(sampled, only string) string {
-	return strings.Replace(launches, `"none", ""`+"\n", fmt.Sprintf("%q, %q\n", sampled, only), 1)
+// launch runs a program of launches, and returns the fields of each line that it prints.
+func launch(ctx context.Context, program, sampled, only string) (lines [][]string, err error) {
+	var stdout, stderr strings.Builder
+	source := strings.Replace(program, `"none", ""`+"\n", fmt.Sprintf("%q, %q\n", sampled, only), 1)
+	if interp.RunProgram(ctx, "launches.go", []byte(source), nil, &stdout, &stderr) != 0 {
+		return nil, errors.New(stderr.String())
+	}
+	for line := range strings.Lines(stdout.String()) {
+		lines = append(lines, strings.Split(strings.TrimSpace(line), "\t"))
+	}
+	if len(lines) == 0 {
+		return nil, fmt.Errorf("no launch has %q in its name", only)
+	}
+	return lines, nil
 }
 
 // run models the launches, and pairs each with its measurement.
 func run(ctx context.Context, sampled, only string) (rows []row, err error) {
-	var stdout, stderr strings.Builder
-	if interp.RunProgram(ctx, "launches.go", []byte(source(sampled, only)), nil, &stdout, &stderr) != 0 {
-		return nil, errors.New(stderr.String())
+	lines, err := launch(ctx, launches, sampled, only)
+	if err != nil {
+		return nil, err
 	}
 	modelled := make(map[string][]string)
-	for line := range strings.Lines(stdout.String()) {
-		fields := strings.Split(strings.TrimSpace(line), "\t")
+	for _, fields := range lines {
 		modelled[fields[0]] = fields[1:]
 	}
 	for line := range strings.Lines(measurements) {
@@ -78,7 +88,7 @@ func run(ctx context.Context, sampled, only string) (rows []row, err error) {
 		rows = append(rows, r)
 	}
 	if len(rows) == 0 {
-		return nil, fmt.Errorf("no launch has %q in its name", only)
+		return nil, fmt.Errorf("no measurement has %q in its name", only)
 	}
 	return rows, nil
 }

@@ -45,6 +45,31 @@ func TestSampledAgreesWithWhole(t *testing.T) {
 	}
 }
 
+func TestSampledAgreesWithWholeWhereItIsHard(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too long for the race detector")
+	}
+	for _, c := range []struct{ why, name string }{
+		{"in one wave, a hit waits as long as the miss before it", "tiled<16> 256x256x256 lower=false on NVIDIA H100"},
+		{"so it does when far-off groups share at random", "chase 16384 through 65536 for 512 on NVIDIA T"},
+		{"earlier groups leave a table in L1", "lookup 2097152 in 32768 on NVIDIA H100"},
+		{"the first and last groups are the cheapest", "escape 1024 up to 64 on NVIDIA T"},
+		{"the dear groups come at regular steps", "periodic 1048576 every 4 on NVIDIA T"},
+		{"each group works longer than the last", "prefix 262144 by 2048 on NVIDIA T"},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			t.Parallel()
+			pairs, err := compare(t.Context(), c.name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if p := pairs[0]; 2*p.part.ran > p.part.groups || math.Abs(p.error()) > agreed {
+				t.Errorf("%s: %d of %d groups give %v us, and all %v", p.name, p.part.ran, p.part.groups, p.part.microseconds, p.whole.microseconds)
+			}
+		})
+	}
+}
+
 func TestScoreSeesFaults(t *testing.T) {
 	at := func(microseconds float64, sectors int64) figures {
 		return figures{microseconds: microseconds, counts: [4]int64{1, sectors}}

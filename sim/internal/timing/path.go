@@ -147,7 +147,7 @@ func (m *model) access(op *emit.Op, t *step) {
 		return 1 - none
 	}
 	toHost := float64(site.Waits[cache.Host])
-	toDRAM := mul(site.Waits[cache.DRAM], min(ratio(m.Caches.Missed, m.Caches.SeenMissed), 1))
+	toDRAM := m.waitsForDRAM(&site.Tally)
 	host, far, missed := beyond(toHost), beyond(toHost+toDRAM), beyond(float64(all-site.Waits[cache.L1]))
 	if m.onDevice {
 		host = 0
@@ -159,6 +159,21 @@ func (m *model) access(op *emit.Op, t *step) {
 		wait, t.dram = ratio(wait, 2), ratio(t.dram, 2)
 	}
 	t.done += wait + max(m.passes(op, site)-1, 0)
+}
+
+// waitsForDRAM returns how many of an access's requests wait for DRAM, whether they fetch a line or find it on its way.
+//
+// Some of a sample's misses would have been hits, had the other groups run. Those are taken to be like the hits
+// that it did see, which within one wave may all have waited just as long.
+func (m *model) waitsForDRAM(t *cache.Tally) float64 {
+	near, far := float64(t.Waits[cache.L2]), float64(t.Waits[cache.DRAM])
+	misses := min(mul(near+far, ratio(t.DRAM, t.ReadSectors)), far)
+	hits := mul(misses, ratio(max(m.Caches.SeenMissed-m.Caches.Missed, 0), m.Caches.SeenMissed))
+	arrived := 1 - ratio(min(mul(m.profile.Occupancy.GroupsPerUnit, m.Device.ComputeUnits), float64(m.profile.Groups)), m.profile.Groups)
+	if seen := near + far - misses; seen >= 1 {
+		arrived = max(arrived, ratio(near, seen))
+	}
+	return far - mul(hits, arrived)
 }
 
 // trace adds n executions of a run to p, going back from its end through what each op waited for.
