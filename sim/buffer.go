@@ -10,7 +10,10 @@ import (
 
 // A Buffer is data whose copies and dependencies the runtime works out from its accessors.
 // It owns its host slice until Close.
-type Buffer[T any] struct{ buffer *run.Buffer }
+type Buffer[T any] struct {
+	_      [0]*T // so that it cannot be converted to a buffer of another type
+	buffer *run.Buffer
+}
 
 // A Mode says what an accessor may do. Write keeps the elements that are not written, unless NoInit is given.
 type Mode int
@@ -24,19 +27,19 @@ const (
 
 // NewBuffer returns a buffer with the contents of data, which it owns until Close.
 func NewBuffer[T any](data []T, o ...MemOption) *Buffer[T] {
-	return (*Buffer[T])(standard.newBuffer(caller(), reflect.ValueOf(data), o...))
+	return &Buffer[T]{buffer: standard.newBuffer(caller(), reflect.ValueOf(data), o...).buffer}
 }
 
 // Access returns the slice through which the command of h may use the buffer.
 // That command waits for earlier ones whose access conflicts.
 func (b *Buffer[T]) Access(h *Handler, m Mode, o ...MemOption) []T {
-	return sliceOf[T](bufferAccess(caller(), (*anyBuffer)(b), h, m, o...))
+	return sliceOf[T](bufferAccess(caller(), &anyBuffer{buffer: b.buffer}, h, m, o...))
 }
 
 // HostAccess waits for the commands whose access conflicts, and calls use with the buffer's contents.
 // It holds back conflicting commands until it returns.
 func (b *Buffer[T]) HostAccess(m Mode, use func([]T), o ...MemOption) {
-	hostAccess(caller(), (*anyBuffer)(b), m, reflect.ValueOf(use), o...)
+	hostAccess(caller(), &anyBuffer{buffer: b.buffer}, m, reflect.ValueOf(use), o...)
 }
 
 // Close waits for the buffer's commands, writes its contents back to its slice, and gives that up.
@@ -53,7 +56,7 @@ func (n notebook) newBuffer(at *seam.Site, data reflect.Value, o ...MemOption) *
 	if how.Ranged {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Ranged is for an accessor, not for a new buffer").Help("slice the data instead"))
 	}
-	return &anyBuffer{n.rt.NewBuffer(at, data, how.NoInit)}
+	return &anyBuffer{buffer: n.rt.NewBuffer(at, data, how.NoInit)}
 }
 
 func bufferAccess(at *seam.Site, b *anyBuffer, h *Handler, m Mode, o ...MemOption) reflect.Value {

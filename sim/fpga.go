@@ -123,13 +123,18 @@ const (
 )
 
 // A Pipe is a FIFO between two FPGA kernels that run at the same time.
-type Pipe[T any] struct{ pipe run.Pipe }
+type Pipe[T any] struct {
+	_    [0]*T // so that it cannot be converted to a pipe of another type
+	pipe run.Pipe
+}
 
 // anyPipe stands for every Pipe in interpreted code.
 type anyPipe = Pipe[struct{}]
 
 // NewPipe returns a pipe with room for depth values.
-func NewPipe[T any](depth int) *Pipe[T] { return (*Pipe[T])(standard.newPipe(callerFor[T](), depth)) }
+func NewPipe[T any](depth int) *Pipe[T] {
+	return &Pipe[T]{pipe: standard.newPipe(callerFor[T](), depth).pipe}
+}
 
 func (n notebook) newPipe(at *seam.Site, depth int) *anyPipe {
 	p := new(anyPipe)

@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	entrySteps   = 30       // for entering a function
 	bytesPerStep = 256      // that are copied, cleared or compared
 	smallFrame   = 32 << 10 // a call with more bytes of registers is charged for them
 )
@@ -27,7 +28,7 @@ func (l *lowering) steps(instr ssa.Instruction) int64 {
 	case *ssa.Go, *ssa.Defer, *ssa.Panic:
 		return 200
 	case *ssa.MakeClosure:
-		return 50
+		return 150
 	case *ssa.Send, *ssa.Select, *ssa.MakeChan, *ssa.MakeMap:
 		return 20
 	case *ssa.Call, *ssa.MakeInterface, *ssa.TypeAssert, *ssa.MakeSlice, *ssa.Lookup, *ssa.MapUpdate, *ssa.Next:
@@ -53,6 +54,9 @@ func (l *lowering) chargeBlock(b *ssa.BasicBlock) {
 		return
 	}
 	steps, pos := int64(2), token.NoPos
+	if b.Index == 0 {
+		steps += entrySteps
+	}
 	for _, instr := range slices.Backward(b.Instrs) {
 		steps += l.steps(instr)
 		if _, isPhi := instr.(*ssa.Phi); !isPhi && l.source.pos(instr).IsValid() {

@@ -24,6 +24,7 @@ type metered struct {
 	perStep int64 // bytes of its strings and slices that take one more step; 0 if it does not go through them
 	walks   bool  // it goes through all that its arguments hold, as printing does
 	follows bool  // and through their pointers
+	checks  bool  // but only if the first is false
 	keeps   bool  // it may keep a copy of its arguments
 	makes   bool  // its strings and slices are new, unless they lie in an argument
 	demand  demand
@@ -51,7 +52,10 @@ func (l *Library) metered(fn machine.Callee, path, name string, sig Signature) m
 		}
 	case path == "os" && m.makes, name == "ReadFile":
 		m.steps = 20_000
-	case path == SimPath && among("A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
+	case path == SimPath && name == "Expect":
+		m.walks, m.checks = true, true
+	case path == SimPath && among("Charts Ladder LaneMap ProfileCharts ReportCharts Roofline Sweep Timeline TouchMap"),
+		path == SimPath && among("A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
 		m.steps = 20_000
 	case path == SimPath && among("ExpectClose Iota Random"), path == SimPath+"/grade":
 		m.perStep = 8
@@ -66,7 +70,10 @@ func (m *metered) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machin
 	var size int64
 	for i, r := range in {
 		v := m.sig.In[i].At(f.Addr(r))
-		if args[i] = v.V; m.walks {
+		if args[i] = v.V; m.checks && args[0].Bool() {
+			continue
+		}
+		if m.walks {
 			v.Charge(m.meter, m.follows)
 		} else if m.perStep > 0 {
 			size += span(v.V)

@@ -44,6 +44,9 @@ type Session struct {
 	output  atomic.Pointer[Output]
 	epoch   atomic.Int64 // counts the cells that have compiled
 
+	// lingering tells when an interrupted cell has left compiled code. The restricted mode runs nothing beside it.
+	lingering <-chan error
+
 	// mu guards the rest, and every unit. It is never held while the user's code runs.
 	mu       sync.Mutex
 	library  *native.Library
@@ -193,6 +196,14 @@ func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *di
 	if ctx.Err() != nil {
 		return machine.ErrInterrupted
 	}
+	if s.lingering != nil {
+		select {
+		case <-s.lingering:
+			s.lingering = nil
+		case <-ctx.Done():
+			return machine.ErrInterrupted
+		}
+	}
 	callees, fault := s.prepare(compile)
 	if fault != nil {
 		return fault
@@ -216,6 +227,9 @@ func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *di
 	case err := <-done:
 		return err
 	case <-time.After(grace):
+		if s.machine.Alone {
+			s.lingering = done
+		}
 		return context.Cause(task.Context())
 	}
 }
