@@ -63,6 +63,20 @@ func (s Shape) Item(group, lane int) []int {
 	return id
 }
 
+// Linear returns the linear global id of the same work-item.
+func (s Shape) Linear(group, lane int) int {
+	if s.Form != NDRange {
+		return group*s.GroupSize() + lane
+	}
+	linear, stride := 0, 1
+	for d := len(s.Global) - 1; d >= 0; d-- {
+		groups := s.Extent(GroupRange, d)
+		linear += (group%groups*s.Local[d] + lane%s.Local[d]) * stride
+		group, lane, stride = group/groups, lane/s.Local[d], stride*s.Global[d]
+	}
+	return linear
+}
+
 // Who names a work-item for a diagnostic.
 func (s Shape) Who(group, lane int) string {
 	if s.Form == SingleTask {

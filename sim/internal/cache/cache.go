@@ -22,8 +22,9 @@ const LineSectors = 4
 
 // A Piece is the part of a request that lies in one line.
 type Piece struct {
-	Line    uint64 // counted from the request's first
-	Sectors uint8  // a bit for each
+	Line    uint64
+	Sectors uint8 // a bit for each
+	Last    bool  // of its request
 
 	// For each sector: a bit for each 32nd of it that is touched, and the most lanes that touch one address.
 	Parts [LineSectors]uint32
@@ -66,6 +67,7 @@ type Client struct {
 
 // A Model is the caches during one launch.
 type Model struct {
+	pool     *Pool
 	device   *device.Device
 	groups   int
 	perUnit  int // groups at once
@@ -73,7 +75,7 @@ type Model struct {
 	row      int // groups from one to its neighbour in the next row, if the launch is sampled and has rows
 	widen    [1 << LineSectors]uint8
 
-	units   map[int]*unit
+	units   []*unit
 	l1Lines uint64
 
 	objects []*object
@@ -83,15 +85,17 @@ type Model struct {
 	steps, taken uint64 // the accesses of all groups, and the lines that L2 took in for a group that had not had them
 
 	slices, chains []int64 // atomic operations by slice of L2, and those on floats by sector
+
+	replayed Client // see Replay
 }
 
 // New returns the empty caches of d, for a launch of groups that each take localBytes, of which a unit holds perUnit.
 // See [Model.Totals] for row.
-func New(d *device.Device, groups, perUnit, localBytes, row int) *Model {
+func New(d *device.Device, groups, perUnit, localBytes, row int, pool *Pool) *Model {
 	perUnit = max(min(perUnit, (groups+d.ComputeUnits-1)/d.ComputeUnits), 1)
 	line := LineSectors * d.SectorSize
 	m := &Model{
-		device: d, groups: groups, perUnit: perUnit, resident: max(min(groups, perUnit*d.ComputeUnits), 1), row: row, units: make(map[int]*unit),
+		device: d, pool: pool, groups: groups, perUnit: perUnit, resident: max(min(groups, perUnit*d.ComputeUnits), 1), row: row, units: make([]*unit, min(groups, d.ComputeUnits)),
 		l1Lines: uint64(max(d.L1Size-perUnit*(localBytes+d.LocalMemReserved), 0) / line),
 		l2Lines: uint64(d.L2Size * int64(d.L2ReusePercent) / 100 / int64(line)),
 	}
@@ -110,44 +114,71 @@ func New(d *device.Device, groups, perUnit, localBytes, row int) *Model {
 func (m *Model) Client(group int, weight int64) Client {
 	u := m.units[group%m.device.ComputeUnits]
 	if u == nil {
-		u = &unit{sets: make([][ways]entry, firstSets)}
+		u = new(unit)
 		m.units[group%m.device.ComputeUnits] = u
 	}
 	return Client{Weight: weight, group: uint32(group + 1), wave: uint32(group/m.resident + 1), unit: u}
 }
 
-// Step says that c begins another access, which all its sub-groups make together.
-func (m *Model) Step(c *Client) {
-	c.step++
-	m.steps++
+// An Op is a kind of access.
+type Op uint8
+
+// The kinds.
+const (
+	Load        Op = iota
+	Fetch          // a load that passes L1 by
+	Store          // through L1, which keeps nothing of it
+	Update         // an atomic operation
+	UpdateFloat    // one that has to wait for the last result at its address
+)
+
+// An Access is the requests that the sub-groups of a work-group make together in one object.
+type Access struct {
+	Begins bool // it is not a further part of the group's last access
+	Op     Op
+	Tally  *Tally
+	Object int
+	First  uint64 // the line from which those of the pieces are counted
+	Pieces []Piece
 }
 
-// Load reads pieces of an object, from its line first on.
-func (m *Model) Load(c *Client, t *Tally, object int, first uint64, pieces []Piece) {
-	worst := L1
-	for i := range pieces {
-		p := &pieces[i]
-		e, level := m.lookUp(c, object, first+p.Line)
-		if missed := p.Sectors &^ e.sectors; missed != 0 {
-			level = max(level, m.read(c, t, object, first+p.Line, missed))
-			e.sectors, e.wave, e.step, e.level = e.sectors|missed, c.wave, c.step, level
-		}
-		worst = max(worst, level)
+// Serve carries out an access.
+func (m *Model) Serve(c *Client, a *Access) {
+	if a.Begins {
+		c.step++
+		m.steps++
 	}
-	t.Waits[worst] += c.Weight
+	if len(a.Pieces) == 0 {
+		return
+	}
+	t, o, worst := a.Tally, m.object(a.Object), L1
+	for i := range a.Pieces {
+		p := &a.Pieces[i]
+		switch n := a.First + p.Line; a.Op {
+		case Load:
+			worst = max(worst, m.load(c, t, o, n, p.Sectors))
+		case Fetch:
+			worst = max(worst, m.read(c, t, o, n, p.Sectors))
+		case Store:
+			m.store(c, t, o, n, p)
+			continue
+		default:
+			worst = max(worst, m.update(c, t, o, n, p, a.Op == UpdateFloat))
+		}
+		if p.Last {
+			t.Waits[worst] += c.Weight
+			worst = L1
+		}
+	}
 }
 
-// Store writes pieces through L1, which keeps nothing of them.
-func (m *Model) Store(c *Client, t *Tally, object int, first uint64, pieces []Piece) {
-	for i := range pieces {
-		p := &pieces[i]
-		n := Packets(p)
-		t.WrittenSectors += c.Weight * count(p.Sectors)
-		if t.Packets += c.Weight * n; n == 1 {
-			t.LonePackets += c.Weight
-		}
-		m.write(c, t, object, first+p.Line, p)
+func (m *Model) store(c *Client, t *Tally, o *object, n uint64, p *Piece) {
+	packets := Packets(p)
+	t.WrittenSectors += c.Weight * count(p.Sectors)
+	if t.Packets += c.Weight * packets; packets == 1 {
+		t.LonePackets += c.Weight
 	}
+	m.write(c, t, o, n, p)
 }
 
 // Packets returns the number of packets in which a piece is written to L2.
@@ -160,46 +191,32 @@ func Packets(p *Piece) int64 {
 	return count(p.Sectors)
 }
 
-// Fetch is a load that passes L1 by.
-func (m *Model) Fetch(c *Client, t *Tally, object int, first uint64, pieces []Piece) {
-	worst := L2
-	for i := range pieces {
-		worst = max(worst, m.read(c, t, object, first+pieces[i].Line, pieces[i].Sectors))
-	}
-	t.Waits[worst] += c.Weight
-}
-
 // chainBuckets is how many sectors are told apart. It is a prime, so that no stride meets in one.
 const chainBuckets = 4093
 
-// Update carries out atomic operations, which L2 does: each of its slices one sector at a time,
-// and lanes that share an address in turn. A float also has to wait for the last result at its address.
-func (m *Model) Update(c *Client, t *Tally, object int, first uint64, pieces []Piece, float bool) {
+// update carries out atomic operations, which L2 does: each of its slices one sector at a time,
+// and lanes that share an address in turn.
+func (m *Model) update(c *Client, t *Tally, o *object, n uint64, p *Piece, float bool) Level {
 	d := m.device
 	if m.slices == nil {
 		m.slices, m.chains = make([]int64, d.L2Slices), make([]int64, chainBuckets)
 	}
-	worst := L2
-	for i := range pieces {
-		p := &pieces[i]
-		line := first + p.Line
-		worst = max(worst, m.fetch(c, t, object, line, p.Sectors))
-		m.write(c, t, object, line, p)
-		t.WrittenSectors += c.Weight * count(p.Sectors)
-		for s, depth := range p.Depth {
-			if depth == 0 {
-				continue
-			}
-			n, sector := c.Weight*int64(depth), line*LineSectors+uint64(s)
-			t.Atomics += n
-			m.slices[(sector*uint64(d.SectorSize)/uint64(d.L2Interleave)+uint64(object)*31)%uint64(len(m.slices))] += n
-			if float {
-				m.chains[(sector+uint64(object)*1021)%chainBuckets] += n
-			}
+	level := m.fetch(c, t, o, n, p.Sectors)
+	m.write(c, t, o, n, p)
+	t.WrittenSectors += c.Weight * count(p.Sectors)
+	t.Packets += c.Weight * count(p.Sectors)
+	for s, depth := range p.Depth {
+		turns, sector := c.Weight*int64(depth), n*LineSectors+uint64(s)
+		t.Atomics += turns
+		if at := sector * uint64(d.SectorSize); at-o.stripe >= uint64(d.L2Interleave) || o.slice == nil {
+			stripe := at / uint64(d.L2Interleave)
+			o.stripe, o.slice = stripe*uint64(d.L2Interleave), &m.slices[(stripe+o.index*31)%uint64(len(m.slices))]
 		}
-		t.Packets += c.Weight * count(p.Sectors)
+		if *o.slice += turns; float {
+			m.chains[(sector+o.index*1021)%chainBuckets] += turns
+		}
 	}
-	t.Waits[worst] += c.Weight
+	return level
 }
 
 const whole = 1<<32 - 1

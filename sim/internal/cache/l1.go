@@ -13,8 +13,9 @@ const (
 
 // A unit is one compute unit's L1. Its table only finds lines: the clock says whether they are still there.
 type unit struct {
-	sets  [][ways]entry
-	clock uint32
+	sets     table
+	clock    uint32
+	arrivals []arrival
 }
 
 type entry struct {
@@ -26,14 +27,68 @@ type entry struct {
 	level      Level // from which that came
 }
 
+// An arrival is a run of lines that a unit took in, one after another, each when the launch first used it.
+type arrival struct {
+	first             uint64 // the object and line
+	lines             uint32
+	group, wave, step uint32
+	sectors           uint8
+}
+
+// load serves sectors of line n through L1.
+func (m *Model) load(c *Client, t *Tally, o *object, n uint64, sectors uint8) Level {
+	u, name := c.unit, o.index<<40|n
+	if o.line(n).group == 0 {
+		// No L1 can have the line, and most such are never asked for again. So its entry is put off until the unit has to search.
+		next := arrival{name, 1, c.group, c.wave, c.step, sectors}
+		if i := len(u.arrivals) - 1; i < 0 || !u.arrivals[i].extend(next) {
+			u.arrivals = append(u.arrivals, next)
+		}
+		return m.read(c, t, o, n, sectors)
+	}
+	m.settle(u)
+	e, level := m.lookUp(c, name)
+	if missed := sectors &^ e.sectors; missed != 0 {
+		level = max(level, m.read(c, t, o, n, missed))
+		e.sectors, e.wave, e.step, e.level = e.sectors|missed, c.wave, c.step, level
+	}
+	return level
+}
+
+func (a *arrival) extend(next arrival) bool {
+	if next.first != a.first+uint64(a.lines) || next.group != a.group || next.step != a.step || next.sectors != a.sectors {
+		return false
+	}
+	a.lines++
+	return true
+}
+
+// settle enters a unit's arrivals in its table.
+func (m *Model) settle(u *unit) {
+	for _, a := range u.arrivals {
+		for i := range uint64(a.lines) {
+			e, tag := m.seek(u, a.first+i)
+			u.clock++
+			*e = entry{tag, u.clock, a.group, a.wave, a.step, a.sectors, DRAM}
+		}
+	}
+	u.arrivals = u.arrivals[:0]
+}
+
+// seek returns the tag of a line, and its entry or else the one that should make way for it.
+func (m *Model) seek(u *unit, name uint64) (e *entry, tag uint64) {
+	if n := uint64(len(u.sets)); n == 0 || uint64(u.clock) > n && n*ways < 2*m.l1Lines && n < mostSets {
+		u.grow(m.pool)
+	}
+	tag = hash(name) | 1
+	return u.find(tag), tag
+}
+
 // lookUp returns the entry of a line, which is empty if L1 does not have it,
 // and the level from which its sectors are still on their way.
-func (m *Model) lookUp(c *Client, object int, line uint64) (*entry, Level) {
-	u, tag := c.unit, hash(uint64(object)<<40|line)|1
-	if n := uint64(len(u.sets)); uint64(u.clock) > n && n*ways < 2*m.l1Lines && n < mostSets {
-		u.grow()
-	}
-	e := u.find(tag)
+func (m *Model) lookUp(c *Client, name uint64) (*entry, Level) {
+	u := c.unit
+	e, tag := m.seek(u, name)
 	if e.tag == tag {
 		age, life := uint64(u.clock-e.born), lifetime(tag, m.l1Lines)
 		level := L1
@@ -74,14 +129,15 @@ func (u *unit) find(tag uint64) *entry {
 	return oldest
 }
 
-func (u *unit) grow() {
+func (u *unit) grow(pool *Pool) {
 	old := u.sets
-	u.sets = make([][ways]entry, 2*len(old))
-	for _, set := range old {
-		for _, e := range set {
-			if e.tag != 0 {
-				*u.find(e.tag) = e
+	u.sets = pool.table(max(firstSets, 2*len(old)))
+	for i := range old {
+		for j := range old[i] {
+			if e := &old[i][j]; e.tag != 0 {
+				*u.find(e.tag) = *e
 			}
 		}
 	}
+	pool.putTable(old)
 }

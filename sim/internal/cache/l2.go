@@ -11,11 +11,16 @@ const (
 
 // An object is an allocation as L2 and DRAM see it.
 type object struct {
+	pool           *Pool
+	index          uint64
 	pages          []*[pageLines]line
 	reads, writes  stream
 	allocated      int64 // lines that L2 took in
 	partial        int64 // dirty sectors whose other bytes must be fetched before they can be written back
 	fromRow, fresh int64 // sectors that a group was first in its row to read, and that a row above had or had not
+
+	stripe uint64 // the address of the last stretch that had an atomic operation,
+	slice  *int64 // and the count of the slice that serves it
 }
 
 // A stream counts one direction of an object's traffic with DRAM.
@@ -42,28 +47,40 @@ type line struct {
 	parts [LineSectors]uint32 // that have been written, of each sector that is not valid
 }
 
-// place returns the state of a line, having made room for it in L2, and of the other line of its pair.
-func (m *Model) place(c *Client, index int, n uint64) (o *object, l, other *line) {
+func (m *Model) object(index int) *object {
 	if index >= len(m.objects) {
 		m.objects = slices.Grow(m.objects, index+1)[:index+1]
 	}
-	if o = m.objects[index]; o == nil {
-		o = new(object)
-		m.objects[index] = o
+	if m.objects[index] == nil {
+		m.objects[index] = &object{index: uint64(index), pool: m.pool}
 	}
-	page := int(n / pageLines)
-	if page >= len(o.pages) {
-		o.pages = slices.Grow(o.pages, page+1-len(o.pages))[:page+1]
-	}
-	if o.pages[page] == nil {
-		o.pages[page] = new([pageLines]line)
-	}
-	l, other = &o.pages[page][n%pageLines], &o.pages[page][n%pageLines^1]
+	return m.objects[index]
+}
 
+// line returns the state of line n.
+func (o *object) line(n uint64) *line {
+	if n/pageLines >= uint64(len(o.pages)) || o.pages[n/pageLines] == nil {
+		o.addPage(int(n / pageLines))
+	}
+	return &o.pages[n/pageLines][n%pageLines]
+}
+
+func (o *object) addPage(i int) {
+	if i >= len(o.pages) {
+		o.pages = slices.Grow(o.pages, i+1-len(o.pages))[:i+1]
+	}
+	o.pages[i] = o.pool.page()
+}
+
+// place returns the state of a line, having made room for it in L2, and of the other line of its pair.
+func (m *Model) place(c *Client, o *object, n uint64) (l, other *line) {
+	l, other = o.line(n), &o.pages[n/pageLines][n%pageLines^1]
 	age, life := uint64(m.clock-l.born), lifetime(hash(n), m.l2Lines)
 	switch {
 	case l.group == 0:
 		age = life
+	case l.group == c.group && l.step == c.step:
+		age = 0
 	case l.group == c.group:
 		// Meanwhile the whole wave has taken in lines, at the rate seen so far.
 		age = uint64(scale(int64(c.step-l.step)*int64(m.resident), int64(m.taken), int64(max(m.steps, 1))))
@@ -83,19 +100,19 @@ func (m *Model) place(c *Client, index int, n uint64) (o *object, l, other *line
 	if l.group != c.group {
 		l.ownRead, l.ownWritten = 0, 0
 	}
-	return o, l, other
+	return l, other
 }
 
 // read serves sectors that L1 asks for.
-func (m *Model) read(c *Client, t *Tally, object int, n uint64, sectors uint8) Level {
+func (m *Model) read(c *Client, t *Tally, o *object, n uint64, sectors uint8) Level {
 	t.ReadLines += c.Weight
 	t.ReadSectors += c.Weight * count(sectors)
-	return m.fetch(c, t, object, n, sectors)
+	return m.fetch(c, t, o, n, sectors)
 }
 
 // fetch makes sectors valid in L2.
-func (m *Model) fetch(c *Client, t *Tally, object int, n uint64, sectors uint8) Level {
-	o, l, other := m.place(c, object, n)
+func (m *Model) fetch(c *Client, t *Tally, o *object, n uint64, sectors uint8) Level {
+	l, other := m.place(c, o, n)
 	wide := m.widen[sectors]
 	first := c.Weight * count(wide&^l.ownRead)
 	o.reads.use(n, c.Weight*count(sectors&^l.read), first)
@@ -119,8 +136,8 @@ func (m *Model) fetch(c *Client, t *Tally, object int, n uint64, sectors uint8) 
 	return level
 }
 
-func (m *Model) write(c *Client, t *Tally, object int, n uint64, p *Piece) {
-	o, l, other := m.place(c, object, n)
+func (m *Model) write(c *Client, t *Tally, o *object, n uint64, p *Piece) {
+	l, other := m.place(c, o, n)
 	o.writes.use(n, c.Weight*count(p.Sectors&^l.written), c.Weight*count(p.Sectors&^l.ownWritten))
 	if clean := p.Sectors &^ l.dirty; clean != 0 {
 		o.writes.move(c, t, clean, l.dirty == 0, other.dirty == 0)

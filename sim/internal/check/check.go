@@ -3,10 +3,11 @@
 //
 // A race is two conflicting accesses of which neither happens before the other, by the rules of SYCL 2020.
 // The order in which the engine ran them plays no part. See order.go for those rules, and race.go for the search.
+//
+// Most launches have no fault, which a [Trial] shows more quickly. Only a [Checker] reports one.
 package check
 
 import (
-	"math/bits"
 	"slices"
 
 	"lanebook/internal/diag"
@@ -41,13 +42,11 @@ type Checker struct {
 	restrict bool
 
 	order
+	survey
 	sites   []*ir.Instr // by ID
 	unread  []bool      // by ID: exchanges whose result is not used
 	objects []*object   // global ones, by index
 	groups  map[*engine.Group]*group
-
-	written, plain exposure      // to any write, and to loads and stores
-	beside         [][]*exposure // by ID of a load: to writes, in each interval between barriers that it is in
 
 	warnings []*diag.Diagnostic
 	warned   []bool // by site
@@ -68,7 +67,7 @@ type object struct {
 func New(m *engine.Machine, command Command, restrict bool) *Checker {
 	k := m.Kernel
 	c := &Checker{
-		machine: m, command: command, restrict: restrict, order: newOrder(k),
+		machine: m, command: command, restrict: restrict, order: newOrder(k), survey: newSurvey(m),
 		sites: make([]*ir.Instr, k.NumInstrs), unread: make([]bool, k.NumInstrs), warned: make([]bool, k.NumInstrs),
 		groups: make(map[*engine.Group]*group),
 	}
@@ -80,7 +79,6 @@ func New(m *engine.Machine, command Command, restrict bool) *Checker {
 			c.unread[arg.ID] = false
 		}
 	}
-	c.survey()
 	return c
 }
 
@@ -131,7 +129,7 @@ func (c *Checker) object(state *group, o *engine.Object) *object {
 	switch o.Space {
 	case ir.Local:
 		if state.locals[o.Var.Index] == nil {
-			shift := uint8(bits.TrailingZeros64(uint64(o.Var.Layout.Smallest())))
+			shift := localShift(o.Var)
 			state.locals[o.Var.Index] = &object{shift: shift, defined: new(memory.Set), shadow: newShadow(o.Size >> shift)}
 			state.locals[o.Var.Index].shadow.local = true
 		}
@@ -184,12 +182,12 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 		}
 	}
 	for _, r := range a.Lanes {
-		booked := o != nil && c.book(&t, o, a.Pointers[r.Lo:r.Hi], int64(n*size), n == 1)
+		booked := o != nil && c.book(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width, n == 1)
 		if booked && (o.shadow == nil || c.quiet(a.Instr, a.Object)) {
 			continue
 		}
 		for t.lane = r.Lo; t.lane < r.Hi; t.lane++ {
-			p := engine.Pointer(a.Pointers[t.lane])
+			p := a.Pointer(t.lane)
 			if a.Object == nil {
 				if o = c.object(t.state, c.machine.Objects[p.Object()]); o == nil {
 					continue
@@ -224,12 +222,14 @@ func useOf(in *ir.Instr) memory.Use {
 
 // book does all but the race check at once for a run of lanes, and reports whether it could.
 // It leaves anything that may be a fault to be judged lane by lane.
-func (c *Checker) book(t *touch, o *object, pointers []uint64, width int64, scalar bool) bool {
+func (c *Checker) book(t *touch, o *object, base uint64, offsets []uint64, width int64, scalar bool) bool {
 	if o.rules != nil || c.restrict || t.in.Op == ir.AtomicCAS {
 		return false
 	}
-	first, lowest, highest, differ := pointers[0], pointers[0], pointers[0], uint64(0)
-	for i, p := range pointers {
+	first := base + offsets[0]
+	lowest, highest, differ := first, first, uint64(0)
+	for i, offset := range offsets {
+		p := base + offset
 		differ |= p - first - uint64(int64(i)*width)
 		lowest, highest = min(lowest, p), max(highest, p)
 	}
@@ -249,8 +249,8 @@ func (c *Checker) book(t *touch, o *object, pointers []uint64, width int64, scal
 		o.footprint.Add(t.use, from, to-from)
 	default:
 		grains := &o.footprint.Grains[t.use]
-		for _, p := range pointers {
-			grains.Add(engine.Pointer(p).Offset() >> o.shift)
+		for _, offset := range offsets {
+			grains.Add(engine.Pointer(base+offset).Offset() >> o.shift)
 		}
 	}
 	return true

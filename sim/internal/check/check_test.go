@@ -19,8 +19,8 @@ import (
 
 var count = flag.Uint64("programs", 20000, "how many kernels to generate")
 
-// TestAgainstOracle generates small kernels, and runs each twice: under the
-// checker, and under a tracer whose events the oracle judges by brute force.
+// TestAgainstOracle generates small kernels, and runs each under the checker, under a screen,
+// and under a tracer whose events the oracle judges by brute force.
 func TestAgainstOracle(t *testing.T) {
 	programs := *count
 	if testing.Short() {
@@ -52,16 +52,32 @@ func TestAgainstOracle(t *testing.T) {
 		if got != want {
 			t.Fatalf("seed %d: the checker says %q (%v), and the oracle %q, of %+v\n%s", seed, got, fault, want, shape, listing(steps))
 		}
+		if screened(t, steps, shape) {
+			if verdicts["screened"]++; want != "" {
+				t.Fatalf("seed %d: the screen passes a %s, of %+v\n%s", seed, want, shape, listing(steps))
+			}
+		}
 		if verdicts[string(want)]++; want == "" && viaAtomics {
 			verdicts["ordered by atomics"]++
 		}
 	}
 	t.Log(verdicts)
-	for _, v := range []string{"", "race", "same-value-race", "ordered by atomics"} {
+	for _, v := range []string{"", "race", "same-value-race", "ordered by atomics", "screened"} {
 		if verdicts[v] < programs/100 {
 			t.Errorf("only %d programs were %q", verdicts[v], v)
 		}
 	}
+}
+
+// screened reports whether a screen passes a kernel.
+func screened(t *testing.T, steps []step, shape ir.Shape) bool {
+	var screen *check.Screen
+	var machine *engine.Machine
+	launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
+		machine, screen = m, check.NewTrial(m, w, false).NewScreen(m)
+		return screen
+	})
+	return machine.Run(t.Context()) == engine.Done && screen.Flush()
 }
 
 // A step is one instruction, and the work-items that execute it.
@@ -232,7 +248,7 @@ func launch(t *testing.T, steps []step, shape ir.Shape, observer func(*engine.Ma
 	if err := k.Verify(); err != nil {
 		t.Fatal(err)
 	}
-	m := engine.New(k, w, 8)
+	m := engine.New(k, w, 8, false)
 	m.Observe(observer(m, w))
 	m.Run(t.Context())
 	return m.Fault()
@@ -255,7 +271,7 @@ type tracer struct {
 func (t *tracer) Access(g *engine.Group, a *engine.Access) {
 	for lane := range a.Lanes.All {
 		writes := a.Instr.Op.Writes() && a.Effects[lane] != engine.Missed
-		cell := int(engine.Pointer(a.Pointers[lane]).Offset() / 8)
+		cell := int(a.Pointer(lane).Offset() / 8)
 		if a.Object.Space == ir.Local {
 			cell += g.Index * cells
 		}

@@ -9,13 +9,13 @@ import (
 
 // An exposure is the set of objects that some accesses may touch.
 type exposure struct {
-	objects  map[int]bool
+	objects  []bool
 	anything bool // there is a pointer whose object is only known at run time
 }
 
 func (e *exposure) add(m *engine.Machine, access *ir.Instr) {
 	if e.objects == nil {
-		e.objects = make(map[int]bool)
+		e.objects = make([]bool, len(m.Objects))
 	}
 	for _, root := range access.Args[0].Roots() {
 		switch root.Op {
@@ -30,36 +30,48 @@ func (e *exposure) add(m *engine.Machine, access *ir.Instr) {
 	}
 }
 
-func (e *exposure) has(object int) bool { return e.anything || e.objects[object] }
+func (e *exposure) has(object int) bool {
+	return e.anything || object < len(e.objects) && e.objects[object]
+}
 
-// survey sets what the checker knows of the kernel's accesses before it runs.
-func (c *Checker) survey() {
-	m := c.machine
+// A survey is what is known of a kernel's accesses before it runs.
+type survey struct {
+	written, plain exposure      // to any write, and to loads and stores
+	atomic, narrow exposure      // to atomic operations, and to those of less than the device's scope
+	beside         [][]*exposure // by ID of a load: to writes, in each interval between barriers that it is in
+}
+
+func newSurvey(m *engine.Machine) (s survey) {
 	starts := []*ir.Instr{nil}
 	for in := range m.Kernel.Instrs {
 		if in.Op.Writes() {
-			c.written.add(m, in)
+			s.written.add(m, in)
 		}
-		if in.Op == ir.Load || in.Op == ir.Store {
-			c.plain.add(m, in)
-		}
-		if in.Op == ir.Barrier && in.Scope == ir.Group {
+		switch {
+		case in.Op == ir.Load, in.Op == ir.Store:
+			s.plain.add(m, in)
+		case in.Op.IsAtomic():
+			if s.atomic.add(m, in); in.Scope < ir.Device {
+				s.narrow.add(m, in)
+			}
+		case in.Op == ir.Barrier && in.Scope == ir.Group:
 			starts = append(starts, in)
 		}
 	}
 	// All work-items of a group leave a barrier together, so two accesses
 	// to local memory can race only if one start leads to both.
-	c.beside = make([][]*exposure, m.Kernel.NumInstrs)
+	s.beside = make([][]*exposure, m.Kernel.NumInstrs)
 	for _, start := range starts {
 		written := new(exposure)
 		interval(m.Kernel, start, func(in *ir.Instr) {
 			if in.Op.Writes() {
 				written.add(m, in)
 			} else if in.Op == ir.Load {
-				c.beside[in.ID] = append(c.beside[in.ID], written)
+				s.beside[in.ID] = append(s.beside[in.ID], written)
 			}
 		})
 	}
+	return s
 }
 
 // interval visits what can run after a work-group's barrier, or after the kernel's start if that is nil, and before the next.
@@ -95,15 +107,15 @@ func interval(k *ir.Kernel, start *ir.Instr, visit func(*ir.Instr)) {
 
 // contested reports whether accesses to a global object could race. Relaxed atomics of the device's scope alone cannot.
 func (c *Checker) contested(object int) bool {
-	return c.machine.Kernel.Shape.Items() > 1 && c.written.has(object) && (c.plain.has(object) || c.narrow || c.publishes)
+	return c.machine.Kernel.Shape.Items() > 1 && c.written.has(object) && (c.plain.has(object) || c.order.narrow || c.publishes)
 }
 
 // quiet reports whether in is a load of a local object that nothing writes between the same barriers.
-func (c *Checker) quiet(in *ir.Instr, o *engine.Object) bool {
+func (s *survey) quiet(in *ir.Instr, o *engine.Object) bool {
 	if in.Op != ir.Load || o.Space != ir.Local {
 		return false
 	}
-	for _, written := range c.beside[in.ID] {
+	for _, written := range s.beside[in.ID] {
 		if written.has(o.Index) {
 			return false
 		}

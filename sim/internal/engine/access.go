@@ -1,6 +1,7 @@
 package engine
 
-// This file loads and stores.
+// This file loads and stores. The machines of a trial share global memory, and race for it if the kernel does.
+// The trial is then taken back, so the functions that touch it are hidden from Go's own race detector.
 
 import (
 	"unsafe"
@@ -9,122 +10,240 @@ import (
 	"lanebook/internal/ir"
 )
 
-// vet fails the lanes whose pointers in cannot follow, and describes the access of the rest.
-func (g *Group) vet(in *ir.Instr, pointers []uint64, lanes Mask) *Access {
-	t, n := in.Accessed()
-	width, objects := int64(n*t.Size()), g.Machine.Objects
-
-	// Mostly all lanes are well within one object that they share.
-	first := pointers[lanes[0].Lo]
-	var differ, last uint64
-	for _, r := range lanes {
-		for _, p := range pointers[r.Lo:r.Hi] {
-			differ |= p ^ first
-			last = max(last, p)
-		}
-	}
-	o := objects[Pointer(first).Object()]
-	if differ>>offsetBits != 0 || o.Space == ir.Private || !g.allows(in, o, Pointer(last), 0, width) {
-		for lane := range lanes.All {
-			p := Pointer(pointers[lane])
-			own := objects[p.Object()]
-			if !g.allows(in, own, p, lane, width) {
-				g.Fail(lane, in, func() *diag.Diagnostic { return g.badPointer(in, lane, p) })
-			}
-			if own != o {
-				o = nil
-			}
-		}
-	}
-	g.access = Access{Instr: in, Lanes: g.survivors(lanes), Pointers: pointers, Object: o, Effects: g.effects}
-	return &g.access
+// A site is an instruction that accesses memory.
+type site struct {
+	in      *ir.Instr
+	pointer int // its slot
+	elem    ir.Type
+	width   int64
+	writes  bool
 }
 
-func (g *Group) allows(in *ir.Instr, o *Object, p Pointer, lane int, width int64) bool {
+func (p *plan) site(in *ir.Instr) *site {
+	t, n := in.Accessed()
+	return &site{in, p.slot[in.Args[0].ID], t, int64(n * t.Size()), in.Op.Writes()}
+}
+
+// vet fails the lanes whose pointers cannot be followed, and describes the access of the rest.
+func (g *Group) vet(s *site, lanes Mask) *Access {
+	m, a, r := g.Machine, &g.access, &g.regs[s.pointer]
+	a.Instr, a.Lanes, a.Width, a.Pattern = s.in, lanes, s.width, nil
+	if a.Base, a.Offsets = 0, r.row; r.table != nil {
+		a.Base, a.Offsets, a.Pattern = r.base, r.offsets, m.pattern(r.table, lanes)
+	}
+
+	// Mostly all lanes are well within one object that they share.
+	var first, last uint64
+	if p := a.Pattern; p != nil {
+		first, last = a.Base+uint64(p.lo), a.Base+uint64(p.hi)
+	} else {
+		first, last = extremes(lanes, a.Base, a.Offsets)
+	}
+	o := m.Objects[Pointer(first).Object()]
+	a.Object, a.Lo, a.Hi = o, Pointer(first).Offset(), Pointer(last).Offset()+s.width
+	within := (first^last)>>offsetBits == 0
+	if o.Space == ir.Private {
+		within = within && (r.table == o.own || lanes.Count() == 1) && s.allows(o, Pointer(first), lanes[0].Lo)
+	} else {
+		within = within && s.allows(o, Pointer(last), 0)
+	}
+	if !within {
+		g.vetEach(s, a)
+	}
+	if j := m.journal; j != nil && len(a.Lanes) > 0 {
+		if s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global) {
+			m.Abandon()
+			a.Lanes, a.Pattern = nil, nil
+		} else if s.writes {
+			j.before(a)
+		}
+	}
+	return a
+}
+
+// extremes returns the least and the greatest pointer of some lanes.
+func extremes(lanes Mask, base uint64, offsets []uint64) (lo, hi uint64) {
+	lo = ^lo
+	for _, r := range lanes {
+		for _, offset := range offsets[r.Lo:r.Hi] {
+			lo, hi = min(lo, base+offset), max(hi, base+offset)
+		}
+	}
+	return lo, hi
+}
+
+func (g *Group) vetEach(s *site, a *Access) {
+	a.Object, a.Pattern, a.Lo, a.Hi = nil, nil, 1<<offsetBits, 0
+	shared := true
+	for lane := range a.Lanes.All {
+		p := a.Pointer(lane)
+		o := g.Machine.Objects[p.Object()]
+		if !s.allows(o, p, lane) {
+			g.Fail(lane, s.in, func() *diag.Diagnostic { return g.badPointer(s.in, lane, p) })
+			continue
+		}
+		shared = shared && (a.Object == nil || a.Object == o)
+		a.Object, a.Lo, a.Hi = o, min(a.Lo, p.Offset()), max(a.Hi, p.Offset()+s.width)
+	}
+	if a.Lanes = g.survivors(a.Lanes); !shared {
+		a.Object = nil
+	}
+}
+
+func (s *site) allows(o *Object, p Pointer, lane int) bool {
 	offset := p.Offset()
 	if o.Space == ir.Private {
 		offset -= int64(lane) * stride(o.Var)
 	}
-	return offset >= 0 && offset+width <= o.Size && (o.Space != ir.Constant || !in.Op.Writes())
+	return offset >= 0 && offset+s.width <= o.Size && (o.Space != ir.Constant || !s.writes)
 }
 
 func (g *Group) observe(a *Access) {
-	for _, o := range g.Machine.observers {
-		if len(a.Lanes) > 0 {
+	if g.casualty {
+		a.Lanes, a.Pattern = g.survivors(a.Lanes), nil
+	}
+	if len(a.Lanes) > 0 {
+		for _, o := range g.Machine.observers {
 			o.Access(g, a)
 		}
 	}
 }
 
+// A place is where the lanes of an access find their element: at the offsets of their pointers, from start.
+type place struct {
+	start unsafe.Pointer
+	base  uint64 // as in an Access
+}
+
+func (p place) at(offset uint64) unsafe.Pointer {
+	return unsafe.Add(p.start, Pointer(p.base+offset).Offset())
+}
+
+// A spanMover moves the elements of spans to or from a row. Each span begins at start, plus bias and its offset.
+type spanMover func(row []uint64, spans []Span, start unsafe.Pointer, bias uint64)
+
+// moveSpans carries out an access of one element for each lane with move, if that is quicker than lane by lane.
+func (g *Group) moveSpans(move spanMover, row []uint64, a *Access) bool {
+	if move == nil || a.Pattern == nil {
+		return false
+	}
+	spans := a.Spans()
+	if 4*len(spans) > a.Pattern.count {
+		return false
+	}
+	first := a.Pointer(a.Lanes[0].Lo)
+	move(row, spans, g.base(a.Object), a.Base-uint64(first)+uint64(first.Offset()))
+	return true
+}
+
 func (p *plan) load(in *ir.Instr) op {
-	from, size := p.slot[in.Args[0].ID], int64(in.Type.Size())
+	s, size := p.site(in), uint64(in.Type.Size())
 	dsts := make([]int, in.Imm)
 	dsts[0] = p.slot[in.ID]
 	for _, part := range p.parts[in] {
 		dsts[part.Imm] = p.slot[part.ID]
 	}
-	gather := [...]func([]uint64, []uint64, unsafe.Pointer){
+	gather := [...]func(d, offsets []uint64, from place){
 		ir.Bool: gather[uint8], ir.I8: gather[int8], ir.I16: gather[int16], ir.I32: gather[int32], ir.I64: gather[int64],
 		ir.U8: gather[uint8], ir.U16: gather[uint16], ir.U32: gather[uint32], ir.U64: gather[uint64],
 		ir.F32: gather[uint32], ir.F64: gather[uint64], ir.Ptr: nil,
 	}[in.Type]
+	one := make([]uint64, 1)
+	var bySpans spanMover
+	if len(dsts) == 1 {
+		bySpans = vectorGather(in.Type)
+	}
 	return func(g *Group, lanes Mask) {
-		a := g.vet(in, g.rows[from], lanes)
+		a := g.vet(s, lanes)
 		for i, dst := range dsts {
-			d, skip := g.rows[dst], int64(i)*size
-			if a.Object == nil || gather == nil {
-				for lane := range a.Lanes.All {
-					d[lane] = g.read(Pointer(a.Pointers[lane])+Pointer(skip), in.Type)
+			switch skip := uint64(i) * size; {
+			case len(a.Lanes) == 0:
+			case a.Hi-a.Lo == a.Width && a.Pattern != nil: // all read one place
+				if lane := a.Lanes[0].Lo; gather == nil {
+					one[0] = g.read(a.Pointer(lane)+Pointer(skip), in.Type)
+				} else {
+					gather(one, a.Offsets[lane:], place{g.base(a.Object), a.Base + skip})
 				}
-				continue
-			}
-			for _, r := range a.Lanes {
-				gather(d[r.Lo:r.Hi], a.Pointers[r.Lo:r.Hi], unsafe.Add(g.base(a.Object), skip))
+				g.assign(dst, lanes, g.Machine.same(one[0]))
+			case a.Object == nil || gather == nil:
+				d := g.target(dst)
+				for lane := range a.Lanes.All {
+					d[lane] = g.read(a.Pointer(lane)+Pointer(skip), in.Type)
+				}
+			case g.moveSpans(bySpans, g.target(dst), a):
+			default:
+				d, from := g.target(dst), place{g.base(a.Object), a.Base + skip}
+				for _, r := range a.Lanes {
+					gather(d[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], from)
+				}
 			}
 		}
 		g.observe(a)
 	}
 }
 
-func gather[T integer](d, pointers []uint64, base unsafe.Pointer) {
-	for i, p := range pointers {
-		d[i] = uint64(*(*T)(unsafe.Add(base, Pointer(p).Offset())))
+//go:norace
+func gather[T integer](d, offsets []uint64, from place) {
+	offsets = offsets[:len(d)]
+	for i := range d {
+		d[i] = uint64(*(*T)(from.at(offsets[i])))
 	}
 }
 
 func (p *plan) store(in *ir.Instr) op {
-	t, _ := in.Accessed()
-	to, srcs, size := p.slot[in.Args[0].ID], p.slots(in.Args[1:]), int64(t.Size())
-	scatter := [...]func([]Effect, []uint64, []uint64, unsafe.Pointer, Effect) Effect{
-		1: scatter[uint8], 2: scatter[uint16], 4: scatter[uint32], 8: scatter[uint64],
+	s, srcs := p.site(in), p.slots(in.Args[1:])
+	size := s.elem.Size()
+	scatter := [...]func(x, offsets []uint64, to place){1: scatter[uint8], 2: scatter[uint16], 4: scatter[uint32], 8: scatter[uint64]}[size]
+	replace := [...]func([]Effect, []uint64, []uint64, place, Effect) Effect{
+		1: replace[uint8], 2: replace[uint16], 4: replace[uint32], 8: replace[uint64],
 	}[size]
+	var bySpans spanMover
+	if len(srcs) == 1 && p.m.journal != nil {
+		bySpans = vectorScatter(s.elem)
+	}
 	return func(g *Group, lanes Mask) {
-		a := g.vet(in, g.rows[to], lanes)
-		for _, r := range a.Lanes {
-			clear(a.Effects[r.Lo:r.Hi])
+		m, a := g.Machine, g.vet(s, lanes)
+		if m.journal == nil {
+			for _, r := range a.Lanes {
+				clear(a.Effects[r.Lo:r.Hi])
+			}
 		}
 		for i, src := range srcs {
-			x, skip := g.rows[src], int64(i)*size
-			if a.Object == nil || t == ir.Ptr {
+			x, skip := g.source(src, lanes), uint64(i*size)
+			if a.Object == nil || s.elem == ir.Ptr {
 				for lane := range a.Lanes.All {
-					a.Effects[lane] |= g.write(in, lane, Pointer(a.Pointers[lane])+Pointer(skip), t, x[lane]) << i
+					a.Effects[lane] |= g.write(in, lane, a.Pointer(lane)+Pointer(skip), s.elem, x[lane]) << i
 				}
 				continue
 			}
+			if g.moveSpans(bySpans, x, a) {
+				continue
+			}
+			to := place{g.base(a.Object), a.Base + skip}
 			for _, r := range a.Lanes {
-				base := unsafe.Add(g.base(a.Object), skip)
-				g.Machine.progress += uint64(scatter(a.Effects[r.Lo:r.Hi], x[r.Lo:r.Hi], a.Pointers[r.Lo:r.Hi], base, 1<<i))
+				if m.journal != nil {
+					scatter(x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], to)
+				} else {
+					m.progress += uint64(replace(a.Effects[r.Lo:r.Hi], x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], to, 1<<i))
+				}
 			}
 		}
-		a.Lanes = g.survivors(a.Lanes)
 		g.observe(a)
 	}
 }
 
-// scatter stores x, and adds bit to the effect of each lane that changes memory. It returns bit if any does.
-func scatter[T integer](effects []Effect, x, pointers []uint64, base unsafe.Pointer, bit Effect) (changed Effect) {
-	for i, p := range pointers {
-		if at := (*T)(unsafe.Add(base, Pointer(p).Offset())); *at != T(x[i]) {
+//go:norace
+func scatter[T integer](x, offsets []uint64, to place) {
+	offsets = offsets[:len(x)]
+	for i := range x {
+		*(*T)(to.at(offsets[i])) = T(x[i])
+	}
+}
+
+// replace stores x, and adds bit to the effect of each lane that changes memory. It returns bit if any does.
+func replace[T integer](effects []Effect, x, offsets []uint64, to place, bit Effect) (changed Effect) {
+	for i, offset := range offsets {
+		if at := (*T)(to.at(offset)); *at != T(x[i]) {
 			*at = T(x[i])
 			effects[i] |= bit
 			changed = bit
@@ -134,15 +253,26 @@ func scatter[T integer](effects []Effect, x, pointers []uint64, base unsafe.Poin
 }
 
 // read returns the value at a valid pointer. Global memory holds the host's pointers, and the rest ours.
+//
+//go:norace
 func (g *Group) read(p Pointer, t ir.Type) uint64 {
-	at := g.Host(p)
-	if t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global {
+	switch at := g.Host(p); {
+	case t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global:
 		return uint64(g.Machine.fromHost(*(*unsafe.Pointer)(at)))
+	case t.Size() == 1:
+		return t.Wrap(uint64(*(*uint8)(at)))
+	case t.Size() == 2:
+		return t.Wrap(uint64(*(*uint16)(at)))
+	case t.Size() == 4:
+		return t.Wrap(uint64(*(*uint32)(at)))
+	default:
+		return *(*uint64)(at)
 	}
-	return ir.Decode(t, unsafe.Slice((*byte)(at), t.Size()))
 }
 
 // write stores x at a valid pointer, and returns 1 if that changes memory.
+//
+//go:norace
 func (g *Group) write(in *ir.Instr, lane int, p Pointer, t ir.Type, x uint64) Effect {
 	changed := Effect(ir.FromBool(!same(t, g.read(p, t), x)))
 	g.Machine.progress += uint64(changed)
@@ -172,29 +302,4 @@ func same(t ir.Type, x, y uint64) bool {
 		return Pointer(x).Address() == Pointer(y).Address()
 	}
 	return x == y
-}
-
-// atomic carries out an atomic operation for one lane after another.
-func (p *plan) atomic(in *ir.Instr) op {
-	t, _ := in.Accessed()
-	args, dst := p.slots(in.Args), p.slot[in.ID]
-	return func(g *Group, lanes Mask) {
-		a := g.vet(in, g.rows[args[0]], lanes)
-		d, operand := g.rows[dst], g.rows[args[len(args)-1]]
-		for lane := range a.Lanes.All {
-			at := Pointer(a.Pointers[lane])
-			old, x := g.read(at, t), operand[lane]
-			if in.Op == ir.AtomicUpdate {
-				x = ir.Eval(in.Combine, t, t, old, x)
-			}
-			if in.Op == ir.AtomicLoad || in.Op == ir.AtomicCAS && !same(t, old, g.rows[args[1]][lane]) {
-				a.Effects[lane] = Missed
-			} else {
-				a.Effects[lane] = g.write(in, lane, at, t, x)
-			}
-			d[lane] = old
-		}
-		a.Lanes = g.survivors(a.Lanes)
-		g.observe(a)
-	}
 }

@@ -3,43 +3,173 @@ package engine
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
+	"unsafe"
 
 	"lanebook/internal/ir"
 )
 
-func TestLoopsAgreeWithEval(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 0))
-	for from := ir.I8; from <= ir.F64; from++ {
-		var x, y []uint64
-		for range 500 {
-			draw := func() uint64 {
-				if from.Float() {
-					return ir.FromFloat(from, []float64{0, 1, -1e30, math.Inf(1), r.NormFloat64()}[r.IntN(5)])
-				}
-				return from.Wrap([]uint64{0, 1, math.MaxUint64, r.Uint64N(70), r.Uint64()}[r.IntN(5)])
-			}
-			x, y = append(x, draw()), append(y, draw())
-		}
-		try := func(op ir.Op, to ir.Type) {
-			d := make([]uint64, len(x))
-			loopFor(op, from, to, 0)(d, x, y)
-			for i := range d {
-				if want := ir.Eval(op, from, to, x[i], y[i]); d[i] != want {
-					t.Fatalf("%s of %s %#x, %#x to %s = %#x, want %#x", op, from, x[i], y[i], to, d[i], want)
-				}
-			}
-		}
+// operations yields each arithmetic operation on a type, with the type of its result.
+func operations(from ir.Type) func(yield func(ir.Op, ir.Type) bool) {
+	return func(yield func(ir.Op, ir.Type) bool) {
 		for op := ir.Add; op <= ir.Le; op++ {
 			switch {
 			case op.IsComparison():
-				try(op, ir.Bool)
+				yield(op, ir.Bool)
 			case from.Integer(), op <= ir.Mul, op == ir.Div, op == ir.Min, op == ir.Max:
-				try(op, from)
+				yield(op, from)
 			}
 		}
 		for to := ir.I8; to <= ir.F64; to++ {
-			try(ir.Convert, to)
+			yield(ir.Convert, to)
+		}
+	}
+}
+
+func draw(r *rand.Rand, t ir.Type) uint64 {
+	if t.Float() {
+		return ir.FromFloat(t, []float64{0, 1, -1e30, 1e-40, math.Inf(1), r.NormFloat64()}[r.IntN(6)])
+	}
+	edge := uint64(1)<<(8<<r.IntN(4)-r.IntN(2)) - r.Uint64N(20)
+	return t.Wrap([]uint64{0, 1, math.MaxUint64, r.Uint64N(70), 1<<r.IntN(6) - 1, edge, r.Uint64()}[r.IntN(7)])
+}
+
+// newTestPlan returns the plan of no kernel, for groups of some size.
+func newTestPlan(size int) *plan {
+	m := New(&ir.Kernel{Shape: ir.Shape{Local: []int{size}}}, nil, 1, false)
+	return &plan{m: m, slot: []int{0, 1, 2}, anew: make([]bool, 3)}
+}
+
+func instruction(op ir.Op, from, to ir.Type) *ir.Instr {
+	in := &ir.Instr{Op: op, Type: to, Args: []*ir.Instr{{ID: 1, Type: from}, {ID: 2, Type: from}}}
+	if op == ir.Convert {
+		in.Args = in.Args[:1]
+	}
+	return in
+}
+
+// TestLoopsAgreeWithEval tries the portable loops, the vector ones, and the acts of a solo.
+func TestLoopsAgreeWithEval(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for from := ir.I8; from <= ir.F64; from++ {
+		for op, to := range operations(from) {
+			var x, y, want []uint64
+			for i := range 503 {
+				if x, y = append(x, draw(r, from)), append(y, draw(r, from)); op == ir.Convert {
+					y[i] = x[i]
+				}
+				want = append(want, ir.Eval(op, from, to, x[i], y[i]))
+			}
+			portable, in := loopFor(op, from, to, 0), instruction(op, from, to)
+			solo := func(d, x, y []uint64) {
+				g := &Group{Machine: new(Machine)}
+				a := newTestPlan(1).act(in, func(g *Group, _ Mask) { g.rows[0] = scalar(in, portable)(g.rows[1], g.rows[2]) })
+				for i := range d {
+					g.rows = []uint64{0, x[i], y[i]}
+					g.perform([]act{a})
+					d[i] = g.rows[0]
+				}
+			}
+			for name, f := range map[string]loop{"portable": portable, "vector": vectorLoop(op, from, to, 0, portable), "solo": solo} {
+				if f == nil {
+					continue
+				}
+				d := make([]uint64, len(x))
+				f(d, x, y)
+				for i := range d {
+					if d[i] != want[i] {
+						t.Fatalf("%s: %s of %s %#x, %#x to %s = %#x, want %#x", name, op, from, x[i], y[i], to, d[i], want[i])
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestRulesAgreeWithEval(t *testing.T) {
+	const size = 12
+	r, folded := rand.New(rand.NewPCG(2, 0)), 0
+	for from := ir.I8; from <= ir.U64; from++ {
+		for op, to := range operations(from) {
+			p, in := newTestPlan(size), instruction(op, from, to)
+			p.anew[0] = true // or every result would come from the loop
+			rule := p.rule(in, nil)
+			tables := []*table{p.m.flat, p.m.flat}
+			for _, step := range []uint64{1, 3, ^uint64(0), 1 << 29, 1 << 61} {
+				tables = append(tables, p.m.series(func(lane int) uint64 { return uint64(lane%7) * step }).table)
+			}
+			operand := func() series {
+				for {
+					s := series{draw(r, from), tables[r.IntN(len(tables))]}
+					if !slices.ContainsFunc(s.offsets, func(x uint64) bool { return from.Wrap(s.base+x) != s.base+x }) {
+						return s
+					}
+				}
+			}
+			for range 400 {
+				x, y := operand(), operand()
+				if op == ir.Convert {
+					y = x
+				}
+				if x.flat && y.flat {
+					continue
+				}
+				s := rule(x, y)
+				for lane := 0; s.table != nil && lane < size; lane++ {
+					a, b := x.base+x.offsets[lane], y.base+y.offsets[lane]
+					if got, want := s.base+s.offsets[lane], ir.Eval(op, from, to, a, b); got != want {
+						t.Fatalf("%s of %s %#x, %#x to %s = %#x, want %#x", op, from, a, b, to, got, want)
+					}
+					folded++
+				}
+			}
+		}
+	}
+	if folded < 100_000 {
+		t.Errorf("only %d values were folded", folded)
+	}
+}
+
+func TestSpansAgreeWithLanes(t *testing.T) {
+	if vectorGather(ir.U32) == nil {
+		t.Skip("this processor has only the portable loops")
+	}
+	r := rand.New(rand.NewPCG(3, 0))
+	for range 2000 {
+		const size = 40
+		var lanes Mask
+		offsets, row, memory := make([]uint64, size), make([]uint64, size), make([]uint32, 3*size)
+		for lane, step := 0, uint64(4); lane < size; lane++ {
+			if row[lane] = r.Uint64(); lane == 0 || r.IntN(8) == 0 {
+				offsets[lane], step = 4*r.Uint64N(size), 4*r.Uint64N(2)
+			} else {
+				offsets[lane] = offsets[lane-1] + step
+			}
+			if r.IntN(12) > 0 {
+				lanes = lanes.with(lane, lane+1)
+			}
+		}
+		for i := range memory {
+			memory[i] = r.Uint32()
+		}
+		spans := appendSpans(nil, lanes, offsets, 4)
+		for name, c := range map[string]struct {
+			vector   spanMover
+			portable func(row, offsets []uint64, at place)
+		}{
+			"signed load": {vectorGather(ir.I32), gather[int32]},
+			"load":        {vectorGather(ir.F32), gather[uint32]},
+			"store":       {vectorScatter(ir.U32), scatter[uint32]},
+		} {
+			gotRow, gotMemory, wantRow, wantMemory := slices.Clone(row), slices.Clone(memory), slices.Clone(row), slices.Clone(memory)
+			c.vector(gotRow, spans, unsafe.Pointer(&gotMemory[0]), 8)
+			for _, run := range lanes {
+				c.portable(wantRow[run.Lo:run.Hi], offsets[run.Lo:run.Hi], place{unsafe.Pointer(&wantMemory[0]), 8})
+			}
+			if !slices.Equal(gotRow, wantRow) || !slices.Equal(gotMemory, wantMemory) {
+				t.Fatalf("a %s of %v differs", name, spans)
+			}
 		}
 	}
 }

@@ -46,24 +46,18 @@ func (p *plan) rendezvous(in *ir.Instr, step int) func(*Group, Mask) Mask {
 		rounds = append(rounds, p.rounds[l])
 	}
 	return func(g *Group, lanes Mask) Mask {
-		g.add(&g.waiting[step], lanes)
-		whole, rest := g.masks[4][:0], g.masks[0][:0]
-		for _, r := range g.waiting[step] {
-			lo, hi := r.Lo, r.Hi
-			if start, end := g.Team(in.Scope, lo); start < lo {
-				lo = min(end, hi)
-			}
-			if start, end := g.Team(in.Scope, hi-1); end > hi {
-				hi = max(start, lo)
-			}
-			whole, rest = whole.with(lo, hi), rest.with(r.Lo, lo).with(hi, r.Hi)
+		whole := lanes
+		if lanes[0] != (Run{0, g.Size}) {
+			whole = g.assemble(in.Scope, step, lanes)
 		}
-		g.masks[4], g.masks[0], g.waiting[step] = whole, g.waiting[step], rest
-
 		for _, slot := range rounds {
+			if len(whole) == 0 || g.regs[slot].uniform() {
+				continue
+			}
+			row := g.source(slot, whole)
 			for lo, hi := range g.Teams(in.Scope, whole) {
-				for i, round := range g.rows[slot][lo:hi] {
-					if round != g.rows[slot][lo] {
+				for i, round := range row[lo:hi] {
+					if round != row[lo] {
 						g.Machine.Stop(g.diverged(in, lo, lo+i, "reaches it in another iteration of the loop"))
 						return nil
 					}
@@ -72,6 +66,27 @@ func (p *plan) rendezvous(in *ir.Instr, step int) func(*Group, Mask) Mask {
 		}
 		return whole
 	}
+}
+
+// assemble adds lanes to those that wait at a step, and takes out the teams that are now whole.
+func (g *Group) assemble(scope ir.Scope, step int, lanes Mask) Mask {
+	g.add(&g.waiting[step], lanes)
+	whole, rest := g.masks[4][:0], g.masks[0][:0]
+	for _, r := range g.waiting[step] {
+		lo, hi := r.Lo, r.Hi
+		if start, end := g.Team(scope, lo); start < lo {
+			lo = min(end, hi)
+		}
+		if start, end := g.Team(scope, hi-1); end > hi {
+			hi = max(start, lo)
+		}
+		whole, rest = whole.with(lo, hi), rest.with(r.Lo, lo).with(hi, r.Hi)
+	}
+	g.masks[4], g.masks[0], g.waiting[step] = whole, g.waiting[step], rest
+	if len(rest) > 0 {
+		g.asleep = true
+	}
+	return whole
 }
 
 // stranded explains why lanes still wait when no other can run.
@@ -111,12 +126,13 @@ func (p *plan) collective(in *ir.Instr) op {
 	args, dst := p.slots(in.Args), p.slot[in.ID]
 	return func(g *Group, lanes Mask) {
 		if in.Op != ir.Barrier {
+			xs, sources, d := g.source(args[0], lanes), g.source(args[len(args)-1], lanes), g.target(dst)
 			for lo, hi := range g.Teams(in.Scope, lanes) {
-				from := g.rows[args[len(args)-1]][lo:hi]
+				from := sources[lo:hi]
 				if i := slices.IndexFunc(from, func(x uint64) bool { return x != from[0] }); in.Imm == 1 && i >= 0 {
 					g.Machine.Stop(g.diverged(in, lo, lo+i, "names another source").Help("a broadcast has one source: for one each, use sim.SelectFrom"))
 				}
-				share(in, g.rows[dst][lo:hi], g.rows[args[0]][lo:hi], from)
+				share(in, d[lo:hi], xs[lo:hi], from)
 			}
 		}
 		if in.Scope == ir.Group {

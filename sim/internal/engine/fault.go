@@ -12,7 +12,10 @@ import (
 func (p *plan) check(in *ir.Instr) op {
 	a, b := p.slot[in.Args[0].ID], p.slot[in.Args[len(in.Args)-1].ID]
 	return func(g *Group, lanes Mask) {
-		xs, ys := g.rows[a], g.rows[b]
+		if g.surelyPasses(in, g.regs[a].series, g.regs[b].series, lanes) {
+			return
+		}
+		xs, ys := g.source(a, lanes), g.source(b, lanes)
 		for _, r := range lanes {
 			if in.Op == ir.CheckIndex && allBelow(xs[r.Lo:r.Hi], ys[r.Lo:r.Hi]) {
 				continue
@@ -30,7 +33,32 @@ func (p *plan) check(in *ir.Instr) op {
 	}
 }
 
+// surelyPasses reports whether the series of a check's operands show that it passes for all of lanes.
+func (g *Group) surelyPasses(in *ir.Instr, x, y series, lanes Mask) bool {
+	switch {
+	case x.table == nil || !y.uniform() || in.Op == ir.CheckAligned:
+		return false
+	case x.flat:
+		return ir.Passes(in.Op, x.base, y.base)
+	}
+	// The values that pass are a range, so its ends decide.
+	lo, hi, ok := x.bounds()
+	passes := func() bool {
+		return lo >= 0 && ir.Passes(in.Op, uint64(lo), y.base) && ir.Passes(in.Op, uint64(hi), y.base)
+	}
+	if !ok || passes() {
+		return ok
+	}
+	p := g.Machine.pattern(x.table, lanes)
+	if p == nil {
+		return false
+	}
+	lo, hi = int64(x.base)+p.lo, int64(x.base)+p.hi
+	return passes()
+}
+
 func allBelow(xs, ys []uint64) bool {
+	ys = ys[:len(xs)]
 	for i, x := range xs {
 		if x >= ys[i] {
 			return false

@@ -17,7 +17,8 @@ type Group struct {
 	Size    int
 	Weight  int64 // how many groups it stands for: 1 unless a [Chooser] says otherwise
 
-	rows  [][]uint64       // by slot
+	regs  []register       // by slot
+	rows  []uint64         // theirs, one after another
 	bases []unsafe.Pointer // of its local and private variables, by object
 
 	// Each lane that has not ended is in one of these, at the step that it runs next.
@@ -26,6 +27,8 @@ type Group struct {
 	parked  []Mask   // for memory or a pipe to change
 	due     []uint64 // a bit for each step with ready lanes
 	tired   bool     // lanes were parked after a whole stint
+	asleep  bool     // lanes may be waiting or parked
+	others  stepSet  // where the lanes are that do not run now
 	running int      // lanes that have not returned
 
 	failed   []uint64 // by lane: 1 after a fault
@@ -36,20 +39,27 @@ type Group struct {
 	effects []Effect
 	masks   [5]Mask // buffers
 	printed []printed
+	taken   []*exit // see runSolo
 }
 
 func newGroup(m *Machine) *Group {
 	size, steps := m.Kernel.Shape.GroupSize(), len(m.plan.steps)
 	g := &Group{
-		Machine: m, rows: make([][]uint64, m.plan.rows),
+		Machine: m, regs: make([]register, m.plan.rows),
 		ready: make([]Mask, steps), waiting: make([]Mask, steps), parked: make([]Mask, steps),
 		due: make([]uint64, (steps+63)/64), failed: make([]uint64, size), effects: make([]Effect, size),
 	}
-	copy(g.rows, m.leaves)
-	space := make([]uint64, (len(g.rows)-len(m.leaves)+1)*size)
-	for i, row := range g.rows {
-		if row == nil {
-			g.rows[i], space = space[:size:size], space[size:]
+	g.access.Effects = g.effects
+	g.rows = make([]uint64, len(g.regs)*size)
+	for i := range g.regs {
+		g.regs[i].row = g.rows[i*size:][:size:size]
+	}
+	for i, live := range m.plan.live {
+		g.regs[i].live = live
+	}
+	for i, leaf := range m.plan.leaves {
+		if leaf.table != nil {
+			g.assign(i, m.all, leaf)
 		}
 	}
 	g.allocate()
@@ -64,16 +74,23 @@ func (g *Group) begin(index int) {
 		g.ready[i], g.waiting[i], g.parked[i] = g.ready[i][:0], g.waiting[i][:0], g.parked[i][:0]
 	}
 	clear(g.due)
-	clear(g.failed)
+	if g.asleep = false; g.Machine.fault != nil {
+		clear(g.failed)
+	}
 	g.schedule(0, Mask{{0, g.Size}})
 }
 
 // Who names the work-item of a lane.
 func (g *Group) Who(lane int) string { return g.Machine.Kernel.Shape.Who(g.Index, lane) }
 
-// Value returns the row of a value that is an argument of the instruction being observed,
-// or of one in another block.
-func (g *Group) Value(in *ir.Instr) []uint64 { return g.rows[g.Machine.plan.slot[in.ID]] }
+// value returns a lane's value of an argument of the instruction that is running.
+func (g *Group) value(in *ir.Instr, lane int) uint64 {
+	r := &g.regs[g.Machine.plan.slot[in.ID]]
+	if r.table != nil {
+		return r.base + r.offsets[lane]
+	}
+	return r.row[lane]
+}
 
 // Fail ends a lane because of a fault at in. The other lanes go on as far as they
 // can without it, and the launch reports the lowest; so describe is called only if need be.
@@ -111,6 +128,13 @@ func (g *Group) schedule(step int, lanes Mask) {
 	g.due[step/64] |= 1 << (step % 64)
 }
 
+func (g *Group) park(step int, lanes Mask) {
+	if len(lanes) > 0 {
+		g.add(&g.parked[step], lanes)
+		g.asleep = true
+	}
+}
+
 // next takes the earliest step that has ready lanes.
 func (g *Group) next() (step int, lanes Mask, ok bool) {
 	for i, word := range g.due {
@@ -123,6 +147,9 @@ func (g *Group) next() (step int, lanes Mask, ok bool) {
 	}
 	return 0, nil, false
 }
+
+// pulseTicks is the work between one look at the context and the next.
+const pulseTicks = 1 << 16
 
 // patience is how often a group retries its parked lanes in one turn.
 const patience = 1 << 11
@@ -141,8 +168,12 @@ func (g *Group) run() (ended bool) {
 			}
 		}
 		for step, lanes, ok := g.next(); ok; step, lanes, ok = g.next() {
-			g.step(m.plan.steps[step], lanes)
-			if m.ticks > 1<<16 {
+			if s := m.plan.steps[step]; s.solo != nil {
+				g.runSolo(s.solo)
+			} else {
+				g.step(s, lanes)
+			}
+			if m.ticks > pulseTicks {
 				m.ticks = 0
 				m.pulse()
 				if m.ctx.Err() != nil {
@@ -169,58 +200,93 @@ func (g *Group) run() (ended bool) {
 	return false
 }
 
+// step runs lanes from the start of s, and on for as long as they are together and the earliest.
 func (g *Group) step(s *step, lanes Mask) {
-	if s.first {
-		for _, o := range g.Machine.observers {
-			o.Enter(g, s.block, lanes)
+	for m := g.Machine; ; {
+		if s.first {
+			for _, o := range m.tracers {
+				o.Enter(g, s.block, lanes)
+			}
+		} else if lanes = s.admit(g, lanes); len(lanes) == 0 {
+			return
 		}
-	} else if lanes = s.admit(g, lanes); len(lanes) == 0 {
-		return
-	}
-	g.Machine.ticks += (len(s.ops) + 1) * (8 + lanes[len(lanes)-1].Hi - lanes[0].Lo)
-	for _, f := range s.ops {
-		if f(g, lanes); g.casualty {
-			lanes, g.casualty = g.survivors(lanes), false
-			if len(lanes) == 0 {
-				return
+		if g.asleep && lanes.Count() == g.running {
+			g.asleep = false
+		}
+		g.survey()
+		m.ticks += (len(s.ops) + 1) * (8 + lanes[len(lanes)-1].Hi - lanes[0].Lo)
+		for _, f := range s.ops {
+			if f(g, lanes); g.casualty {
+				lanes, g.casualty = g.survivors(lanes), false
+				if len(lanes) == 0 {
+					return
+				}
 			}
 		}
-	}
-	switch len(s.edges) {
-	case 1:
-		g.follow(s.edges[0], lanes)
-	case 2:
-		g.masks[2], g.masks[3] = lanes.split(g.rows[s.cond], g.masks[2][:0], g.masks[3][:0])
-		if len(g.masks[2]) > 0 && len(g.masks[3]) > 0 {
-			for _, o := range g.Machine.splitters {
-				o.Split(g, s.block, g.masks[2], g.masks[3])
-			}
+		e := g.branch(s, lanes)
+		if e == nil {
+			return
 		}
-		g.follow(s.edges[0], g.masks[2])
-		g.follow(s.edges[1], g.masks[3])
+		if e.poll != nil || g.others.reaches(e.to) || m.ticks > pulseTicks || m.stopped || m.plain {
+			g.follow(e, lanes)
+			return
+		}
+		g.cross(e, lanes)
+		if s = m.plan.steps[e.to]; !s.first { // a gate uses the buffer that these may be in
+			lanes = append(g.masks[1][:0], lanes...)
+			g.masks[1] = lanes
+		}
 	}
 }
 
-func (g *Group) follow(e *edge, lanes Mask) {
-	if len(lanes) == 0 {
-		return
+// branch returns the edge by which all of lanes leave s. If they part, it sends them on their ways and returns nil.
+func (g *Group) branch(s *step, lanes Mask) *edge {
+	switch len(s.edges) {
+	case 0:
+		return nil
+	case 1:
+		return s.edges[0]
 	}
-	if e.poll != nil {
-		e.poll.noteChanges(g, lanes)
+	if cond := g.regs[s.cond].series; cond.uniform() {
+		return s.edges[1-cond.base]
 	}
+	yes, no := g.split(s.cond, lanes, g.masks[2][:0], g.masks[3][:0])
+	switch g.masks[2], g.masks[3] = yes, no; {
+	case len(no) == 0:
+		return s.edges[0]
+	case len(yes) == 0:
+		return s.edges[1]
+	}
+	for _, o := range g.Machine.splitters {
+		o.Split(g, s.block, yes, no)
+	}
+	g.others = everywhere
+	g.follow(s.edges[0], yes)
+	g.survey()
+	g.follow(s.edges[1], no)
+	return nil
+}
+
+// cross gives lanes the values with which they arrive by e.
+func (g *Group) cross(e *edge, lanes Mask) {
 	for _, m := range e.moves {
-		dst, src := g.rows[m.dst], g.rows[m.src]
-		for _, r := range lanes {
-			copy(dst[r.Lo:r.Hi], src[r.Lo:r.Hi])
-		}
+		g.move(m.dst, m.src, lanes)
 	}
 	for _, f := range e.ops {
 		f(g, lanes)
 	}
+}
+
+// follow takes lanes along e, and leaves them to the scheduler.
+func (g *Group) follow(e *edge, lanes Mask) {
+	if e.poll != nil {
+		e.poll.noteChanges(g, lanes)
+	}
+	g.cross(e, lanes)
 	if e.poll != nil {
 		var spinning Mask
 		spinning, lanes = e.poll.judge(g, lanes)
-		g.add(&g.parked[e.to], spinning)
+		g.park(e.to, spinning)
 	}
 	if len(lanes) > 0 {
 		g.schedule(e.to, lanes)

@@ -1,7 +1,8 @@
 // Package engine runs kernels.
 //
 // It takes a work-group at a time, and dispatches each instruction once for all of the group's work-items
-// (its lanes) that have reached it. A value is a row with a place for each lane, and a [Mask] says which take part.
+// (its lanes) that have reached it. A value is a row with a place for each lane, or a base and a table of offsets,
+// and a [Mask] says which take part.
 // When lanes part at a branch, those that are earliest in the kernel's block order go first,
 // so that they all meet again where their paths join. Lanes wait at a barrier for the others to arrive.
 //
@@ -44,6 +45,7 @@ const (
 	Blocked        // nothing can go on until something else changes a pipe or memory
 	Failed         // see [Machine.Fault]
 	Interrupted
+	Abandoned // see [Machine.Abandon]
 )
 
 // A Machine is one launch of a kernel.
@@ -56,13 +58,23 @@ type Machine struct {
 
 	world     World
 	observers []Observer
+	tracers   []Tracer
+	talliers  []Tallier // those of the tracers that can wait,
+	prompt    []Tracer  // and the rest
 	splitters []Splitter
-	chooser   Chooser // nil if all groups run
+	journal   *Journal // nil unless the run is a trial
+	chooser   Chooser  // nil if all groups run
 	resident  int
 	plan      *plan
 	known     map[unsafe.Pointer]int // the index of the global object with each base
 	params    []Pointer
-	leaves    [][]uint64 // the rows that all groups share, by slot
+
+	plain    bool   // values are kept in rows alone
+	solo     bool   // see runSolo
+	all      Mask   // the lanes of a full group
+	flat     *table // of uniform values
+	room     int    // see tableRoom
+	patterns int
 
 	started  int      // groups
 	live     []*Group // started and not ended, oldest first
@@ -72,20 +84,44 @@ type Machine struct {
 	ctx      context.Context
 
 	fault   *diag.Diagnostic
-	stopped bool // by a fault that no other can outrank
+	stopped bool // by a fault that no other can outrank, or by Abandon
 }
 
 // New prepares a launch. At most resident groups are under way at once, as on the device.
-func New(k *ir.Kernel, world World, resident int) *Machine {
-	m := &Machine{Kernel: k, world: world, resident: resident, known: make(map[unsafe.Pointer]int)}
+// A plain machine takes no short cuts, and is what they are tested against.
+func New(k *ir.Kernel, world World, resident int, plain bool) *Machine {
+	size := k.Shape.GroupSize()
+	m := &Machine{
+		Kernel: k, world: world, resident: resident, known: make(map[unsafe.Pointer]int),
+		plain: plain || size == 1, solo: !plain && size == 1,
+		all: Mask{{0, size}}, flat: &table{offsets: make([]uint64, size), short: true, flat: true}, room: tableRoom,
+	}
 	m.bindObjects()
-	m.plan = newPlan(m)
 	return m
+}
+
+// Simple reports whether each group runs to its end without waiting, and does nothing but access memory.
+func (m *Machine) Simple() bool {
+	for in := range m.Kernel.Instrs {
+		if in.Op == ir.Print || in.Op == ir.PipeRead || in.Op == ir.PipeWrite {
+			return false
+		}
+	}
+	used := usedValues(m.Kernel)
+	return !slices.ContainsFunc(m.Kernel.Loops, func(l *ir.Loop) bool { return len(polled(l, used)) > 0 })
 }
 
 // Observe adds an observer. It must be called before Run.
 func (m *Machine) Observe(o Observer) {
 	m.observers = append(m.observers, o)
+	if t, ok := o.(Tracer); ok {
+		m.tracers = append(m.tracers, t)
+		if tallier, ok := o.(Tallier); ok {
+			m.talliers = append(m.talliers, tallier)
+		} else {
+			m.prompt = append(m.prompt, t)
+		}
+	}
 	if s, ok := o.(Splitter); ok {
 		m.splitters = append(m.splitters, s)
 	}
@@ -123,7 +159,9 @@ func GroupBytes(k *ir.Kernel) float64 {
 
 // Run runs the launch as far as it can go.
 func (m *Machine) Run(ctx context.Context) Status {
-	m.ctx = ctx
+	if m.ctx = ctx; m.plan == nil {
+		m.plan = newPlan(m)
+	}
 	for stalls := 0; len(m.live) > 0 || m.more(); {
 		before := m.progress
 		// Waiting groups get their turn each time that as many others have started,
@@ -149,6 +187,8 @@ func (m *Machine) Run(ctx context.Context) Status {
 	switch {
 	case m.fault != nil:
 		return Failed
+	case m.stopped:
+		return Abandoned
 	case len(m.live) == 0 && !m.more():
 		return Done
 	case ctx.Err() != nil:
@@ -186,6 +226,9 @@ func (m *Machine) Stop(d *diag.Diagnostic) {
 	}
 	m.stopped = true
 }
+
+// Abandon ends a trial that cannot be trusted.
+func (m *Machine) Abandon() { m.stopped = true }
 
 func (m *Machine) start() *Group {
 	g := m.spare

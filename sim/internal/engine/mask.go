@@ -48,12 +48,12 @@ func (m Mask) union(a, b Mask) Mask {
 	return m
 }
 
-// split appends to yes the lanes of m whose place in cond is 1, and to no those where it is 0.
+// split appends to yes the lanes of m whose place in cond is not 0, and to no the others.
 func (m Mask) split(cond []uint64, yes, no Mask) (Mask, Mask) {
 	for _, r := range m {
 		for lo := r.Lo; lo < r.Hi; {
 			hi := lo + 1
-			for hi < r.Hi && cond[hi] == cond[lo] {
+			for hi < r.Hi && (cond[hi] == 0) == (cond[lo] == 0) {
 				hi++
 			}
 			if cond[lo] != 0 {
@@ -65,4 +65,20 @@ func (m Mask) split(cond []uint64, yes, no Mask) (Mask, Mask) {
 		}
 	}
 	return yes, no
+}
+
+// divide appends to in the lanes of m that are in by, and to out the others.
+func (m Mask) divide(by, in, out Mask) (Mask, Mask) {
+	for _, r := range m {
+		lo := r.Lo
+		for ; len(by) > 0 && by[0].Lo < r.Hi; by = by[1:] {
+			from, to := max(lo, by[0].Lo), min(r.Hi, by[0].Hi)
+			out, in, lo = out.with(lo, from), in.with(from, to), max(lo, to)
+			if by[0].Hi > r.Hi {
+				break
+			}
+		}
+		out = out.with(lo, r.Hi)
+	}
+	return in, out
 }

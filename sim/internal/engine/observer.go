@@ -10,14 +10,23 @@ type Observer interface {
 	Begin(g *Group)
 	End(g *Group)
 
-	// Enter is called when lanes begin a block.
-	Enter(g *Group, b *ir.Block, lanes Mask)
-
 	// Access is called after lanes have accessed memory, of any space.
 	Access(g *Group, a *Access)
 
 	// Sync is called when lanes pass a fence, a collective or a pipe operation that succeeds.
 	Sync(g *Group, in *ir.Instr, lanes Mask)
+}
+
+// A Tracer is an [Observer] that also hears when lanes begin a block.
+type Tracer interface {
+	Enter(g *Group, b *ir.Block, lanes Mask)
+}
+
+// A Tallier is a [Tracer] that only counts. Of a work-item that is alone in its group, it may hear late and in bulk.
+type Tallier interface {
+	// Tally stands for n calls of Enter, for a work-item that went from one block to another.
+	// The last call is for the way that it took last.
+	Tally(g *Group, from, to *ir.Block, n int64)
 }
 
 // A Splitter is an [Observer] that also hears when lanes take different ways out of a block.
@@ -27,11 +36,37 @@ type Splitter interface {
 
 // An Access is one execution of a load, a store or an atomic operation.
 type Access struct {
-	Instr    *ir.Instr
-	Lanes    Mask
-	Pointers []uint64 // by lane; each is a valid [Pointer]
-	Object   *Object  // that of all the pointers, or nil if they differ
-	Effects  []Effect // by lane, if Instr may write
+	Instr *ir.Instr
+	Lanes Mask
+	Width int64 // the bytes that each lane moves
+
+	// Each lane's pointer, which is valid, is Base plus its offset.
+	Base    uint64
+	Offsets []uint64
+	Pattern *Pattern // of the lanes and offsets, if it may come again
+
+	Object *Object // that of all the pointers, or nil if they differ
+	Lo, Hi int64   // the bytes of Object between which the access lies
+
+	Effects []Effect // by lane, if Instr may write
+
+	spans []Span
+}
+
+// Pointer returns a lane's pointer.
+func (a *Access) Pointer(lane int) Pointer { return Pointer(a.Base + a.Offsets[lane]) }
+
+// Spans returns the lanes in ascending order, divided into spans.
+func (a *Access) Spans() []Span {
+	p := a.Pattern
+	if p == nil {
+		a.spans = appendSpans(a.spans[:0], a.Lanes, a.Offsets, a.Width)
+		return a.spans
+	}
+	if p.width != a.Width {
+		p.width, p.spans = a.Width, appendSpans(p.spans[:0], p.lanes, p.offsets, a.Width)
+	}
+	return p.spans
 }
 
 // An Effect says what one lane's write did. Its bit i is set if element i changed.
@@ -48,9 +83,6 @@ func (Idle) Begin(*Group) {}
 
 // End does nothing.
 func (Idle) End(*Group) {}
-
-// Enter does nothing.
-func (Idle) Enter(*Group, *ir.Block, Mask) {}
 
 // Access does nothing.
 func (Idle) Access(*Group, *Access) {}

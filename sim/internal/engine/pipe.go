@@ -52,7 +52,7 @@ func (p *Pipe) Stamp(op ir.Op, at Stamp) {
 
 // Pipe returns the pipe on which a lane has just carried out in.
 func (g *Group) Pipe(in *ir.Instr, lane int) *Pipe {
-	pipe, _ := g.Machine.world.Pipe(g.Machine.Objects[Pointer(g.Value(in.Args[0])[lane]).Object()].base, in)
+	pipe, _ := g.Machine.world.Pipe(g.Machine.Objects[Pointer(g.value(in.Args[0], lane)).Object()].base, in)
 	return pipe
 }
 
@@ -61,26 +61,29 @@ func (p *plan) pipe(in *ir.Instr) op {
 	args, dst := p.slots(in.Args), p.slot[in.ID]
 	parts := p.parts[in]
 	return func(g *Group, lanes Mask) {
-		m, ok := g.Machine, g.rows[dst]
+		m, ok := g.Machine, g.target(dst)
+		for _, arg := range args {
+			g.source(arg, lanes)
+		}
 		var passed Mask
 		for lane := range lanes.All {
-			pipe, d := m.world.Pipe(m.Objects[Pointer(g.rows[args[0]][lane]).Object()].base, in)
+			pipe, d := m.world.Pipe(m.Objects[Pointer(g.regs[args[0]].row[lane]).Object()].base, in)
 			if ok[lane] = 0; d != nil {
 				g.Fail(lane, in, func() *diag.Diagnostic { return d })
 				continue
 			}
 			for _, part := range parts {
-				g.Value(part)[lane] = 0
+				g.target(p.slot[part.ID])[lane] = 0
 			}
 			switch {
 			case in.Op == ir.PipeWrite && pipe.count < pipe.Depth:
 				for _, arg := range args[1:] {
-					pipe.values = append(pipe.values, g.rows[arg][lane])
+					pipe.values = append(pipe.values, g.regs[arg].row[lane])
 				}
 				pipe.count++
 			case in.Op == ir.PipeRead && pipe.count > 0:
 				for _, part := range parts {
-					g.Value(part)[lane] = pipe.values[part.Imm]
+					g.target(p.slot[part.ID])[lane] = pipe.values[part.Imm]
 				}
 				pipe.values = pipe.values[len(pipe.values)/pipe.count:]
 				pipe.count--
@@ -100,10 +103,11 @@ func (p *plan) pipe(in *ir.Instr) op {
 func (p *plan) blockingPipe(in *ir.Instr, step int) func(*Group, Mask) Mask {
 	try, dst := p.pipe(in), p.slot[in.ID]
 	return func(g *Group, lanes Mask) Mask {
+		g.others = everywhere // some of these lanes may have to wait
 		try(g, lanes)
 		lanes, g.casualty = g.survivors(lanes), false
-		g.masks[4], g.masks[2] = lanes.split(g.rows[dst], g.masks[4][:0], g.masks[2][:0])
-		g.add(&g.parked[step], g.masks[2])
+		g.masks[4], g.masks[2] = g.split(dst, lanes, g.masks[4][:0], g.masks[2][:0])
+		g.park(step, g.masks[2])
 		return g.masks[4]
 	}
 }

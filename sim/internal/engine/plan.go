@@ -20,6 +20,7 @@ type step struct {
 	ops   []op
 	cond  int // the slot of a branch's condition
 	edges []*edge
+	solo  *solo // if a group is one work-item, and the step has no gate
 }
 
 // An edge leads lanes to another step.
@@ -32,13 +33,16 @@ type edge struct {
 
 type move struct{ dst, src int }
 
-// A plan is a kernel laid out for a machine. Each value has a slot, which is the number of its row.
+// A plan is a kernel laid out for a machine. Each value has a slot, which is the number of its register.
 type plan struct {
 	m      *Machine
 	steps  []*step
 	entry  []int // the first step of each block
 	slot   []int // by Instr.ID
 	rows   int
+	leaves []series         // by slot, as far as they go
+	live   []stepSet        // by slot, but for temps
+	anew   []bool           // by Instr.ID; see findAnew
 	temps  []int            // slots for moving phis that read each other
 	rounds map[*ir.Loop]int // the slot that counts iterations, in loops with a collective
 	polls  map[*ir.Loop]*poll
@@ -54,7 +58,10 @@ func newPlan(m *Machine) *plan {
 	stepOf := make([]int, k.NumInstrs)
 	for _, b := range k.Blocks {
 		p.entry[b.Index] = len(p.steps)
-		p.steps = append(p.steps, &step{block: b, first: true})
+		s := &step{block: b, first: true}
+		if p.steps = append(p.steps, s); m.solo {
+			s.solo = &solo{step: s}
+		}
 		for _, in := range b.Instrs {
 			if in.Op.IsCollective() || (in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 1 {
 				p.steps = append(p.steps, &step{block: b, gate: in})
@@ -72,9 +79,12 @@ func newPlan(m *Machine) *plan {
 		}
 	}
 	p.findPolls()
+	p.findLive(stepOf)
+	p.findAnew()
 	for in := range k.Instrs {
 		p.place(p.steps[stepOf[in.ID]], stepOf[in.ID], in)
 	}
+	p.chain()
 	return p
 }
 
@@ -90,12 +100,12 @@ func (p *plan) newSlot() int {
 func (p *plan) assignSlots(stepOf []int) {
 	k := p.m.Kernel
 	p.rows = scratch + 1
-	p.m.leaves = make([][]uint64, p.rows)
+	p.leaves = make([]series, p.rows)
 	lastUse, kept := make([]*ir.Instr, k.NumInstrs), make([]bool, k.NumInstrs)
 	for in := range k.Instrs {
 		if in.Op.IsLeaf() {
 			p.slot[in.ID] = p.newSlot()
-			p.m.leaves = append(p.m.leaves, p.m.leafRow(in))
+			p.leaves = append(p.leaves, p.m.leaf(in))
 		}
 		for _, arg := range in.Args {
 			lastUse[arg.ID] = in
@@ -156,10 +166,18 @@ func (p *plan) place(s *step, i int, in *ir.Instr) {
 			s.edges = append(s.edges, p.edge(in.Block, to))
 		}
 	}
-	if f := p.op(in); f != nil {
-		s.ops = append(s.ops, f)
+	f := p.op(in)
+	if f == nil {
+		return
 	}
-	s.ops = append(s.ops, p.watch(in)...)
+	watches := p.watch(in)
+	s.ops = append(append(s.ops, f), watches...)
+	if s.solo != nil {
+		s.solo.acts = append(s.solo.acts, p.act(in, f))
+		for _, f := range watches {
+			s.solo.acts = append(s.solo.acts, act{op: f})
+		}
+	}
 }
 
 func (p *plan) op(in *ir.Instr) op {
@@ -222,9 +240,13 @@ func (p *plan) edge(from, to *ir.Block) *edge {
 		entering, again := !l.Contains(from), from == l.Latch() && to == l.Header()
 		if slot, ok := p.rounds[l]; ok && (entering || again) {
 			e.ops = append(e.ops, func(g *Group, lanes Mask) {
-				row := g.rows[slot]
+				if round := g.regs[slot].series; entering || round.uniform() {
+					g.assign(slot, lanes, g.Machine.same((round.base+1)*ir.FromBool(again)))
+					return
+				}
+				row := g.amend(slot, lanes)
 				for lane := range lanes.All {
-					row[lane] = (row[lane] + 1) * ir.FromBool(again)
+					row[lane]++
 				}
 			})
 		}

@@ -45,6 +45,7 @@ type Object struct {
 	Allocation *memory.Allocation // in global memory; nil if the kernel has no right to it
 
 	base unsafe.Pointer // of a global or constant one
+	own  *table         // of a private one: where each lane's copy is
 }
 
 // stride returns the distance between neighbouring lanes' copies of a private variable.
@@ -131,24 +132,23 @@ func (m *Machine) toHost(p Pointer) (unsafe.Pointer, bool) {
 	return unsafe.Add(o.base, p.Offset()), true
 }
 
-// leafRow returns the row of a constant, a parameter or an address.
-func (m *Machine) leafRow(in *ir.Instr) []uint64 {
-	x, step := in.Imm, uint64(0)
+// leaf returns the value of a constant, a parameter or an address.
+func (m *Machine) leaf(in *ir.Instr) series {
 	switch {
-	case in.Op == ir.Addr:
-		if x = uint64(varPointer(in.Var)); in.Var.Space == ir.Private {
-			step = uint64(stride(in.Var))
+	case in.Op == ir.Addr && in.Var.Space == ir.Private:
+		o := m.Objects[in.Var.Index+1]
+		if o.own == nil {
+			o.own = m.series(func(lane int) uint64 { return uint64(int64(lane) * stride(in.Var)) }).table
 		}
+		return series{uint64(varPointer(in.Var)), o.own}
+	case in.Op == ir.Addr:
+		return m.same(uint64(varPointer(in.Var)))
 	case in.Op == ir.Arg && in.Type == ir.Ptr:
-		x = uint64(m.params[in.Imm])
+		return m.same(uint64(m.params[in.Imm]))
 	case in.Op == ir.Arg:
-		x = m.Kernel.Params[in.Imm].Bits
+		return m.same(m.Kernel.Params[in.Imm].Bits)
 	}
-	row := make([]uint64, m.Kernel.Shape.GroupSize())
-	for lane := range row {
-		row[lane] = x + uint64(lane)*step
-	}
-	return row
+	return m.same(in.Imm)
 }
 
 // allocate gives g its local and private variables.

@@ -26,41 +26,52 @@ const stint = 128
 
 func (p *plan) findPolls() {
 	k := p.m.Kernel
+	used := usedValues(k)
+	for _, l := range k.Loops {
+		reads := polled(l, used)
+		if len(reads) == 0 {
+			continue
+		}
+		found := &poll{first: reads[0], watched: make(map[*ir.Instr]bool), now: p.newSlot(), before: p.newSlot(), trips: p.newSlot()}
+		for _, in := range reads {
+			found.watched[in] = true
+		}
+		exits, latch := exitInputs(l, true), slices.Index(l.Header().Preds, l.Latch())
+		for _, phi := range l.Header().Phis() {
+			if exits[phi] {
+				found.state = append(found.state, move{p.slot[phi.ID], p.slot[phi.Args[latch].ID]})
+			}
+		}
+		p.polls[l] = found
+	}
+}
+
+// usedValues returns, by Instr.ID, whether any instruction reads each value.
+func usedValues(k *ir.Kernel) []bool {
 	used := make([]bool, k.NumInstrs)
 	for in := range k.Instrs {
 		for _, arg := range in.Args {
 			used[arg.ID] = true
 		}
 	}
-	for _, l := range k.Loops {
-		exits, direct := exitInputs(l, true), exitInputs(l, false)
-		counted := slices.ContainsFunc(l.Header().Phis(), func(phi *ir.Instr) bool { return direct[phi] })
-		var reads []*ir.Instr
-		var state []move
-		latch := slices.Index(l.Header().Preds, l.Latch())
-		for _, phi := range l.Header().Phis() {
-			if exits[phi] {
-				state = append(state, move{p.slot[phi.ID], p.slot[phi.Args[latch].ID]})
+	return used
+}
+
+// polled returns the reads by which a loop would learn of others, if it waits for them.
+func polled(l *ir.Loop, used []bool) (reads []*ir.Instr) {
+	direct := exitInputs(l, false)
+	counted := slices.ContainsFunc(l.Header().Phis(), func(phi *ir.Instr) bool { return direct[phi] })
+	for _, b := range l.Blocks {
+		for _, in := range b.Instrs {
+			switch {
+			case in.Op.IsAtomic() && used[in.ID],
+				(in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 0,
+				in.Op == ir.Load && direct[in] && !counted: // a race, which the other side must run to show
+				reads = append(reads, in)
 			}
-		}
-		for _, b := range l.Blocks {
-			for _, in := range b.Instrs {
-				switch {
-				case in.Op.IsAtomic() && used[in.ID],
-					(in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 0,
-					in.Op == ir.Load && direct[in] && !counted: // a race, which the other side must run to show
-					reads = append(reads, in)
-				}
-			}
-		}
-		if len(reads) > 0 {
-			found := &poll{first: reads[0], watched: make(map[*ir.Instr]bool), state: state, now: p.newSlot(), before: p.newSlot(), trips: p.newSlot()}
-			for _, in := range reads {
-				found.watched[in] = true
-			}
-			p.polls[l] = found
 		}
 	}
+	return reads
 }
 
 // exitInputs returns the instructions in l on which leaving it may depend, if asked also through memory and pipes.
@@ -118,7 +129,7 @@ func (p *plan) watch(in *ir.Instr) (ops []op) {
 		}
 		where, what := p.slot[in.Args[0].ID], p.slot[in.ID]
 		ops = append(ops, func(g *Group, lanes Mask) {
-			digest, at, x := g.rows[poll.now], g.rows[where], g.rows[what]
+			digest, at, x := g.regs[poll.now].row, g.source(where, lanes), g.source(what, lanes)
 			for lane := range lanes.All {
 				switch {
 				case in.Op.IsAtomic() && g.effects[lane] == 1: // it got somewhere
@@ -134,17 +145,18 @@ func (p *plan) watch(in *ir.Instr) (ops []op) {
 
 func (l *poll) reset(g *Group, lanes Mask) {
 	for _, r := range lanes {
-		clear(g.rows[l.now][r.Lo:r.Hi])
-		clear(g.rows[l.before][r.Lo:r.Hi])
-		clear(g.rows[l.trips][r.Lo:r.Hi])
+		clear(g.regs[l.now].row[r.Lo:r.Hi])
+		clear(g.regs[l.before].row[r.Lo:r.Hi])
+		clear(g.regs[l.trips].row[r.Lo:r.Hi])
 	}
 }
 
 // noteChanges counts it as progress if lanes are about to go round in another state.
 func (l *poll) noteChanges(g *Group, lanes Mask) {
 	for _, m := range l.state {
+		now, next := g.source(m.dst, lanes), g.source(m.src, lanes)
 		for _, r := range lanes {
-			if !slices.Equal(g.rows[m.dst][r.Lo:r.Hi], g.rows[m.src][r.Lo:r.Hi]) {
+			if !slices.Equal(now[r.Lo:r.Hi], next[r.Lo:r.Hi]) {
 				g.Machine.progress++
 				return
 			}
@@ -154,7 +166,7 @@ func (l *poll) noteChanges(g *Group, lanes Mask) {
 
 // judge divides the lanes that go round again into those that spin and the rest.
 func (l *poll) judge(g *Group, lanes Mask) (spinning, rest Mask) {
-	now, before, trips := g.rows[l.now], g.rows[l.before], g.rows[l.trips]
+	now, before, trips := g.regs[l.now].row, g.regs[l.before].row, g.regs[l.trips].row
 	for lane := range lanes.All {
 		if now[lane] != before[lane] {
 			g.Machine.progress++

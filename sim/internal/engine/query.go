@@ -4,39 +4,61 @@ import "lanebook/internal/ir"
 
 // query answers a work-item's questions about its place in the launch.
 func (p *plan) query(in *ir.Instr) op {
-	shape, dst := p.m.Kernel.Shape, p.slot[in.ID]
+	m, dst := p.m, p.slot[in.ID]
 	if len(in.Args) == 0 {
+		member := func(g *Group, lane int) uint64 {
+			lo, hi := g.Team(in.Scope, lane)
+			if in.Op == ir.Members {
+				return uint64(hi - lo)
+			}
+			return uint64(lane - lo)
+		}
+		cache := &memo{m: m}
 		return func(g *Group, lanes Mask) {
-			d := g.rows[dst]
+			if s := cache.get(m.same(uint64(g.Size)), series{}, func(lane int) uint64 { return member(g, lane) }); s.table != nil && !m.plain {
+				g.assign(dst, lanes, s)
+				return
+			}
+			d := g.target(dst)
 			for lane := range lanes.All {
-				lo, hi := g.Team(in.Scope, lane)
-				if d[lane] = uint64(lane - lo); in.Op == ir.Members {
-					d[lane] = uint64(hi - lo)
-				}
+				d[lane] = member(g, lane)
 			}
 		}
 	}
-	answers := make([]func(g *Group, r Run, d []uint64), len(shape.Global))
-	for dim := range answers {
-		answers[dim] = answer(shape, in.Op, dim)
+	axes := make([]*axis, len(m.Kernel.Shape.Global))
+	for dim := range axes {
+		axes[dim] = newAxis(m, in.Op, dim)
 	}
-	arg, constant := p.slot[in.Args[0].ID], in.Args[0].Op == ir.Const
+	arg := p.slot[in.Args[0].ID]
 	return func(g *Group, lanes Mask) {
-		d, dims := g.rows[dst], g.rows[arg]
-		if constant {
-			for _, r := range lanes {
-				answers[dims[0]](g, r, d)
+		if dim := g.regs[arg].series; dim.uniform() {
+			if s := axes[dim.base].series(g); s.table != nil {
+				g.assign(dst, lanes, s)
+			} else {
+				axes[dim.base].fill(g, g.target(dst), lanes)
 			}
 			return
 		}
+		dims, d := g.source(arg, lanes), g.target(dst)
 		for lane := range lanes.All {
-			answers[dims[lane]](g, Run{lane, lane + 1}, d)
+			axes[dims[lane]].fill(g, d, Mask{{lane, lane + 1}})
 		}
 	}
 }
 
-// answer returns a function that answers one query about one dimension for a run of lanes.
-func answer(shape ir.Shape, code ir.Op, dim int) func(g *Group, r Run, d []uint64) {
+// An axis answers one query about one dimension. The answer is the group's base plus a digit of a linear id.
+type axis struct {
+	stride, extent int // of that digit
+	size           int // how far a group's first linear id is from the last group's
+
+	fixed, perGroup     int // the base is fixed, plus perGroup times a digit of the group's index
+	groupStride, groups int
+
+	cache memo
+}
+
+func newAxis(m *Machine, code ir.Op, dim int) *axis {
+	shape := m.Kernel.Shape
 	// stride returns how far apart neighbours in dim are in linear order.
 	stride := func(extent ir.Op) int {
 		n := 1
@@ -45,35 +67,57 @@ func answer(shape ir.Shape, code ir.Op, dim int) func(g *Group, r Run, d []uint6
 		}
 		return n
 	}
-	// count fills d with base plus the digit for dim of successive linear ids.
-	count := func(d []uint64, base, linear, stride, extent int) {
-		digit, rest := linear/stride%extent, linear%stride
-		for i := range d {
-			d[i] = uint64(base + digit)
-			if rest++; rest == stride {
-				if rest, digit = 0, digit+1; digit == extent {
+	x := &axis{stride: 1, extent: 1, groupStride: 1, groups: 1, cache: memo{m: m}}
+	switch {
+	case code >= ir.GlobalRange:
+		x.fixed = shape.Extent(code, dim)
+	case shape.Form != ir.NDRange:
+		x.stride, x.extent, x.size = stride(ir.GlobalRange), shape.Global[dim], shape.GroupSize()
+	default:
+		x.groupStride, x.groups, x.perGroup = stride(ir.GroupRange), shape.Extent(ir.GroupRange, dim), 1
+		if code != ir.GroupID {
+			x.stride, x.extent, x.perGroup = stride(ir.LocalRange), shape.Local[dim], 0
+		}
+		if code == ir.GlobalID {
+			x.perGroup = shape.Local[dim]
+		}
+	}
+	return x
+}
+
+// origin returns a group's base, and the linear id of its first lane.
+func (x *axis) origin(g *Group) (base, start int) {
+	return x.fixed + g.Index/x.groupStride%x.groups*x.perGroup, g.Index * x.size
+}
+
+// fill puts the answers of some lanes in a row.
+func (x *axis) fill(g *Group, row []uint64, lanes Mask) {
+	base, start := x.origin(g)
+	for _, r := range lanes {
+		digit, rest := (start+r.Lo)/x.stride%x.extent, (start+r.Lo)%x.stride
+		for lane := r.Lo; lane < r.Hi; lane++ {
+			row[lane] = uint64(base + digit)
+			if rest++; rest == x.stride {
+				if rest, digit = 0, digit+1; digit == x.extent {
 					digit = 0
 				}
 			}
 		}
 	}
-	if code >= ir.GlobalRange {
-		return func(_ *Group, r Run, d []uint64) { count(d[r.Lo:r.Hi], shape.Extent(code, dim), 0, 1, 1) }
-	}
-	if shape.Form != ir.NDRange {
-		size, apart := shape.GroupSize(), stride(ir.GlobalRange)
-		return func(g *Group, r Run, d []uint64) { count(d[r.Lo:r.Hi], 0, g.Index*size+r.Lo, apart, shape.Global[dim]) }
-	}
-	groupsApart, lanesApart, local := stride(ir.GroupRange), stride(ir.LocalRange), shape.Local[dim]
-	return func(g *Group, r Run, d []uint64) {
-		group := g.Index / groupsApart % shape.Extent(ir.GroupRange, dim)
-		switch code {
-		case ir.GroupID:
-			count(d[r.Lo:r.Hi], group, 0, 1, 1)
-		case ir.LocalID:
-			count(d[r.Lo:r.Hi], 0, r.Lo, lanesApart, local)
-		default:
-			count(d[r.Lo:r.Hi], group*local, r.Lo, lanesApart, local)
+}
+
+// series returns the answers of a group, or no series.
+func (x *axis) series(g *Group) series {
+	m := g.Machine
+	base, start := x.origin(g)
+	// Groups share a table if they start alike, but for whole digits where the digit does not wrap round.
+	if start %= x.stride * x.extent; start+len(m.flat.offsets) <= x.stride*x.extent {
+		base, start = base+start/x.stride, start%x.stride
+		if start+len(m.flat.offsets) <= x.stride {
+			return m.same(uint64(base))
 		}
 	}
+	s := x.cache.get(m.same(uint64(start)), series{}, func(lane int) uint64 { return uint64((start + lane) / x.stride % x.extent) })
+	s.base += uint64(base)
+	return s
 }

@@ -74,22 +74,54 @@ func (c *Counts) End(g *engine.Group) {
 	state.steps = 0
 }
 
-// Enter implements [engine.Observer].
+// Enter implements [engine.Tracer].
 func (c *Counts) Enter(g *engine.Group, in *ir.Block, lanes engine.Mask) {
-	state := c.group(g)
-	c.add(&c.Blocks[in.Index], g, lanes)
 	// The engine runs the earliest block that it can, so an iteration follows its latch at once.
-	if l := in.Loop; l != nil && l.Header() == in && state.block != l.Latch() {
-		c.add(&c.Entries[in.Index], g, lanes)
-	}
-	state.steps, state.block = state.steps+int64(len(in.Instrs)), in
+	c.enter(g, c.group(g).block, in, lanes, 1)
 }
 
-func (c *Counts) add(b *Block, g *engine.Group, lanes engine.Mask) {
+// Tally implements [engine.Tallier].
+func (c *Counts) Tally(g *engine.Group, from, to *ir.Block, n int64) {
+	c.enter(g, from, to, engine.Mask{{Hi: 1}}, n)
+}
+
+func (c *Counts) enter(g *engine.Group, from, in *ir.Block, lanes engine.Mask, n int64) {
+	c.add(&c.Blocks[in.Index], n*g.Weight, lanes)
+	if l := in.Loop; l != nil && l.Header() == in && from != l.Latch() {
+		c.add(&c.Entries[in.Index], n*g.Weight, lanes)
+	}
+	state := c.group(g)
+	state.steps, state.block = state.steps+n*int64(len(in.Instrs)), in
+}
+
+// Join adds the counts of other groups of the same launch.
+func (c *Counts) Join(other *Counts) {
+	c.Steps, c.MostSteps = c.Steps+other.Steps, max(c.MostSteps, other.MostSteps)
+	for i := range c.Blocks {
+		c.Blocks[i].join(&other.Blocks[i])
+		c.Entries[i].join(&other.Entries[i])
+	}
+}
+
+func (b *Block) join(other *Block) {
+	b.SubGroups += other.SubGroups
+	b.Items += other.Items
+	b.Divergent += other.Divergent
+	b.whole += other.whole
+	if b.parts == nil {
+		b.parts = other.parts
+		return
+	}
+	for i, n := range other.parts {
+		b.parts[i] += n
+	}
+}
+
+func (c *Counts) add(b *Block, weight int64, lanes engine.Mask) {
 	if lanes[0] == (engine.Run{Hi: c.size}) {
-		b.whole += g.Weight
-		b.SubGroups += g.Weight * int64(c.SubGroups)
-		b.Items += g.Weight * int64(c.size)
+		b.whole += weight
+		b.SubGroups += weight * int64(c.SubGroups)
+		b.Items += weight * int64(c.size)
 		return
 	}
 	if b.parts == nil {
@@ -97,10 +129,10 @@ func (c *Counts) add(b *Block, g *engine.Group, lanes engine.Mask) {
 	}
 	next := 0
 	for _, r := range lanes {
-		b.Items += g.Weight * int64(r.Hi-r.Lo)
+		b.Items += weight * int64(r.Hi-r.Lo)
 		for next = max(next, r.Lo>>c.shift); next <= (r.Hi-1)>>c.shift; next++ {
-			b.parts[next] += g.Weight
-			b.SubGroups += g.Weight
+			b.parts[next] += weight
+			b.SubGroups += weight
 		}
 	}
 }

@@ -108,7 +108,7 @@ func (m *Meter) connect(u *unit) {
 	}
 }
 
-// Enter implements [engine.Observer].
+// Enter implements [engine.Tracer].
 func (m *Meter) Enter(_ *engine.Group, b *ir.Block, lanes engine.Mask) {
 	if m.workItems() {
 		if t := m.latches[b.Index]; t != nil {
@@ -148,9 +148,9 @@ func (m *Meter) Access(g *engine.Group, a *engine.Access) {
 	elem, n := a.Instr.Accessed()
 	size := uint64(m.device.DDRWidthBits / 8)
 	for _, run := range a.Lanes {
-		for _, p := range a.Pointers[run.Lo:run.Hi] {
+		for lane := run.Lo; lane < run.Hi; lane++ {
 			s.bytes += int64(n * elem.Size())
-			s.touch(uint64(engine.Pointer(p).Address())/size + 1)
+			s.touch(uint64(a.Pointer(lane).Address())/size + 1)
 		}
 	}
 }

@@ -79,7 +79,7 @@ func (c *promiseChecker) access(g *engine.Group, a *engine.Access) {
 	elem, n := a.Instr.Accessed()
 	for _, w := range c.under[a.Instr.ID] {
 		for i := range n {
-			if fault := w.visit(g, a.Instr, engine.Pointer(a.Pointers[0])+engine.Pointer(i*elem.Size()), elem.Size()); fault != nil {
+			if fault := w.visit(g, a.Instr, a.Pointer(0)+engine.Pointer(i*elem.Size()), elem.Size()); fault != nil {
 				g.Machine.Stop(fault)
 				return
 			}

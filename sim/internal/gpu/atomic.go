@@ -10,7 +10,7 @@ import (
 )
 
 // Turns returns the most lanes that have their address in one bank, whether it is the same word or not.
-func (r Rules) Turns(addrs []uint64) int {
+func (r *Rules) Turns(addrs []uint64) int {
 	var depth [device.MaxBanks]uint8
 	for _, a := range addrs {
 		depth[a>>(r.wordShift&63)&uint64(r.banks-1)%device.MaxBanks]++

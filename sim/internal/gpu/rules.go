@@ -17,21 +17,23 @@ const maxLanes = device.MaxSubGroupSize
 type Rules struct {
 	sectorShift, wordShift uint8
 	banks                  uint8
+	network                [][2]uint8
 }
 
 // NewRules returns the rules of a valid GPU.
-func NewRules(d *device.Device) Rules {
-	return Rules{
+func NewRules(d *device.Device) *Rules {
+	return &Rules{
 		sectorShift: uint8(bits.TrailingZeros(uint(d.SectorSize))),
 		wordShift:   uint8(bits.TrailingZeros(uint(d.BankWidth))),
 		banks:       uint8(d.LocalMemBanks),
+		network:     sortingNetwork(),
 	}
 }
 
 // Sectors returns the distinct sectors of global memory that a request touches,
 // and the fewest that could hold its distinct bytes. Each active lane
 // moves width bytes at its address; there are at most 32.
-func (r Rules) Sectors(addrs []uint64, width int) (sectors, ideal int) {
+func (r *Rules) Sectors(addrs []uint64, width int) (sectors, ideal int) {
 	if len(addrs) == 0 || width <= 0 {
 		return 0, 0
 	}
@@ -41,7 +43,7 @@ func (r Rules) Sectors(addrs []uint64, width int) (sectors, ideal int) {
 	}
 	if !slices.IsSorted(addrs) {
 		var buf [maxLanes]uint64
-		addrs = sorted(&buf, addrs)
+		addrs = r.sorted(&buf, addrs)
 	}
 	// end and next are the first byte and sector that no earlier lane has reached.
 	var count, bytes, end, next uint64
@@ -56,7 +58,7 @@ func (r Rules) Sectors(addrs []uint64, width int) (sectors, ideal int) {
 }
 
 // SpanSectors is [Rules.Sectors] for a request that touches all of the size bytes at addr, and no others.
-func (r Rules) SpanSectors(addr uint64, size int) (sectors, ideal int) {
+func (r *Rules) SpanSectors(addr uint64, size int) (sectors, ideal int) {
 	if size <= 0 {
 		return 0, 0
 	}
@@ -71,15 +73,14 @@ func (r Rules) SpanSectors(addr uint64, size int) (sectors, ideal int) {
 // The banks serve as many lanes in a pass as they have bytes for: with 32 banks
 // of 4 bytes, a whole sub-group up to width 4, halves at 8 and quarters at 16.
 // A load serves twice as many when its lanes go in pairs.
-func (r Rules) Wavefronts(lanes []uint8, addrs []uint64, width int, store bool) (wavefronts, ideal int) {
+func (r *Rules) Wavefronts(lanes []uint8, addrs []uint64, width int, store bool) (wavefronts, ideal int) {
 	if len(addrs) == 0 || width <= 0 {
 		return 0, 0
 	}
-	slot := max(bits.Len(uint(width-1)), int(r.wordShift)) // log2 of the bytes that a lane takes
-	passShift := max(bits.TrailingZeros8(r.banks)+int(r.wordShift)-slot, 0)
-	if 1<<passShift >= maxLanes {
+	if r.OnePass(width) {
 		return r.pass(addrs, uint64(width))
 	}
+	passShift := r.passShift(width)
 	if !store && (paired(lanes, addrs, 1) || paired(lanes, addrs, 2)) {
 		passShift++
 	}
@@ -94,8 +95,17 @@ func (r Rules) Wavefronts(lanes []uint8, addrs []uint64, width int, store bool) 
 	return wavefronts, ideal
 }
 
+// passShift returns the logarithm of the lanes that the banks serve at once, if each moves width bytes.
+func (r *Rules) passShift(width int) int {
+	slot := max(bits.Len(uint(width-1)), int(r.wordShift)) // log2 of the bytes that a lane takes
+	return max(bits.TrailingZeros8(r.banks)+int(r.wordShift)-slot, 0)
+}
+
+// OnePass reports whether the banks serve a whole sub-group at once, if each lane moves width bytes.
+func (r *Rules) OnePass(width int) bool { return 1<<r.passShift(width) >= maxLanes }
+
 // pass returns the most distinct words that addrs have in one bank, and what that would be if they were spread evenly.
-func (r Rules) pass(addrs []uint64, w uint64) (wavefronts, ideal int) {
+func (r *Rules) pass(addrs []uint64, w uint64) (wavefronts, ideal int) {
 	shift, banks := r.wordShift&63, uint64(r.banks)
 	lo, hi := addrs[0], addrs[0]
 	for _, a := range addrs[1:] {
@@ -106,7 +116,7 @@ func (r Rules) pass(addrs []uint64, w uint64) (wavefronts, ideal int) {
 	}
 	if !slices.IsSorted(addrs) {
 		var buf [maxLanes]uint64
-		addrs = sorted(&buf, addrs)
+		addrs = r.sorted(&buf, addrs)
 	}
 	var depth [device.MaxBanks]int32
 	var deepest int32
@@ -144,10 +154,4 @@ func consecutive(addrs []uint64, w uint64) bool {
 		next += w
 	}
 	return true
-}
-
-func sorted(buf *[maxLanes]uint64, addrs []uint64) []uint64 {
-	s := buf[:copy(buf[:], addrs)]
-	slices.Sort(s)
-	return s
 }

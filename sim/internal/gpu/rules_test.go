@@ -11,7 +11,7 @@ import (
 	"lanebook/sim/internal/device"
 )
 
-func h100Rules() Rules {
+func h100Rules() *Rules {
 	d := device.H100()
 	return NewRules(&d)
 }

@@ -11,7 +11,7 @@ const (
 	Write
 	AtomicRead
 	AtomicWrite
-	numUses
+	NumUses
 )
 
 // Writes reports whether u changes memory.
@@ -34,7 +34,7 @@ type Footprint struct {
 	Bytes      int64
 	Shift      uint8        // see [Element]
 	Allocation *Allocation  // nil for the host's ordinary memory
-	Grains     [numUses]Set // of each scalar that was touched, at least the first
+	Grains     [NumUses]Set // of each scalar that was touched, at least the first
 
 	Pins []unsafe.Pointer // into other objects, if the stretch may span several
 }

@@ -69,6 +69,25 @@ func (s *Set) Add(i int64) {
 	p[i>>6&(pageWords-1)] |= 1 << (i & 63)
 }
 
+// Word returns a bit for each of the 64 numbers from 64*i on, which says whether it is in s.
+func (s *Set) Word(i int64) uint64 {
+	if p := s.page(i >> 6); p != nil {
+		return p[i&(pageWords-1)]
+	}
+	return 0
+}
+
+// AddWord adds the numbers of word i that have a bit in members, and returns the word as it was.
+func (s *Set) AddWord(i int64, members uint64) (old uint64) {
+	p := s.page(i >> 6)
+	if p == nil {
+		p = s.own(i >> 6)
+	}
+	word := &p[i&(pageWords-1)]
+	old, *word = *word, *word|members
+	return old
+}
+
 // Put adds the numbers from lo up to hi, or removes them.
 func (s *Set) Put(lo, hi int64, member bool) {
 	for lo < hi {
@@ -80,7 +99,7 @@ func (s *Set) Put(lo, hi int64, member bool) {
 			*s.slot(n) = s.uniform(member)
 			lo += pageBits
 		default:
-			mask, end := wordMask(lo, hi)
+			mask, end := WordMask(lo, hi)
 			word := &s.own(n)[lo/64%pageWords]
 			if *word &^= mask; member {
 				*word |= mask
@@ -103,8 +122,8 @@ func (s *Set) uniform(member bool) *page {
 	return s.full
 }
 
-// wordMask returns the bits of lo's word that lie from lo up to hi, and where they end.
-func wordMask(lo, hi int64) (mask uint64, end int64) {
+// WordMask returns the bits of lo's word that lie from lo up to hi, and where they end.
+func WordMask(lo, hi int64) (mask uint64, end int64) {
 	end = min(hi, lo|63+1)
 	return ^uint64(0) >> (64 - (end - lo)) << (lo & 63), end
 }
@@ -120,7 +139,7 @@ func (s *Set) Next(lo, hi int64, member bool) int64 {
 			lo = (lo/pageBits + 1) * pageBits
 			continue
 		}
-		mask, end := wordMask(lo, hi)
+		mask, end := WordMask(lo, hi)
 		word := p[lo/64%pageWords]
 		if !member {
 			word = ^word

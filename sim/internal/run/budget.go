@@ -28,12 +28,12 @@ type stepCounter struct {
 	prices map[*ir.Block]int64 // for one work-item
 }
 
-// limit has the launch's steps counted, if there is a budget.
-func (l *launch) limit() {
-	if l.rt.meter == nil {
+// limit has the launch's steps counted, if there is a meter.
+func (l *launch) limit(meter *budget.Meter) {
+	if meter == nil {
 		return
 	}
-	c := &stepCounter{meter: l.rt.meter, launch: l.pos, prices: map[*ir.Block]int64{}}
+	c := &stepCounter{meter: meter, launch: l.pos, prices: map[*ir.Block]int64{}}
 	for _, b := range l.kernel.Blocks {
 		c.prices[b] = 1
 		for _, in := range b.Instrs {
@@ -43,6 +43,17 @@ func (l *launch) limit() {
 		}
 	}
 	l.machine.Observe(c)
+}
+
+// limitTrial has a trial's steps counted apart. They are charged only by commit, since otherwise the launch runs again.
+func (l *launch) limitTrial() (commit func()) {
+	if l.rt.meter == nil {
+		return func() {}
+	}
+	left := max(1, l.rt.meter.Left(budget.Steps))
+	own := budget.New(budget.Limits{budget.Steps: left})
+	l.limit(own)
+	return func() { l.rt.meter.Spend(budget.Steps, left-own.Left(budget.Steps)) }
 }
 
 func (c *stepCounter) Enter(g *engine.Group, b *ir.Block, lanes engine.Mask) {

@@ -50,13 +50,20 @@ func (m *gpuModel) observe(machine *engine.Machine) {
 	if rows := sample.Rows(m.kernel.Shape); m.sampler != nil && len(rows) > 0 {
 		row = rows[0]
 	}
-	m.caches = cache.New(&m.queue.Device, int(p.Groups), p.Occupancy.GroupsPerUnit, p.LocalBytes, row)
+	m.caches = cache.New(&m.queue.Device, int(p.Groups), p.Occupancy.GroupsPerUnit, p.LocalBytes, row, &m.rt.caches)
 	m.counter.UseCaches(m.caches)
 	m.flow = flow.New(m.kernel)
 	machine.Observe(m.flow)
 }
 
+func (m *gpuModel) assist(machine *engine.Machine) (join func()) {
+	own := flow.New(m.kernel)
+	machine.Observe(own)
+	return func() { m.flow.Join(own) }
+}
+
 func (m *gpuModel) finish(p *result.Profile) device.Cost {
+	m.caches.Close()
 	return timing.Finish(&timing.Launch{
 		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
 		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),

@@ -41,7 +41,7 @@ type launch struct {
 	model   model
 
 	machine *engine.Machine
-	checker *check.Checker
+	checker *check.Checker // nil unless the launch runs under it
 	counter *traffic.Counter
 	sampler *sample.Sampler // nil if all groups run
 	spent   time.Duration   // running, by the host's clock
@@ -79,7 +79,7 @@ func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
 	}
 	p.GroupSize, p.Groups, p.ComputeUnits, p.LocalBytes = shape.GroupSize(), int64(shape.Groups()), d.ComputeUnits, int(k.LocalBytes())
 
-	task := &launch{Command: c, kernel: k, options: o, model: untimed{}}
+	task := &launch{Command: c, kernel: k, options: o, model: processor{}}
 	switch d.Kind {
 	case result.KindGPU:
 		task.model, c.unit = newGPUModel(task), unit{device: q.id(), part: compute}
@@ -116,22 +116,41 @@ func (untimed) resident() int                      { return 1 << 12 }
 func (untimed) observe(*engine.Machine)            {}
 func (untimed) finish(*result.Profile) device.Cost { return device.Cost{} }
 
-func (l *launch) advance(*Command) (ended, progressed bool) {
-	if l.machine == nil {
-		resident := min(l.model.resident(), int(maxGroupBytes/engine.GroupBytes(l.kernel)))
-		l.machine = engine.New(l.kernel, l, resident)
-		l.checker, l.counter = check.New(l.machine, l, l.options.Restrict), traffic.New(&l.queue.Device, l.kernel)
-		l.machine.Observe(l.checker)
-		l.machine.Observe(l.counter)
-		if l.options.Sampled {
-			l.sample()
-		}
-		l.model.observe(l.machine)
-		l.limit()
+// processor is the model of a device that runs kernels on a processor, and claims no time.
+type processor struct{ untimed }
+
+func (processor) assist(*engine.Machine) (join func()) { return func() {} }
+
+func (l *launch) newMachine() *engine.Machine {
+	resident := min(l.model.resident(), int(maxGroupBytes/engine.GroupBytes(l.kernel)))
+	return engine.New(l.kernel, l, resident, l.rt.plain)
+}
+
+// observe makes m the launch's machine, and has what it does counted from nothing.
+func (l *launch) observe(m *engine.Machine) {
+	l.machine, l.counter = m, traffic.New(&l.queue.Device, l.kernel)
+	m.Observe(l.counter)
+	if l.options.Sampled {
+		l.sample()
+	}
+	l.model.observe(m)
+}
+
+// runChecked runs the launch under the checker, as far as it can go.
+func (l *launch) runChecked() (ended, progressed bool) {
+	if l.checker == nil {
+		m := l.newMachine()
+		l.checker = check.New(m, l, l.options.Restrict)
+		m.Observe(l.checker)
+		l.observe(m)
+		l.limit(l.rt.meter)
 	}
 	l.checker.Refresh()
 	before := l.machine.Progress()
-	switch l.run() {
+	switch l.watch(func(report func(ended, total int)) engine.Status {
+		l.machine.Pulse = report
+		return l.machine.Run(l.rt.Host.Context())
+	}) {
 	case engine.Blocked:
 		return false, l.machine.Progress() != before
 	case engine.Interrupted:
@@ -141,6 +160,15 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 	}
 	for _, w := range l.checker.Warnings() {
 		l.rt.warn(w)
+	}
+	return true, true
+}
+
+func (l *launch) advance(*Command) (ended, progressed bool) {
+	if l.checker != nil || !l.try() {
+		if ended, progressed = l.runChecked(); !ended {
+			return false, progressed
+		}
 	}
 	for _, f := range l.footprints {
 		if a := f.Allocation; a.PageSize > 0 {

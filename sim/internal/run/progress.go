@@ -12,22 +12,21 @@ import (
 // Nothing but the bar depends on that clock.
 const longLaunch = time.Second
 
-// run runs the launch as far as it can go, and tells a host that cares how a long one is getting on.
-func (l *launch) run() (status engine.Status) {
+// watch calls run, which runs the launch as far as it can go, and tells a host that cares how a long one is getting on.
+func (l *launch) watch(run func(report func(ended, total int)) engine.Status) (status engine.Status) {
 	watcher, ok := l.rt.Host.(seam.Watcher)
 	if !ok {
-		return l.machine.Run(l.rt.Host.Context())
+		return run(func(int, int) {})
 	}
 	start := time.Now()
-	l.machine.Pulse = func(done, total int) {
-		if spent := l.spent + time.Since(start); spent > longLaunch {
-			watcher.Progress(&display.Progress{What: l.noun, Done: done, Total: total, Seconds: int(spent / time.Second)})
-		}
-	}
 	defer func() {
 		if l.spent += time.Since(start); l.spent > longLaunch && status != engine.Blocked {
 			watcher.Progress(nil)
 		}
 	}()
-	return l.machine.Run(l.rt.Host.Context())
+	return run(func(ended, total int) {
+		if spent := l.spent + time.Since(start); spent > longLaunch {
+			watcher.Progress(&display.Progress{What: l.noun, Done: ended, Total: total, Seconds: int(spent / time.Second)})
+		}
+	})
 }

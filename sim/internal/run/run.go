@@ -19,8 +19,10 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
+	"lanebook/sim/internal/cache"
 	"lanebook/sim/internal/clock"
 	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/memory"
 )
 
@@ -55,6 +57,10 @@ type Runtime struct {
 	meter      *budget.Meter // nil without budgets
 	restricted bool
 	named      map[string]device.Device // in the restricted mode
+
+	plain    bool // launches take no short cuts
+	journals engine.Pool
+	caches   cache.Pool
 }
 
 // New returns a runtime for the given interpreter, or for compiled code if that is nil.
@@ -62,7 +68,7 @@ func New(host seam.Host) *Runtime {
 	if host == nil {
 		host = compiled{}
 	}
-	rt := &Runtime{Host: host, busy: make(map[unit]device.Picoseconds)}
+	rt := &Runtime{Host: host, busy: make(map[unit]device.Picoseconds), plain: os.Getenv("LANEBOOK_ENGINE") == "plain"}
 	if limiter, ok := host.(seam.Limiter); ok {
 		rt.meter, rt.restricted = limiter.Meter(), limiter.Restricted()
 	}

@@ -19,17 +19,50 @@ const maxTouches = 4096
 type group struct {
 	of     *engine.Group
 	client cache.Client
-	steps  []int64 // by lane: how many more accesses it has made than the lane before
+
+	// The accesses of each lane are those that all made, plus the sum of steps up to its own.
+	all    int64
+	steps  []int64
+	uneven bool
 }
 
 type touch struct {
-	result.Touch
-	instr *ir.Instr
+	group, lane, object, instr uint32
+	element                    int64
 }
 
 // UseCaches makes c count as a GPU does, and send its requests to caches. It must be called before the launch runs.
 func (c *Counter) UseCaches(caches *cache.Model) {
-	c.rules, c.caches, c.groups = gpu.NewRules(c.device), caches, make(map[*engine.Group]*group)
+	d := c.device
+	c.rules, c.caches, c.groups = gpu.NewRules(d), caches, make(map[*engine.Group]*group)
+	c.tallies = make([]cache.Tally, c.kernel.NumInstrs)
+	c.period = int64(max(cache.LineSectors*d.SectorSize, d.LocalMemBanks*d.BankWidth, widest))
+	c.lineShift = bits.TrailingZeros(uint(cache.LineSectors * d.SectorSize))
+}
+
+func cacheOp(in *ir.Instr) cache.Op {
+	switch {
+	case in.Op == ir.Load:
+		return cache.Load
+	case in.Op == ir.AtomicLoad:
+		return cache.Fetch
+	case in.Op == ir.Store, in.Op == ir.AtomicStore:
+		return cache.Store
+	case in.Op == ir.AtomicUpdate && in.Type.Float():
+		return cache.UpdateFloat
+	}
+	return cache.Update
+}
+
+// send passes an access on to the caches, if there are any. Its pieces are lasting if they will not be overwritten.
+func (c *Counter) send(g *engine.Group, a cache.Access, lasting bool) {
+	switch {
+	case c.caches == nil:
+	case c.log != nil:
+		c.log.Add(g.Index, a, lasting)
+	default:
+		c.caches.Serve(&c.group(g).client, &a)
+	}
 }
 
 func (c *Counter) group(g *engine.Group) *group {
@@ -44,7 +77,7 @@ func (c *Counter) group(g *engine.Group) *group {
 
 // Begin implements [engine.Observer].
 func (c *Counter) Begin(g *engine.Group) {
-	if c.caches != nil {
+	if c.caches != nil && c.log == nil {
 		c.group(g).client = c.caches.Client(g.Index, g.Weight)
 	}
 }
@@ -54,47 +87,54 @@ func (c *Counter) End(g *engine.Group) {
 	if c.caches == nil {
 		return
 	}
-	steps, n, most := c.group(g).steps, int64(0), c.most
-	for _, step := range steps {
-		n += step
-		most = max(most, n)
+	state := c.group(g)
+	n, most := state.all, max(c.most, state.all)
+	if state.uneven {
+		for _, step := range state.steps {
+			n += step
+			most = max(most, n)
+		}
+		clear(state.steps)
 	}
-	c.most = most
-	clear(steps)
+	c.most, state.all, state.uneven = most, 0, false
+}
+
+func (s *group) count(lo, hi int) {
+	s.steps[lo]++
+	s.steps[hi]--
+	s.uneven = true
 }
 
 // note records which work-items make an access.
 func (c *Counter) note(g *engine.Group, a *engine.Access, lanes engine.Mask) {
 	state := c.group(g)
-	if a.Object == nil || a.Object.Space == ir.Global {
-		c.caches.Step(&state.client)
-	}
 	if a.Object != nil {
-		for _, r := range lanes {
-			state.steps[r.Lo]++
-			state.steps[r.Hi]--
+		if lanes[0] == (engine.Run{Hi: g.Size}) {
+			state.all++
+		} else {
+			for _, r := range lanes {
+				state.count(r.Lo, r.Hi)
+			}
 		}
 		if c.crowded || a.Object.Space != ir.Global {
 			return
 		}
 	}
-	elem, n := a.Instr.Accessed()
+	c.objects = g.Machine.Objects
+	if c.touches == nil && !c.crowded {
+		c.touches = make([]touch, 0, min(maxTouches+1, 4*c.kernel.Shape.Items()))
+	}
 	for lane := range lanes.All {
-		p := engine.Pointer(a.Pointers[lane])
+		p := a.Pointer(lane)
 		o := g.Machine.Objects[p.Object()]
 		if a.Object == nil && o.Space <= ir.Local {
-			state.steps[lane]++
-			state.steps[lane+1]--
+			state.count(lane, lane+1)
 		}
 		if c.crowded || o.Space != ir.Global {
 			continue
 		}
-		item := 0
-		for dim, id := range c.kernel.Shape.Item(g.Index, lane) {
-			item = item*c.kernel.Shape.Global[dim] + id
-		}
-		for e, size := p.Offset()/o.Allocation.Size, o.Allocation.Size; e*size < p.Offset()+int64(n*elem.Size()); e++ {
-			c.touches = append(c.touches, touch{result.Touch{Item: item, Group: g.Index, Memory: o.Allocation.Name, Element: e}, a.Instr})
+		for e, size := p.Offset()/o.Allocation.Size, o.Allocation.Size; e*size < p.Offset()+a.Width; e++ {
+			c.touches = append(c.touches, touch{uint32(g.Index), uint32(lane), uint32(o.Index), uint32(a.Instr.ID), e})
 		}
 		if len(c.touches) > maxTouches {
 			c.touches, c.crowded = nil, true
@@ -102,53 +142,33 @@ func (c *Counter) note(g *engine.Group, a *engine.Access, lanes engine.Mask) {
 	}
 }
 
-// serve counts a request whose lanes each move width bytes, at skip bytes beyond their pointers. It returns its sectors.
-func (c *Counter) serve(g *engine.Group, site *Site, r *request, skip int64, width int, pinned bool) int {
-	// Moving a request by whole lines, or by whole rows of banks, changes nothing of its cost.
-	d, s := c.device, &site.shape
-	period := int64(max(cache.LineSectors*d.SectorSize, d.LocalMemBanks*d.BankWidth))
-	first := engine.Pointer(r.pointers[0]).Offset() + skip
-	if !s.matches(r, first&(period-1), width) {
-		c.measure(site, r, first, period, width)
-		if e := site.Example; e == nil || s.cost-s.ideal > e.Cost-e.Ideal {
+// serve adds to b a request whose lanes each move width bytes, at skip bytes beyond their pointers.
+func (c *Counter) serve(g *engine.Group, site *Site, r *request, skip int64, width int, origin int64, b *bill) {
+	s, first := &site.shape, r.pointer(0).Offset()+skip
+	if !s.matches(r, first&(c.period-1), width) {
+		c.measure(site, r, first, width)
+		if e := site.Example; e == nil || s.cost-s.ideal > excess(e) {
 			c.keepExample(g, site, r, skip, width)
 		}
 	}
-	w := g.Weight
-	site.Cycles += w * int64(s.cycles)
-	site.IdealCycles += w * int64(s.idealCycles)
-	if !site.Global {
-		site.Wavefronts += w * int64(s.cost)
-		site.IdealWavefronts += w * int64(s.ideal)
-		return 0
+	b.served++
+	b.cycles += int64(s.cycles)
+	b.idealCycles += int64(s.idealCycles)
+	b.cost += int64(s.cost)
+	b.ideal += int64(s.ideal)
+	n, line := len(b.pieces), uint64(first-s.before-origin)>>c.lineShift
+	b.pieces = append(b.pieces, s.pieces...)
+	for i := range b.pieces[n:] {
+		b.pieces[n+i].Line += line
 	}
-	site.Sectors += w * int64(s.cost)
-	site.IdealSectors += w * int64(s.ideal)
-	site.Lines += w * int64(len(s.pieces))
-
-	client, object := &c.group(g).client, r.object.Index
-	line := uint64(first-s.before) >> bits.TrailingZeros(uint(cache.LineSectors*d.SectorSize))
-	switch op := site.Instr.Op; {
-	case pinned:
-		site.Waits[cache.Host] += w
-	case op == ir.Load:
-		c.caches.Load(client, &site.Tally, object, line, s.pieces)
-	case op == ir.AtomicLoad:
-		c.caches.Fetch(client, &site.Tally, object, line, s.pieces)
-	case op == ir.Store, op == ir.AtomicStore:
-		c.caches.Store(client, &site.Tally, object, line, s.pieces)
-	default:
-		c.caches.Update(client, &site.Tally, object, line, s.pieces, op == ir.AtomicUpdate && site.Instr.Type.Float())
-	}
-	return s.cost
 }
 
 func (c *Counter) keepExample(g *engine.Group, site *Site, r *request, skip int64, width int) {
 	d := c.device
 	e := &result.Request{Group: g.Index, SubGroup: r.subGroup, Width: width, Cost: site.shape.cost, Ideal: site.shape.ideal}
-	lanes, indices := r.lanes, make([]uint8, 0, len(r.pointers))
-	for _, p := range r.pointers {
-		l := result.Lane{Index: bits.TrailingZeros32(lanes), Offset: engine.Pointer(p).Offset() + skip}
+	lanes, indices := r.lanes, make([]uint8, 0, len(r.offsets))
+	for i := range r.offsets {
+		l := result.Lane{Index: bits.TrailingZeros32(lanes), Offset: r.pointer(i).Offset() + skip}
 		if site.Global {
 			l.Sector = l.Offset / int64(d.SectorSize)
 		} else {

@@ -9,7 +9,6 @@ import (
 	"lanebook/internal/ir"
 	"lanebook/sim/internal/cache"
 	"lanebook/sim/internal/device"
-	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/result"
 )
 
@@ -18,7 +17,7 @@ type shape struct {
 	lanes uint32
 	phase int64 // of the first lane's address, within a line or a row of banks
 	width int
-	apart [device.MaxSubGroupSize]uint64 // each lane's pointer less the first's
+	apart [device.MaxSubGroupSize]uint64 // each lane's offset less the first's
 
 	cost, ideal         int // sectors or wavefronts
 	cycles, idealCycles int
@@ -30,29 +29,27 @@ func (s *shape) matches(r *request, phase int64, width int) bool {
 	if s.lanes != r.lanes || s.phase != phase || s.width != width {
 		return false
 	}
-	first, apart := r.pointers[0], s.apart[:len(r.pointers)]
-	var differ uint64
-	for i, p := range r.pointers {
-		differ |= p - first ^ apart[i]
+	first, apart := r.offsets[0], s.apart[:len(r.offsets)]
+	for i, offset := range r.offsets {
+		if offset-first != apart[i] {
+			return false
+		}
 	}
-	return differ == 0
+	return true
 }
 
 // measure sets the site's shape to that of r, whose first lane is at the given address.
-func (c *Counter) measure(site *Site, r *request, first, period int64, width int) {
+func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 	s := &site.shape
-	s.lanes, s.phase, s.width = r.lanes, first&(period-1), width
+	s.lanes, s.phase, s.width = r.lanes, first&(c.period-1), width
 	var addrBuf [device.MaxSubGroupSize]uint64
 	var laneBuf [device.MaxSubGroupSize]uint8
-	addrs, lanes := addrBuf[:len(r.pointers)], laneBuf[:len(r.pointers)]
-	skip, lowest, rest := first-engine.Pointer(r.pointers[0]).Offset(), first, r.lanes
-	for i, p := range r.pointers {
-		at := engine.Pointer(p).Offset() + skip
-		s.apart[i], addrs[i], lanes[i] = p-r.pointers[0], uint64(at), uint8(bits.TrailingZeros32(rest))
-		lowest, rest = min(lowest, at), rest&(rest-1)
+	addrs, lanes := addrBuf[:len(r.offsets)], laneBuf[:len(r.offsets)]
+	skip, rest := first-r.pointer(0).Offset(), r.lanes
+	for i, offset := range r.offsets {
+		s.apart[i], addrs[i], lanes[i] = offset-r.offsets[0], uint64(r.pointer(i).Offset()+skip), uint8(bits.TrailingZeros32(rest))
+		rest &= rest - 1
 	}
-	origin := lowest &^ (period - 1)
-	s.before = first - origin
 
 	// L1 has the banks of local memory, so this is the cost of a hit too.
 	d, in := c.device, site.Instr
@@ -68,12 +65,15 @@ func (c *Counter) measure(site *Site, r *request, first, period int64, width int
 		}
 		return
 	}
+	if site.Kind != result.AccessLoad || c.rules.OnePass(width) { // the order of the lanes then plays no part
+		c.rules.Sort(addrs)
+	}
 	if site.Kind == result.AccessLoad {
 		s.cycles, s.idealCycles = c.rules.Wavefronts(lanes, addrs, width, false)
+		c.rules.Sort(addrs)
 	}
-	if !slices.IsSorted(addrs) {
-		slices.Sort(addrs)
-	}
+	origin := int64(addrs[0]) &^ (c.period - 1)
+	s.before = first - origin
 	s.cost, s.ideal = c.rules.Sectors(addrs, width)
 	s.cut(addrs, uint64(origin), uint(bits.TrailingZeros(uint(d.SectorSize))), site.Kind != result.AccessLoad, site.combined)
 	if site.Kind == result.AccessLoad {
@@ -90,27 +90,33 @@ func (c *Counter) measure(site *Site, r *request, first, period int64, width int
 
 // cut divides ascending addresses into lines, counted from origin. Only a write needs the detail within a sector.
 func (s *shape) cut(addrs []uint64, origin uint64, shift uint, detail, combined bool) {
-	s.pieces = s.pieces[:0]
-	var p *cache.Piece
-	depth := uint8(0)
-	for i, a := range addrs {
-		if depth++; i == 0 || a != addrs[i-1] || combined {
+	shift &= 63
+	width, size := uint64(s.width), uint64(1)<<shift
+	pieces := slices.Grow(s.pieces[:0], len(addrs)*int(width>>shift+2))
+	pieces = pieces[:cap(pieces)]
+	clear(pieces[:min(len(s.pieces), len(pieces))]) // the rest are still empty
+	n, last := -1, ^uint64(0)
+	depth, previous := uint8(0), ^uint64(0)
+	for _, a := range addrs {
+		if depth++; a != previous || combined {
 			depth = 1
 		}
-		for at, end := a-origin, a-origin+uint64(s.width); at < end; {
+		previous = a
+		for at, end := a-origin, a-origin+width; at < end; {
 			sector := at >> shift
-			if line := sector / cache.LineSectors; p == nil || p.Line != line {
-				s.pieces = append(s.pieces, cache.Piece{Line: line})
-				p = &s.pieces[len(s.pieces)-1]
+			line, j, start := sector/cache.LineSectors, sector%cache.LineSectors, sector<<shift
+			if line != last {
+				n++
 			}
-			j, start := sector%cache.LineSectors, sector<<shift
-			to := min(end, start+1<<shift)
-			if p.Sectors |= 1 << j; detail {
-				lo, hi := (at-start)<<5>>shift, ((to-start)<<5+1<<shift-1)>>shift
-				p.Parts[j] |= uint32(uint64(1)<<hi - 1<<lo)
+			p, to := &pieces[n], min(end, start+size)
+			p.Line, p.Sectors, last = line, p.Sectors|1<<j, line
+			if detail {
+				lo, hi := (at-start)<<5>>shift, ((to-start)<<5+size-1)>>shift
+				p.Parts[j] |= uint32(uint64(1)<<(hi&63) - 1<<(lo&63))
 				p.Depth[j] = max(p.Depth[j], depth)
 			}
 			at = to
 		}
 	}
+	s.pieces, pieces[n].Last = pieces[:n+1], true
 }

@@ -3,7 +3,6 @@ package traffic
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"lanebook/internal/ir"
@@ -11,7 +10,6 @@ import (
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/gpu"
-	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/result"
 )
 
@@ -24,14 +22,24 @@ type Counter struct {
 
 	fromHost, toHost int64 // bytes of host USM
 
+	period   int64 // moving a request by a multiple of these bytes changes nothing of its cost
+	kept     int   // see mostKept
+	scratch  bill
+	request  request
+	gathered [device.MaxSubGroupSize]uint64
+	log      *cache.Log // of a fork
+
 	// On a GPU.
-	rules   gpu.Rules
-	caches  *cache.Model
-	groups  map[*engine.Group]*group
-	last    *group
-	most    int64 // accesses by one work-item
-	touches []touch
-	crowded bool // there are too many touches to keep
+	rules     *gpu.Rules
+	caches    *cache.Model
+	lineShift int
+	tallies   []cache.Tally // by Instr.ID, until Fill. The caches write them, and so forks share them
+	groups    map[*engine.Group]*group
+	last      *group
+	most      int64 // accesses by one work-item
+	touches   []touch
+	objects   []*engine.Object // of the machine
+	crowded   bool             // there are too many touches to keep
 }
 
 // A Site is the traffic of one instruction in one space. All but its Access is for a GPU.
@@ -50,129 +58,19 @@ type Site struct {
 
 	combined bool // lanes that share an address make one atomic operation
 	shape    shape
-}
+	op       cache.Op
+	tally    *cache.Tally
 
-// A request is the part of an access that one sub-group makes in one object.
-type request struct {
-	object   *engine.Object
-	subGroup int
-	lanes    uint32
-	pointers []uint64 // of those lanes
+	kept [][]*bill // by Pattern.Index, and by where the access begins within a period
 }
 
 // New returns a counter for a launch of k.
 func New(d *device.Device, k *ir.Kernel) *Counter {
-	return &Counter{device: d, kernel: k, sites: make([][2]*Site, k.NumInstrs)}
+	return &Counter{device: d, kernel: k, sites: make([][2]*Site, k.NumInstrs), period: widest}
 }
 
 // Sites returns the traffic of an instruction in global and in local memory. Either may be nil.
 func (c *Counter) Sites(in *ir.Instr) [2]*Site { return c.sites[in.ID] }
-
-// Access implements [engine.Observer].
-func (c *Counter) Access(g *engine.Group, a *engine.Access) {
-	if a.Object != nil && a.Object.Space > ir.Local {
-		return
-	}
-	lanes := a.Lanes
-	if a.Instr.Op == ir.AtomicUpdate && a.Instr.Imm == 1 {
-		// A reduction is combined within the work-group, which then makes one atomic operation.
-		lanes = engine.Mask{{Lo: lanes[0].Lo, Hi: lanes[0].Lo + 1}}
-	}
-	if c.caches != nil {
-		c.note(g, a, lanes)
-	}
-	width := c.kernel.Shape.SubGroupSize
-	shift := bits.TrailingZeros(uint(width))
-	var buf [device.MaxSubGroupSize]uint64
-	for i, lo := 0, 0; i < len(lanes); {
-		lo = max(lo, lanes[i].Lo)
-		start := lo &^ (width - 1)
-		r := request{object: a.Object, subGroup: start >> shift}
-		for end := start + width; i < len(lanes) && lanes[i].Lo < end; i++ {
-			from, to := max(lanes[i].Lo, start), min(lanes[i].Hi, end)
-			if r.lanes == 0 && (to == end || i+1 == len(lanes)) {
-				r.pointers = a.Pointers[from:to]
-			} else {
-				r.pointers = append(buf[:len(r.pointers)], a.Pointers[from:to]...)
-			}
-			r.lanes |= uint32(uint64(1)<<(to-start) - 1<<(from-start))
-			if lo = end; lanes[i].Hi > end {
-				break
-			}
-		}
-		if a.Object != nil {
-			c.count(g, a.Instr, &r, true)
-		} else {
-			c.scatter(g, a.Instr, r)
-		}
-	}
-}
-
-// scatter counts a request whose lanes may be in different objects. It stays one request in each space.
-func (c *Counter) scatter(g *engine.Group, in *ir.Instr, all request) {
-	var counted [2]bool
-	var buf [device.MaxSubGroupSize]uint64
-	for left := all.lanes; left != 0; {
-		r := request{subGroup: all.subGroup, pointers: buf[:0]}
-		lanes := all.lanes
-		for _, p := range all.pointers {
-			bit, o := lanes&-lanes, g.Machine.Objects[engine.Pointer(p).Object()]
-			lanes &^= bit
-			switch {
-			case left&bit == 0:
-			case r.object == nil, o == r.object, o.Space == ir.Local && r.object.Space == ir.Local:
-				r.object = cmp.Or(r.object, o)
-				if o.Space == ir.Local { // local variables share their banks
-					p = uint64(engine.Pointer(p).Offset() + o.Var.Base)
-				}
-				r.lanes, r.pointers = r.lanes|bit, append(r.pointers, p)
-			}
-		}
-		if left &^= r.lanes; r.object.Space == ir.Local {
-			r.object = &engine.Object{Space: ir.Local, Var: new(ir.Var)}
-		}
-		if space := r.object.Space; space <= ir.Local {
-			c.count(g, in, &r, !counted[space])
-			counted[space] = true
-		}
-	}
-}
-
-// count counts a request, or a further part of one.
-func (c *Counter) count(g *engine.Group, in *ir.Instr, r *request, first bool) {
-	site := c.site(in, r.object.Space)
-
-	// A vector takes one access where it is aligned, in pieces of up to 16 bytes.
-	elem, n := in.Accessed()
-	size, base := n*elem.Size(), int64(0)
-	if r.object.Space == ir.Local {
-		base = r.object.Var.Base
-	}
-	width := min(size, 16)
-	if n > 1 && slices.ContainsFunc(r.pointers, func(p uint64) bool { return (base+engine.Pointer(p).Offset())%int64(width) != 0 }) {
-		width = elem.Size()
-	}
-	if first {
-		site.Executions += g.Weight
-	}
-	for done := 0; done < size; done += width {
-		if first {
-			site.Requests += g.Weight
-		}
-		moved := g.Weight * int64(len(r.pointers)*width)
-		site.Bytes += moved
-		pinned := site.Global && r.object.Allocation.Kind == memory.Host
-		if c.caches != nil {
-			moved = g.Weight * int64(c.device.SectorSize*c.serve(g, site, r, base+int64(done), width, pinned))
-		}
-		if pinned && site.Kind != result.AccessStore {
-			c.fromHost += moved
-		}
-		if pinned && site.Kind != result.AccessLoad {
-			c.toHost += moved
-		}
-	}
-}
 
 func (c *Counter) site(in *ir.Instr, space ir.Space) *Site {
 	site := &c.sites[in.ID][space]
@@ -185,7 +83,9 @@ func (c *Counter) site(in *ir.Instr, space ir.Space) *Site {
 			kind = result.AccessStore
 		}
 		*site = &Site{Access: result.Access{Pos: in.Pos, Text: in.Text, Kind: kind, Global: space == ir.Global}, Instr: in}
-		(*site).combined = c.caches != nil && gpu.Combined(c.kernel, in, space)
+		if c.caches != nil {
+			(*site).combined, (*site).op, (*site).tally = gpu.Combined(c.kernel, in, space), cacheOp(in), &c.tallies[in.ID]
+		}
 	}
 	return *site
 }
@@ -217,7 +117,7 @@ func ComparePos(a, b result.Pos) int {
 	return cmp.Or(len(a.File)-len(b.File), cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 }
 
-// Fill sets the traffic in p. The copies of an access that inlining made, and those of a struct's fields, are added up.
+// Fill completes the sites, and sets the traffic in p. The copies of an access that inlining made, and those of a struct's fields, are added up.
 func (c *Counter) Fill(p *result.Profile) {
 	index := make(map[Place]int)
 	for _, site := range slices.SortedStableFunc(c.All, func(a, b *Site) int { return ComparePos(a.Pos, b.Pos) }) {
@@ -227,14 +127,13 @@ func (c *Counter) Fill(p *result.Profile) {
 			index[PlaceOf(&site.Access)] = i
 		}
 		a := &p.Accesses[i]
-		a.Requests += site.Requests
-		a.Bytes += site.Bytes
-		a.Sectors += site.Sectors
-		a.IdealSectors += site.IdealSectors
-		a.Wavefronts += site.Wavefronts
-		a.IdealWavefronts += site.IdealWavefronts
-		if e := site.Example; e != nil && (a.Example == nil || e.Cost-e.Ideal > a.Example.Cost-a.Example.Ideal) {
+		addAccess(a, &site.Access)
+		if e := site.Example; e != nil && (a.Example == nil || excess(e) > excess(a.Example)) {
 			a.Example = e
+		}
+		if site.Global && site.tally != nil {
+			site.tally.Waits[cache.Host] = site.Waits[cache.Host]
+			site.Tally = *site.tally
 		}
 	}
 	var all result.Line
@@ -249,8 +148,10 @@ func (c *Counter) Fill(p *result.Profile) {
 	p.MostAccesses = c.most
 	if !c.crowded && !p.Sampled {
 		for _, t := range c.touches {
-			t.Access = index[PlaceOf(&c.sites[t.instr.ID][ir.Global].Access)]
-			p.Touches = append(p.Touches, t.Touch)
+			p.Touches = append(p.Touches, result.Touch{
+				Item: c.kernel.Shape.Linear(int(t.group), int(t.lane)), Group: int(t.group), Memory: c.objects[t.object].Allocation.Name, Element: t.element,
+				Access: index[PlaceOf(&c.sites[t.instr][ir.Global].Access)],
+			})
 		}
 	}
 }

@@ -1,0 +1,210 @@
+package sim_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"testing"
+
+	"lanebook/interp"
+)
+
+// TestShortCutsChangeNothing runs generated launches, with and without faults, on the plain engine and then on the
+// quick one with 1, 2 and 8 threads. Memory, diagnostics and whole profiles, with their times, must be the same to the bit.
+func TestShortCutsChangeNothing(t *testing.T) {
+	n := *kernels
+	if testing.Short() {
+		n /= 6
+	}
+	launches := make([]string, n)
+	for i := range launches {
+		launches[i] = (&launchWriter{generator: generator{Rand: rand.New(rand.NewPCG(*seed, uint64(i)))}}).launch()
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	run := func(engine string, threads int) (outputs []string) {
+		t.Setenv("LANEBOOK_ENGINE", engine)
+		runtime.GOMAXPROCS(threads)
+		for _, launch := range launches {
+			nb, output := interp.New(), ""
+			for i, cell := range []string{launch, dump} {
+				o := runCell(limited(t), nb, i+1, cell)
+				output += o.stderr.String() + o.stdout.String()
+			}
+			outputs = append(outputs, output)
+		}
+		return outputs
+	}
+	want := run("plain", 1)
+	for _, threads := range []int{1, 2, 8} {
+		for i, got := range run("", threads) {
+			if got != want[i] {
+				at := 0
+				for at < min(len(got), len(want[i])) && got[at] == want[i][at] {
+					at++
+				}
+				at = max(0, at-200)
+				t.Fatalf("with %d threads, launch %d gives\n%.400s\nand on the plain engine\n%.400s\n%s", threads, i, got[at:], want[i][at:], launches[i])
+			}
+		}
+	}
+	verdicts := make(map[string]int)
+	for i, output := range want {
+		code := "none"
+		if m := diagnosticHead.FindStringSubmatch(output); m != nil {
+			code = m[1]
+		}
+		if verdicts[code]++; code == "compile" || code == "kernel-language" || code == "panic" {
+			t.Fatalf("%s\n%.1000s", launches[i], output)
+		}
+	}
+	t.Log(verdicts)
+	if n >= 100 && (verdicts["none"] < n/3 || verdicts["race"] == 0 || verdicts["uninitialized"] == 0 || verdicts["out-of-bounds"] == 0) {
+		t.Errorf("the launches are too much alike: %v", verdicts)
+	}
+}
+
+// dump shows memory, and then through a second launch how much of it is defined.
+const dump = `fmt.Println(out, sums, floats, mixed)
+fmt.Println(len(sim.Record(func() { q.ParallelFor(sim.Range{n}, func(it sim.Item) { out[it.ID(0)] = fresh[it.ID(0)] }).Wait() }).Diagnostics))`
+
+// A launchWriter writes a cell with one launch. Most of its accesses are sound by construction.
+type launchWriter struct {
+	generator
+	items, size int
+	own         string // an index that no other work-item has
+	grouped     bool
+	fresh       bool // it may write memory that is undefined
+}
+
+func (w *launchWriter) launch() string {
+	var head string
+	switch w.items, w.size = 4096, 1<<(4+w.IntN(5)); w.IntN(8) {
+	case 0:
+		w.items = 4000 + w.IntN(97)
+		head = "q.ParallelFor(sim.Range{n}, func(it sim.Item) { i := it.ID(0); l, g := i%7, i/100"
+	case 1:
+		width := []int{3, 50, 64, 333}[w.IntN(4)]
+		w.items = 4096 / width * width
+		head = fmt.Sprintf("q.ParallelFor(sim.Range{n/%d, %[1]d}, func(it sim.Item) { i, l, g := it.LinearID(), it.ID(1), it.ID(0)", width)
+	case 2, 3:
+		w.grouped = true
+		head = fmt.Sprintf("q.NDRange(sim.Range{64, 64}, sim.Range{size/%d, %[1]d}, func(it sim.NDItem) {"+
+			" i, l, g := it.GlobalID(0)*64+it.GlobalID(1), it.LocalLinearID(), it.GroupID(1)", 4<<w.IntN(3))
+	default:
+		if w.IntN(4) == 0 {
+			w.size, w.items = 48, 48*80
+		}
+		w.grouped = true
+		head = "q.NDRange(sim.Range{n}, sim.Range{size}, func(it sim.NDItem) { i, l, g := it.GlobalID(0), it.LocalID(0), it.GroupID(0)"
+	}
+	if w.grouped {
+		head += "\ns, hits := sim.Local[[size]int32](it), sim.Local[[size]int32](it)\nhits[l] = 0\nit.Barrier()"
+	}
+	w.own, w.fresh = w.of("i", "i", "n-1-i", "i*7919%n", "(i+5)%n"), w.IntN(2) == 0
+	body := w.statements(3, 3+w.IntN(6), w.grouped)
+	if w.fresh {
+		body += "fresh[own] = acc\n"
+	}
+	return fmt.Sprintf(`type pair struct { a int8; b float64 }
+const size = %d
+n, q := %d, sim.NewQueue(sim.%s())
+in, out, fresh, sums := sim.Malloc%s[int32](q, n), sim.MallocShared[int32](q, n), sim.MallocDevice[int32](q, n), sim.MallocShared[int32](q, 40)
+floats, mixed, other := sim.MallocShared[float32](q, 4*n), sim.MallocShared[pair](q, n), sim.MallocShared[int32](q, n)
+q.ParallelFor(sim.Range{n}, func(it sim.Item) {
+	i := it.ID(0)
+	in[i], out[i], other[i], mixed[i] = int32(i*i*2654435761>>9), int32(i), int32(i/3), pair{}
+	sim.Store4(floats, 4*i, sim.Vec4[float32]{1, 2, 3, float32(i)})
+}).Wait()
+sim.Fill(q, sums, 0).Wait()
+func wrap(x, n int) int { return int(uint(x) %% uint(n)) }
+e := %s
+	own, x, y, acc := %s, i, l, int32(g)
+	var p [4]int32
+%s	out[own] += acc + int32(x+y) + p[1]
+}%s)
+profile, err := json.Marshal(e.Profile())
+fmt.Println(string(profile), err)`,
+		w.size, w.items, w.of("H100", "H100", "H100", "T4", "CPU"), w.of("Shared", "Device", "Host"), head, w.own, body, w.of("", "", ", sim.Restrict()"))
+}
+
+// number returns an expression of type int.
+func (w *launchWriter) number(depth int) string {
+	if depth == 0 || w.IntN(4) == 0 {
+		return w.of("i", "l", "l", "g", "x", "y", "(n+1)", "(g+3)")
+	}
+	a, b, c := w.number(depth-1), w.number(depth-1), w.of("1", "2", "3", "7", "16", "31", "100")
+	switch w.IntN(6) {
+	case 0:
+		return "(" + a + w.of("+", "+", "-", "*", "^", "&", "|") + b + ")"
+	case 1:
+		narrow := w.of("int32", "uint32", "int8", "uint16", "uint64")
+		return fmt.Sprintf("int(%s(%s)%s%s)", narrow, a, w.of("+", "-", "*", "/", ">>", "<<"), c)
+	case 2:
+		return w.of("min("+a+", "+b+")", "int(acc)")
+	}
+	return "(" + a + w.of("+", "-", "*", "/", "%", ">>", "<<", "&") + c + ")"
+}
+
+// index returns an index that is mostly below a length.
+func (w *launchWriter) index(length string) string {
+	switch w.IntN(40) {
+	case 0:
+		return w.number(1)
+	case 1, 2, 3, 4, 5, 6, 7, 8, 9, 10:
+		return "l%" + length
+	}
+	return "wrap(" + w.number(2) + ", " + length + ")"
+}
+
+// mostly returns the sound choice, but for now and then.
+func (w *launchWriter) mostly(sound, faulty string) string {
+	if w.IntN(14) == 0 {
+		return faulty
+	}
+	return sound
+}
+
+// statements returns n statements. If together is set, the whole of a work-group runs them.
+func (w *launchWriter) statements(depth, n int, together bool) (text string) {
+	for range n {
+		text += w.statement(depth, together) + "\n"
+	}
+	return text
+}
+
+func (w *launchWriter) statement(depth int, together bool) string {
+	own, barrier := w.mostly("own", w.of(w.index("n"), "own/2", "(own+size)%n", "(own^1)%n")), w.mostly("it.Barrier()", "")
+	switch kind := w.IntN(20); {
+	case kind < 3:
+		return w.of("x", "y") + w.of(" = ", " += ") + w.number(2)
+	case kind < 6:
+		return "acc += in[" + w.index("n") + "]"
+	case kind == 6:
+		return fmt.Sprintf(w.of("out[%s] = acc", "acc ^= out[%s]", "out[%s]++", "out[%s] = 1", "mixed[%s].b += float64(acc)", "mixed[%s].a--"), own)
+	case kind == 7:
+		return fmt.Sprintf("{ v := sim.Load4(floats, 4*(%s)); v[1] = v[0]*v[3] - float32(x); sim.Store4(floats, 4*own, v) }", own)
+	case kind == 8:
+		return w.of("p["+w.index("4")+"] += acc", "{ from := in; if "+w.number(1)+"&1 == 0 { from = other }; acc += from["+w.index("n")+"] }")
+	case kind == 9 && w.fresh:
+		return w.mostly("fresh[own] = acc", "") + "\nacc += fresh[" + own + "]"
+	case kind == 10 && w.IntN(2) == 0:
+		return w.of("sim.AtomicAdd(&sums["+w.index("40")+"], acc)", "sim.Accumulate(&sums[0], acc, sim.Plus)", "sim.AtomicMax(&sums["+w.index("40")+"], acc)")
+	case kind < 15 && together:
+		return w.of(
+			"s["+w.of("l", "size-1-l")+"] = acc\n"+barrier+"\nacc += s["+w.index("size")+"]\nit.Barrier()",
+			"if l < size-"+w.mostly("0", "1")+" { s[l] = acc }\nit.Barrier()\n"+
+				"for d := size / 2; d > 0; d /= 2 { if l < d { s[l] += s[l+d] }; "+barrier+" }\nacc += s[0]\nit.Barrier()",
+			"sim.AtomicAdd(&hits["+w.index("size")+"], 1)\n"+barrier+"\nacc += hits[l]\nit.Barrier()",
+			"acc += sim."+w.of("Reduce", "InclusiveScan")+"(it."+w.of("Group", "SubGroup")+"(), acc, sim.Plus)",
+		)
+	case depth == 0:
+		return "y++"
+	case kind < 17:
+		return "if " + w.number(1) + w.of("<", "<=", "==", "!=") + w.of(w.number(1), "5", "size/2", "n-9") + " {\n" +
+			w.statements(depth-1, 2, false) + "} else {\n" + w.statements(depth-1, w.IntN(2), false) + "}"
+	case kind == 17:
+		return "for k := range 3 {\ny += k\n" + w.statements(depth-1, 2, together) + "}"
+	}
+	return "for k := " + w.index("3") + " & 7; k < 3; k++ {\nx += k\n" + w.statements(depth-1, 1, false) +
+		"if " + w.number(1) + "%3 == 0 { " + w.of("break", "continue") + " }\ny--\n}"
+}

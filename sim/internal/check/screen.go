@@ -1,0 +1,273 @@
+package check
+
+// This file proves that a launch has no fault, at a small part of the cost of finding one.
+//
+// A screen knows only three kinds of order: a work-item's own, the barriers of a work-group, and that atomics
+// do not race with each other. It keeps no history, and so can explain nothing. At the first access that it cannot
+// show to be harmless it abandons the trial, and the launch runs again under a [Checker].
+
+import (
+	"math/bits"
+	"slices"
+
+	"lanebook/internal/ir"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/memory"
+)
+
+// A Screen observes one machine of a [Trial]. It judges each work-group alone, and leaves the rest to the trial.
+type Screen struct {
+	engine.Idle
+	trial   *Trial
+	machine *engine.Machine
+
+	ledgers  []*ledger // by object
+	words    []word    // in use by the group; the first is none
+	interval uint64    // counts barriers and groups
+	lanes    []owner   // each lane's number
+	claims   []claim   // that the trial has yet to hear
+	doubt    bool      // the trial has objected to one
+}
+
+// A ledger is what a screen keeps for an object in local or global memory.
+type ledger struct {
+	object  int32
+	shift   uint8
+	global  *stake  // nil for a local object
+	words   []int32 // indices in Screen.words; nil if it cannot be raced for
+	claimed [memory.NumUses]memory.Set
+}
+
+// An owner is the lane that has used a grain in an interval between barriers, or one of these.
+type owner uint16
+
+const (
+	readers owner = 1<<16 - 1 - iota // several lanes, none of which wrote
+	atomic                           // atomic operations alone
+)
+
+// A word is what a group has done to 64 grains, with a bit for each.
+type word struct {
+	slot          *int32 // in a ledger
+	defined       uint64
+	read, written uint64
+
+	interval       uint64
+	touched, wrote uint64 // in that interval
+	owners         [64]owner
+}
+
+// NewScreen returns a screen for one of the trial's machines.
+func (t *Trial) NewScreen(m *engine.Machine) *Screen {
+	s := &Screen{trial: t, machine: m, ledgers: make([]*ledger, len(m.Objects)), words: make([]word, 1, 64)}
+	for lane := range m.Kernel.Shape.GroupSize() {
+		s.lanes = append(s.lanes, owner(lane))
+	}
+	return s
+}
+
+// Begin implements [engine.Observer].
+func (s *Screen) Begin(*engine.Group) {
+	for i := 1; i < len(s.words); i++ {
+		*s.words[i].slot = 0
+	}
+	s.words = s.words[:1]
+	s.interval++
+}
+
+// Sync implements [engine.Observer].
+func (s *Screen) Sync(_ *engine.Group, in *ir.Instr, _ engine.Mask) {
+	if in.Op.IsCollective() && in.Scope == ir.Group {
+		s.interval++
+	}
+}
+
+// Flush tells the trial what the machine has done to global memory, and reports whether there is still no doubt.
+// It must be called when the machine ends, and every so often before: a work-item that has read what it should not have may never end.
+func (s *Screen) Flush() bool {
+	if len(s.claims) > 0 && !s.trial.hear(s.claims) {
+		s.doubt = true
+		s.machine.Abandon()
+	}
+	s.claims = s.claims[:0]
+	return !s.doubt
+}
+
+// mostClaims bounds the claims that a screen holds back.
+const mostClaims = 1 << 11
+
+func (s *Screen) ledger(o *engine.Object) *ledger {
+	if l := s.ledgers[o.Index]; l != nil || o.Space > ir.Local {
+		return l
+	}
+	l := &ledger{object: int32(o.Index)}
+	if o.Space == ir.Local {
+		l.shift = localShift(o.Var)
+	} else {
+		l.shift, l.global = o.Allocation.Shift, s.trial.stakes[o.Index]
+	}
+	if l.global == nil || l.global.contested {
+		l.words = make([]int32, o.Size>>l.shift/64+1)
+	}
+	s.ledgers[o.Index] = l
+	return l
+}
+
+// Access implements [engine.Observer].
+func (s *Screen) Access(_ *engine.Group, a *engine.Access) {
+	if !s.access(a) {
+		s.machine.Abandon()
+	}
+	if len(s.claims) > mostClaims {
+		s.Flush()
+	}
+}
+
+// access records an access, and reports whether it is harmless within its group.
+func (s *Screen) access(a *engine.Access) bool {
+	if a.Object == nil {
+		for lane := range a.Lanes.All {
+			p := a.Pointer(lane)
+			if l := s.ledger(s.machine.Objects[p.Object()]); l != nil && !s.scalars(l, a.Instr, p.Offset(), lane) {
+				return false
+			}
+		}
+		return true
+	}
+	l := s.ledger(a.Object)
+	if l == nil || s.trial.quiet(a.Instr, a.Object) && s.allDefined(l, a.Lo>>l.shift, a.Hi>>l.shift) {
+		return true
+	}
+	if a.Width != 1<<l.shift {
+		for lane := range a.Lanes.All {
+			if !s.scalars(l, a.Instr, a.Pointer(lane).Offset(), lane) {
+				return false
+			}
+		}
+		return true
+	}
+	use := useOf(a.Instr)
+	if a.Instr.Op.IsAtomic() && !s.fits(l, a.Instr) {
+		return false
+	}
+	for _, span := range a.Spans() {
+		grain, lanes := engine.Pointer(a.Base+span.Offset).Offset()>>l.shift, s.lanes[span.Lane:][:span.Lanes]
+		if span.Same {
+			if use == memory.Write {
+				return false
+			}
+			lanes = []owner{readers}
+		}
+		for len(lanes) > 0 {
+			n := min(len(lanes), 64-int(grain&63))
+			if !s.touch(l, use, grain, lanes[:n]) {
+				return false
+			}
+			grain, lanes = grain+int64(n), lanes[n:]
+		}
+	}
+	return true
+}
+
+// fits reports whether an atomic operation cannot race with others on an object.
+func (s *Screen) fits(l *ledger, in *ir.Instr) bool {
+	if l.global == nil {
+		return in.Scope >= ir.Group
+	}
+	return !l.global.contested && in.Op != ir.AtomicCAS // whose use depends on its effect
+}
+
+// scalars is access for one lane, whose elements begin at an offset.
+func (s *Screen) scalars(l *ledger, in *ir.Instr, offset int64, lane int) bool {
+	elem, n := in.Accessed()
+	for i := range n {
+		if in.Op.IsAtomic() && !s.fits(l, in) || !s.touch(l, useOf(in), (offset+int64(i*elem.Size()))>>l.shift, s.lanes[lane:lane+1]) {
+			return false
+		}
+	}
+	return true
+}
+
+// allDefined reports whether the group has written the grains of a local object from lo up to hi.
+func (s *Screen) allDefined(l *ledger, lo, hi int64) bool {
+	for lo < hi {
+		mask, end := memory.WordMask(lo, hi)
+		if mask&^s.words[l.words[lo/64]].defined != 0 {
+			return false
+		}
+		lo = end
+	}
+	return true
+}
+
+// touch records that lanes use one grain each, from a grain on and within its word, and reports whether that is harmless.
+func (s *Screen) touch(l *ledger, use memory.Use, grain int64, lanes []owner) bool {
+	index, first := grain>>6, grain&63
+	grains := ^uint64(0) >> ((64 - len(lanes)) & 63) << first
+	if l.words == nil {
+		if fresh := grains &^ l.claimed[use].AddWord(index, grains); fresh != 0 {
+			s.claims = append(s.claims, claim{object: l.object, use: use, index: index, grains: fresh})
+		}
+		return true
+	}
+	w := &s.words[l.words[index]]
+	if l.words[index] == 0 {
+		w = s.open(l, index)
+	}
+	if w.interval != s.interval {
+		w.interval, w.touched, w.wrote = s.interval, 0, 0
+	}
+	if use != memory.Write && grains&^w.defined != 0 {
+		return false
+	}
+	switch owners := w.owners[first:][:len(lanes)]; {
+	case use.Atomic():
+		for i := range owners {
+			if w.touched>>(first+int64(i))&1 != 0 && owners[i] != atomic {
+				return false
+			}
+			owners[i] = atomic
+		}
+		w.wrote |= grains
+	case grains&w.touched == 0 && len(lanes) == 1:
+		owners[0] = lanes[0]
+	case grains&w.touched == 0:
+		copy(owners, lanes)
+	case grains&^w.touched == 0 && slices.Equal(owners, lanes):
+	default:
+		for rest := grains; rest != 0; rest &= rest - 1 {
+			switch i, bit := bits.TrailingZeros64(rest)-int(first), rest&-rest; {
+			case w.touched&bit == 0:
+				owners[i] = lanes[i]
+			case owners[i] == lanes[i]:
+			case use == memory.Write || w.wrote&bit != 0:
+				return false
+			default:
+				owners[i] = readers
+			}
+		}
+	}
+	w.touched |= grains
+	mine, other := &w.read, w.written
+	if use == memory.Write {
+		mine, other = &w.written, w.read
+		w.wrote, w.defined = w.wrote|grains, w.defined|grains
+	}
+	if fresh := grains &^ *mine; fresh != 0 && l.global != nil {
+		*mine |= fresh
+		s.claims = append(s.claims, claim{l.object, use, index, fresh, other})
+	}
+	return true
+}
+
+// open returns a new word for the group's first use of one.
+func (s *Screen) open(l *ledger, index int64) *word {
+	n := len(s.words)
+	s.words = slices.Grow(s.words, 1)[:n+1]
+	w := &s.words[n]
+	w.slot, w.defined, w.read, w.written, w.interval = &l.words[index], 0, 0, 0, 0
+	if l.words[index] = int32(n); l.global != nil {
+		w.defined = l.global.defined(index)
+	}
+	return w
+}

@@ -1,0 +1,156 @@
+// Package crew shares the work-groups of a launch among goroutines.
+//
+// Each worker takes a batch of consecutive groups at a time. What depends on the order of the groups,
+// it writes in a log. The logs are replayed one at a time and in that order, by whichever worker is free,
+// so the result does not depend on how many workers there are, or on who ran what.
+package crew
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Crew is the workers of one launch, whose logs have type L.
+type Crew[L any] struct {
+	groups, size int
+	replay       func(*L) // and empty it
+	ended        atomic.Int64
+
+	mu        sync.Mutex
+	drained   sync.Cond
+	next      int         // the first group that nobody has taken
+	batches   []*batch[L] // that have yet to be replayed to their end, in order
+	backlog   int         // their logs
+	spare     []*L
+	replaying bool
+	stopped   bool
+}
+
+type batch[L any] struct {
+	logs   []*L
+	closed bool
+}
+
+// New returns a crew of size workers for a launch of some groups.
+func New[L any](groups, size int, replay func(*L)) *Crew[L] {
+	c := &Crew[L]{groups: groups, size: size, replay: replay}
+	c.drained.L = &c.mu
+	return c
+}
+
+// Ended returns the number of groups in the batches that have ended.
+func (c *Crew[L]) Ended() int { return int(c.ended.Load()) }
+
+// Stop hands out no more groups, and lets no worker wait any longer. What has been replayed is then of no use.
+func (c *Crew[L]) Stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stopped = true
+	c.drained.Broadcast()
+}
+
+// A Worker chooses the groups of one machine. It is for one goroutine.
+type Worker[L any] struct {
+	crew *Crew[L]
+	swap func(empty *L) (full *L)
+
+	batch           *batch[L]
+	first, next, hi int // its groups
+	began           time.Time
+}
+
+// Worker returns a worker, which gets the log of its machine from swap.
+func (c *Crew[L]) Worker(swap func(empty *L) (full *L)) *Worker[L] {
+	return &Worker[L]{crew: c, swap: swap}
+}
+
+const (
+	// batchTime is how long a batch should take: long beside handing it over, and short enough for its log to stay in a cache.
+	batchTime = 100 * time.Microsecond
+
+	// mostLogs is how many logs for each worker may wait to be replayed.
+	mostLogs = 8
+)
+
+// More reports whether there is another group to run. The last one must have ended.
+func (w *Worker[L]) More() bool {
+	if w.next < w.hi {
+		return true
+	}
+	c, n := w.crew, 1
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if w.batch != nil {
+		done := w.hi - w.first
+		n = min(2*done, int(time.Duration(done)*batchTime/max(time.Since(w.began), 1)))
+		c.ended.Add(int64(done))
+		w.batch.closed = true
+		w.deliver()
+		w.batch = nil
+	}
+	if c.stopped || c.next == c.groups {
+		return false
+	}
+	n = max(1, min(n, (c.groups-c.next)/(2*c.size)))
+	w.batch, w.first, w.next, w.hi, w.began = new(batch[L]), c.next, c.next, c.next+n, time.Now()
+	c.next, c.batches = w.hi, append(c.batches, w.batch)
+	return true
+}
+
+// Next returns that group, which stands for itself alone.
+func (w *Worker[L]) Next() (index int, weight int64) {
+	w.next++
+	return w.next - 1, 1
+}
+
+// Deliver hands over the log of a batch that is under way, so that it does not grow without bound.
+func (w *Worker[L]) Deliver() {
+	w.crew.mu.Lock()
+	defer w.crew.mu.Unlock()
+	w.deliver()
+}
+
+func (w *Worker[L]) deliver() {
+	c := w.crew
+	var empty *L
+	if n := len(c.spare); n > 0 {
+		empty, c.spare = c.spare[n-1], c.spare[:n-1]
+	} else {
+		empty = new(L)
+	}
+	w.batch.logs = append(w.batch.logs, w.swap(empty))
+	c.backlog++
+	// The worker with the earliest batch waits only for its own logs, so that somebody always goes on.
+	for c.drain(); !c.stopped && c.backlog > mostLogs*c.size && len(w.batch.logs) > 0; c.drain() {
+		c.drained.Wait()
+	}
+}
+
+// drain replays the logs whose turn has come, unless another worker is at it. It releases the lock meanwhile.
+func (c *Crew[L]) drain() {
+	for !c.replaying && !c.stopped && len(c.batches) > 0 {
+		switch b := c.batches[0]; {
+		case len(b.logs) > 0:
+			c.replayFirst(b)
+		case b.closed:
+			c.batches = slices.Delete(c.batches, 0, 1)
+		default:
+			return
+		}
+	}
+}
+
+func (c *Crew[L]) replayFirst(b *batch[L]) {
+	log := b.logs[0]
+	c.replaying = true
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		b.logs, c.spare, c.replaying = b.logs[1:], append(c.spare, log), false
+		c.backlog--
+		c.drained.Broadcast()
+	}()
+	c.replay(log)
+}

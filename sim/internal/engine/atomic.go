@@ -1,0 +1,54 @@
+package engine
+
+// This file carries out atomic operations, for one lane after another.
+
+import "lanebook/internal/ir"
+
+func (p *plan) atomic(in *ir.Instr) op {
+	s, args, dst := p.site(in), p.slots(in.Args), p.slot[in.ID]
+	t, add := s.elem, adder(in)
+	return func(g *Group, lanes Mask) {
+		a := g.vet(s, lanes)
+		expected, operand := g.source(args[min(1, len(args)-1)], lanes), g.source(args[len(args)-1], lanes)
+		d := g.target(dst)
+		if add != nil && a.Object != nil && g.Machine.journal != nil {
+			for _, r := range a.Lanes {
+				add(d[r.Lo:r.Hi], operand[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], place{g.base(a.Object), a.Base})
+			}
+			g.observe(a)
+			return
+		}
+		for lane := range a.Lanes.All {
+			at := a.Pointer(lane)
+			old, x := g.read(at, t), operand[lane]
+			if in.Op == ir.AtomicUpdate {
+				x = ir.Eval(in.Combine, t, t, old, x)
+			}
+			if in.Op == ir.AtomicLoad || in.Op == ir.AtomicCAS && !same(t, old, expected[lane]) {
+				a.Effects[lane] = Missed
+			} else {
+				a.Effects[lane] = g.write(in, lane, at, t, x)
+			}
+			d[lane] = old
+		}
+		g.observe(a)
+	}
+}
+
+// adder returns a loop for in if it adds integers, which is the common case, or else nil.
+func adder(in *ir.Instr) func(old, x, offsets []uint64, to place) {
+	if in.Op != ir.AtomicUpdate || in.Combine != ir.Add {
+		return nil
+	}
+	return [...]func(old, x, offsets []uint64, to place){
+		ir.I32: addTo[int32], ir.I64: addTo[int64], ir.U32: addTo[uint32], ir.U64: addTo[uint64], ir.Ptr: nil,
+	}[in.Type]
+}
+
+func addTo[T integer](old, x, offsets []uint64, to place) {
+	for i, offset := range offsets {
+		at := (*T)(to.at(offset))
+		old[i] = uint64(*at)
+		*at += T(x[i])
+	}
+}

@@ -1,0 +1,94 @@
+package engine
+
+// This file lets a launch be taken back.
+
+import (
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"lanebook/internal/ir"
+)
+
+const pageBytes = 1 << 14
+
+type page [pageBytes]byte
+
+// A Pool keeps the memory of journals from one launch to the next. The zero Pool is ready to use.
+type Pool struct{ pages sync.Pool }
+
+// A Journal keeps the old contents of each page of global memory that a launch writes.
+// Several machines of one launch may share it, each on a goroutine of its own.
+type Journal struct {
+	pool    *Pool
+	objects []*Object
+	pages   [][]saved // by object; nil for one that is not global
+}
+
+type saved struct {
+	once sync.Once
+	old  atomic.Pointer[page]
+}
+
+// NewJournal returns an empty journal for the launch that m is about to run.
+func NewJournal(m *Machine, pool *Pool) *Journal {
+	j := &Journal{pool: pool, objects: m.Objects, pages: make([][]saved, len(m.Objects))}
+	for i, o := range m.Objects {
+		if o.Space == ir.Global {
+			j.pages[i] = make([]saved, o.Size/pageBytes+1)
+		}
+	}
+	return j
+}
+
+// Try makes the run of m a trial, which j can take back. It must be called before Run, and only if [Machine.Simple].
+//
+// A trial leaves [Access.Effects] unset. It is abandoned where it would load or store a pointer in global memory.
+func (m *Machine) Try(j *Journal) { m.journal = j }
+
+// memory returns the part of an object that page n holds.
+func (o *Object) memory(n int64) []byte {
+	return unsafe.Slice((*byte)(o.base), o.Size)[n*pageBytes : min(o.Size, (n+1)*pageBytes)]
+}
+
+// before saves what an access is about to overwrite.
+func (j *Journal) before(a *Access) {
+	if o := a.Object; o != nil && (o.Space != ir.Global || (a.Hi-a.Lo)/pageBytes < int64(a.Lanes.Count())) {
+		j.save(o, a.Lo, a.Hi)
+		return
+	}
+	for lane := range a.Lanes.All {
+		p := a.Pointer(lane)
+		j.save(j.objects[p.Object()], p.Offset(), p.Offset()+a.Width)
+	}
+}
+
+func (j *Journal) save(o *Object, lo, hi int64) {
+	pages := j.pages[o.Index]
+	for n := lo / pageBytes; pages != nil && n*pageBytes < hi; n++ {
+		if s := &pages[n]; s.old.Load() == nil {
+			s.once.Do(func() {
+				old, ok := j.pool.pages.Get().(*page)
+				if !ok {
+					old = new(page)
+				}
+				copy(old[:], o.memory(n))
+				s.old.Store(old)
+			})
+		}
+	}
+}
+
+// Close ends the journal, when no machine is running. If undo is set, it first puts back what memory held.
+func (j *Journal) Close(undo bool) {
+	for i, pages := range j.pages {
+		for n := range pages {
+			if old := pages[n].old.Load(); old != nil {
+				if undo {
+					copy(j.objects[i].memory(int64(n)), old[:])
+				}
+				j.pool.pages.Put(old)
+			}
+		}
+	}
+}

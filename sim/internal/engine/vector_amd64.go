@@ -1,0 +1,92 @@
+package engine
+
+// This file chooses loops with AVX2 instructions, which give the same bits as the portable ones.
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"lanebook/internal/ir"
+)
+
+// A quadLoop is a loop on a positive multiple of four lanes. What n means is up to each.
+type quadLoop func(d, x, y *uint64, lanes int, n uint64)
+
+// vectorLoop returns a faster form of f, the loop of an operation, or nil.
+func vectorLoop(code ir.Op, from, to ir.Type, imm uint64, f loop) loop {
+	var quad quadLoop
+	n := to.Wrap(^uint64(0))
+	wide := from.Integer() && to.Integer() && (!to.Signed() || to.Size() == 8) // the result needs no sign extension
+	switch {
+	case !cpu.X86.HasAVX2:
+	case code == ir.Offset && bits.OnesCount64(imm) == 1:
+		quad, n = quadOffset, uint64(bits.TrailingZeros64(imm))
+	case code > ir.Convert:
+	case from == ir.F32:
+		quad = [ir.Convert + 1]quadLoop{ir.Add: quadAddF32, ir.Sub: quadSubF32, ir.Mul: quadMulF32}[code]
+	case from == ir.F64:
+		quad = [ir.Convert + 1]quadLoop{ir.Add: quadAddF64, ir.Sub: quadSubF64, ir.Mul: quadMulF64}[code]
+	case !wide:
+	case code == ir.Mul && to.Size() <= 4:
+		quad = quadMul32
+	case code == ir.Shr && !from.Signed():
+		quad = quadShr
+	default:
+		quad = [ir.Convert + 1]quadLoop{
+			ir.Add: quadAdd, ir.Sub: quadSub, ir.And: quadAnd, ir.Or: quadOr, ir.Xor: quadXor, ir.Shl: quadShl, ir.Convert: quadAnd,
+		}[code]
+	}
+	if quad == nil {
+		return nil
+	}
+	return func(d, x, y []uint64) {
+		most := len(d) &^ 3
+		if most > 0 {
+			_, _ = x[most-1], y[most-1]
+			quad(&d[0], &x[0], &y[0], most, n)
+		}
+		if most < len(d) {
+			f(d[most:], x[most:], y[most:])
+		}
+	}
+}
+
+// vectorGather returns a function that loads spans of a type, or nil.
+func vectorGather(t ir.Type) spanMover {
+	if !cpu.X86.HasAVX2 {
+		return nil
+	}
+	return [ir.Ptr + 1]spanMover{ir.I32: gatherI32, ir.U32: gatherU32, ir.F32: gatherU32}[t]
+}
+
+// vectorScatter returns a function that stores spans of a type, or nil.
+func vectorScatter(t ir.Type) spanMover {
+	if !cpu.X86.HasAVX2 || t.Size() != 4 {
+		return nil
+	}
+	return scatter32
+}
+
+// The integer loops keep the bits of each result that n has. quadOffset shifts y by n.
+
+func quadAdd(d, x, y *uint64, lanes int, n uint64)
+func quadSub(d, x, y *uint64, lanes int, n uint64)
+func quadMul32(d, x, y *uint64, lanes int, n uint64)
+func quadAnd(d, x, y *uint64, lanes int, n uint64)
+func quadOr(d, x, y *uint64, lanes int, n uint64)
+func quadXor(d, x, y *uint64, lanes int, n uint64)
+func quadShl(d, x, y *uint64, lanes int, n uint64)
+func quadShr(d, x, y *uint64, lanes int, n uint64)
+func quadOffset(d, x, y *uint64, lanes int, n uint64)
+func quadAddF32(d, x, y *uint64, lanes int, n uint64)
+func quadSubF32(d, x, y *uint64, lanes int, n uint64)
+func quadMulF32(d, x, y *uint64, lanes int, n uint64)
+func quadAddF64(d, x, y *uint64, lanes int, n uint64)
+func quadSubF64(d, x, y *uint64, lanes int, n uint64)
+func quadMulF64(d, x, y *uint64, lanes int, n uint64)
+
+func gatherI32(row []uint64, spans []Span, start unsafe.Pointer, bias uint64)
+func gatherU32(row []uint64, spans []Span, start unsafe.Pointer, bias uint64)
+func scatter32(row []uint64, spans []Span, start unsafe.Pointer, bias uint64)

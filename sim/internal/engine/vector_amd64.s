@@ -1,0 +1,173 @@
+// The AVX2 loops of vector_amd64.go. A row has 64 bits for each lane, so a register holds four.
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// QUAD is the body of a quadLoop. STEP makes Y0 from Y0 and Y1, and has n in each lane of Y2.
+#define QUAD(STEP) \
+	MOVQ d+0(FP), DI \
+	MOVQ x+8(FP), SI \
+	MOVQ y+16(FP), DX \
+	MOVQ lanes+24(FP), CX \
+	VPBROADCASTQ n+32(FP), Y2 \
+	XORL AX, AX \
+next: \
+	VMOVDQU (SI)(AX*8), Y0 \
+	VMOVDQU (DX)(AX*8), Y1 \
+	STEP \
+	VMOVDQU Y0, (DI)(AX*8) \
+	ADDQ $4, AX \
+	CMPQ AX, CX \
+	JLT next \
+	VZEROUPPER \
+	RET
+
+#define INT(OP) OP Y1, Y0, Y0; VPAND Y2, Y0, Y0;
+#define FLOAT(OP) OP Y1, Y0, Y0;
+#define OFFSET VPSLLVQ Y2, Y1, Y1; VPADDQ Y1, Y0, Y0;
+
+// SPANS begins a spanMover. For each span, it puts the row in DI, the memory in SI, and the number of lanes in CX.
+#define SPANS \
+	MOVQ row_base+0(FP), R8 \
+	MOVQ spans_base+24(FP), R9 \
+	MOVQ spans_len+32(FP), R10 \
+	MOVQ start+48(FP), R11 \
+	ADDQ bias+56(FP), R11 \
+	SUBQ $Span__size, R9 \
+span: \
+	DECQ R10 \
+	JGE begin \
+	VZEROUPPER \
+	RET \
+begin: \
+	ADDQ $Span__size, R9 \
+	MOVLQSX Span_Lane(R9), DI \
+	LEAQ (R8)(DI*8), DI \
+	MOVQ Span_Offset(R9), SI \
+	ADDQ R11, SI \
+	MOVLQSX Span_Lanes(R9), CX
+
+// GATHER widens four elements with FOUR, and one with ONE. DX is the step from one to the next.
+#define GATHER(FOUR, ONE) \
+	SPANS \
+	CMPB Span_Same(R9), $0 \
+	JNE same \
+	MOVL $4, DX \
+	SUBQ $4, CX \
+	JLT tail \
+four: \
+	FOUR (SI), Y0 \
+	VMOVDQU Y0, (DI) \
+	ADDQ $16, SI \
+	ADDQ $32, DI \
+	SUBQ $4, CX \
+	JGE four \
+tail: \
+	ADDQ $4, CX \
+	JEQ span \
+one: \
+	ONE (SI), AX \
+	MOVQ AX, (DI) \
+	ADDQ DX, SI \
+	ADDQ $8, DI \
+	DECQ CX \
+	JNE one \
+	JMP span \
+same: \
+	XORL DX, DX \
+	VPBROADCASTD (SI), X0 \
+	FOUR X0, Y0 \
+	SUBQ $4, CX \
+	JLT tail \
+again: \
+	VMOVDQU Y0, (DI) \
+	ADDQ $32, DI \
+	SUBQ $4, CX \
+	JGE again \
+	JMP tail
+
+TEXT ·quadAdd(SB), NOSPLIT, $0-40
+	QUAD(INT(VPADDQ))
+
+TEXT ·quadSub(SB), NOSPLIT, $0-40
+	QUAD(INT(VPSUBQ))
+
+TEXT ·quadMul32(SB), NOSPLIT, $0-40
+	QUAD(INT(VPMULUDQ))
+
+TEXT ·quadAnd(SB), NOSPLIT, $0-40
+	QUAD(INT(VPAND))
+
+TEXT ·quadOr(SB), NOSPLIT, $0-40
+	QUAD(INT(VPOR))
+
+TEXT ·quadXor(SB), NOSPLIT, $0-40
+	QUAD(INT(VPXOR))
+
+TEXT ·quadShl(SB), NOSPLIT, $0-40
+	QUAD(INT(VPSLLVQ))
+
+TEXT ·quadShr(SB), NOSPLIT, $0-40
+	QUAD(INT(VPSRLVQ))
+
+TEXT ·quadOffset(SB), NOSPLIT, $0-40
+	QUAD(OFFSET)
+
+// The upper half of a float32's lane is zero, and stays so.
+TEXT ·quadAddF32(SB), NOSPLIT, $0-40
+	QUAD(FLOAT(VADDPS))
+
+TEXT ·quadSubF32(SB), NOSPLIT, $0-40
+	QUAD(FLOAT(VSUBPS))
+
+TEXT ·quadMulF32(SB), NOSPLIT, $0-40
+	QUAD(FLOAT(VMULPS))
+
+TEXT ·quadAddF64(SB), NOSPLIT, $0-40
+	QUAD(FLOAT(VADDPD))
+
+TEXT ·quadSubF64(SB), NOSPLIT, $0-40
+	QUAD(FLOAT(VSUBPD))
+
+TEXT ·quadMulF64(SB), NOSPLIT, $0-40
+	QUAD(FLOAT(VMULPD))
+
+TEXT ·gatherI32(SB), NOSPLIT, $0-64
+	GATHER(VPMOVSXDQ, MOVLQSX)
+
+TEXT ·gatherU32(SB), NOSPLIT, $0-64
+	GATHER(VPMOVZXDQ, MOVLQZX)
+
+TEXT ·scatter32(SB), NOSPLIT, $0-64
+	SPANS
+	CMPB Span_Same(R9), $0
+	JEQ apart
+	MOVL -8(DI)(CX*8), AX // the last lane's value stays
+	MOVL AX, (SI)
+	JMP span
+
+apart:
+	SUBQ $4, CX
+	JLT tail
+
+four:
+	VMOVDQU (DI), X0
+	VSHUFPS $0x88, 16(DI), X0, X0 // the lower half of each lane
+	VMOVDQU X0, (SI)
+	ADDQ $16, SI
+	ADDQ $32, DI
+	SUBQ $4, CX
+	JGE four
+
+tail:
+	ADDQ $4, CX
+	JEQ span
+
+one:
+	MOVL (DI), AX
+	MOVL AX, (SI)
+	ADDQ $4, SI
+	ADDQ $8, DI
+	DECQ CX
+	JNE one
+	JMP span

@@ -1,0 +1,9 @@
+//go:build !amd64
+
+package engine
+
+import "lanebook/internal/ir"
+
+func vectorLoop(ir.Op, ir.Type, ir.Type, uint64, loop) loop { return nil }
+func vectorGather(ir.Type) spanMover                        { return nil }
+func vectorScatter(ir.Type) spanMover                       { return nil }
