@@ -16,14 +16,14 @@ import (
 	"lanebook/sim/internal/judge"
 )
 
-// A Result is the simulator's record of one call of Run. Nothing can change it.
+// A Result is the simulator's record of one call of Run. It cannot be built or edited.
 type Result judge.Result
 
 // Run calls f, and records every command that it submits, to any queue. name tells the student which case failed.
 // inputs are the slices that hold the problem: USM or ordinary ones.
 //
 // It fails if f causes any error or warning, even one that sim.Record catches; if f does not wait for all its commands;
-// or if one of them is on another device than q's.
+// if one of them is on another device than q's; or if a command from before the call does any work during it.
 func Run(q *sim.Queue, name string, f func(), inputs ...any) *Result { panic(needsSource()) }
 
 // Computed checks that kernels of r's run computed got from its inputs, and that it is as close to want as sim.ExpectClose asks.

@@ -51,6 +51,10 @@ func Run(at *seam.Site, q *run.Queue, name string, f func(), inputs []reflect.Va
 		panic(r.fail(w.Pos, diag.MissingWait, "the function returns without waiting for %s", w.Message).
 			Help("its caller will use the results at once: call Wait on the last event, or on the queue"))
 	}
+	if c := r.Outsider; c != nil {
+		panic(r.fail(c.Pos, diag.Expectation, "%s was submitted before the test, and works during it", c.Message).
+			Help("submit every command from the function that is tested, so that its cost counts"))
+	}
 	for _, c := range r.Commands {
 		if !reflect.DeepEqual(c.Device, r.device) {
 			panic(r.fail(c.Pos, diag.Expectation, "%s is not on the test's %s, but on another or a changed device", c.Noun, r.device.Name).

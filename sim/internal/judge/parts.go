@@ -5,6 +5,7 @@ package judge
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"lanebook/sim/internal/result"
 	"lanebook/sim/internal/run"
@@ -82,7 +83,7 @@ func occupancy(c run.Audited, p *result.Profile) []part {
 
 func intervals(_ run.Audited, p *result.Profile) (parts []part) {
 	for _, l := range p.Report.Loops {
-		one := part{at: l.Pos, value: float64(l.II), detail: l.Explanation, advice: l.Advice}
+		one := part{at: l.Pos, value: float64(l.II), detail: strings.TrimPrefix(l.Explanation, fmt.Sprintf("II is %d: ", l.II)), advice: l.Advice}
 		if !l.Pipelined && l.Bottleneck != result.BottleneckNone { // and otherwise no loop is built
 			one.value = math.Inf(1)
 		}

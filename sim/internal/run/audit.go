@@ -20,6 +20,7 @@ type Audit struct {
 	Commands []Audited          // one for each profile
 	Elapsed  device.Picoseconds // on the host's modelled clock
 	Unwaited *diag.Note         // the first command that the call did not wait for
+	Outsider *diag.Note         // a command from before the call that did some of its work during it
 	Read     []bool             // by input: a kernel read some of it, or of a copy
 
 	rt      *Runtime
@@ -58,10 +59,14 @@ func (rt *Runtime) Audit(at *seam.Site, f func(), inputs []reflect.Value) *Audit
 		f()
 	}
 	var own *Recording
+	var earlier []standing
 	defer locked(func() { rt.audits = slices.DeleteFunc(rt.audits, func(other *Audit) bool { return other == a }) })
 	a.Recording = rt.Record(at, func() {
 		locked(func() {
 			own, a.Elapsed, rt.audits = rt.recordings[len(rt.recordings)-1], -rt.now, append(rt.audits, a)
+			for _, c := range rt.queued {
+				earlier = append(earlier, c.standing())
+			}
 			rt.Watching.Store(true)
 		})
 		f()
@@ -73,6 +78,9 @@ func (rt *Runtime) Audit(at *seam.Site, f func(), inputs []reflect.Value) *Audit
 	})
 	locked(func() {
 		a.Elapsed += rt.now
+		if i := slices.IndexFunc(earlier, func(s standing) bool { return s != s.command.standing() }); i >= 0 {
+			a.Outsider = &diag.Note{Pos: earlier[i].command.pos, Message: earlier[i].command.noun}
+		}
 		for _, c := range a.commands {
 			if c.state == ended && c.ran {
 				a.Commands = append(a.Commands, Audited{c.pos, c.noun, &c.queue.Device, a.claims[c]})
@@ -80,6 +88,21 @@ func (rt *Runtime) Audit(at *seam.Site, f func(), inputs []reflect.Value) *Audit
 		}
 	})
 	return a
+}
+
+// A standing is how far a command has got.
+type standing struct {
+	command  *Command
+	state    state
+	progress uint64
+}
+
+func (c *Command) standing() standing {
+	s := standing{command: c, state: c.state}
+	if l, ok := c.task.(*launch); ok && l.machine != nil {
+		s.progress = l.machine.Progress()
+	}
+	return s
 }
 
 // auditAccess follows the host's use of the n bytes at p.
