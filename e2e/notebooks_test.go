@@ -41,6 +41,9 @@ func TestShippedNotebooksRunClean(t *testing.T) {
 	t.Parallel()
 	var names []string
 	err := fs.WalkDir(os.DirFS("../notebooks"), ".", func(path string, _ fs.DirEntry, err error) error {
+		if path == "course" { // TestCourse runs it
+			return fs.SkipDir
+		}
 		if strings.HasSuffix(path, ".ipynb") && !strings.Contains(path, ".ipynb_checkpoints") {
 			names = append(names, path)
 		}
