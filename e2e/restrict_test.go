@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // TestRestrictedMode turns it on in each way, and for each way of running cells.
 func TestRestrictedMode(t *testing.T) {
@@ -11,9 +14,14 @@ func TestRestrictedMode(t *testing.T) {
 	}
 	u.write("loop.go", program(`for range 10000 {}; fmt.Println()`))
 	run := func(args ...string) result { return u.lanebook(append([]string{"run", "--allow-errors"}, args...)...) }
-	run("a.ipynb").want(0, "last cell")
+	run("a.ipynb", "-o", "saved.ipynb").want(0)
 	run("--restricted", "--budget", "host-steps=5000", "a.ipynb").want(1, refusal, spent)
-	run("--restricted", "--budget", "host-steps=5000", "--json", "a.ipynb", "b.ipynb").want(1, refusal, spent)
+	reports := run("--restricted", "--budget", "host-steps=5000", "--json", "a.ipynb", "b.ipynb").want(1).stdout
+	for report := range strings.Lines(strings.TrimSpace(reports) + "\n") {
+		if !strings.Contains(report, refusal) || !strings.Contains(report, spent) {
+			t.Errorf("a child process ran without the limits: %s", report)
+		}
+	}
 	u.lanebook("run", "--budget", "host-steps=5000", "loop.go").want(1, spent)
 	run("--budget", "step=1", "a.ipynb").refused(`no budget "step"`)
 
@@ -21,7 +29,7 @@ func TestRestrictedMode(t *testing.T) {
 	u.setenv("LANEBOOK_BUDGET", "host-steps=5000")
 	run("--restricted=false", "a.ipynb").want(1, refusal, spent)
 	u.lanebook("run", "--budget", "host-steps=1e6", "loop.go").want(0)
-	u.run(u.python, "-m", "nbconvert", "--execute", "--allow-errors", "--ExecutePreprocessor.kernel_name=lanebook", "--to", "markdown", "--stdout", "a.ipynb").
+	u.run(u.python, "-m", "nbconvert", "--execute", "--allow-errors", "--ExecutePreprocessor.kernel_name=lanebook", "--to", "markdown", "--stdout", "saved.ipynb").
 		want(0, refusal, spent, "last cell")
 
 	u.setenv("LANEBOOK_BUDGET", "host-steps=many")

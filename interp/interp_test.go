@@ -106,7 +106,12 @@ func TestSequences(t *testing.T) {
 // TestTranscripts runs the notebooks in testdata/notebooks. Each file of an archive is a cell, whose output
 // follows it on lines that start with "// ", or else a source file of a package beside the notebook.
 func TestTranscripts(t *testing.T) {
-	names, _ := filepath.Glob("testdata/notebooks/*.txtar")
+	eachArchive(t, "testdata/notebooks", runTranscript)
+}
+
+// eachArchive runs a subtest for each archive in a folder.
+func eachArchive(t *testing.T, dir string, test func(*testing.T, *txtar.Archive)) {
+	names, _ := filepath.Glob(dir + "/*.txtar")
 	if len(names) == 0 {
 		t.Fatal("no transcripts")
 	}
@@ -116,26 +121,30 @@ func TestTranscripts(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			t.Chdir(t.TempDir())
-			nb, count := interp.New(), 0
-			for _, file := range archive.Files {
-				if strings.HasSuffix(file.Name, ".go") {
-					save(t, file.Name, file.Data)
-					continue
-				}
-				count++
-				code, want := cutOutput(string(file.Data))
-				out := &screen{typed: []string{"3 4", "five"}}
-				failure := execute(t, nb, count, code, out)
-				got, _ := out.text()
-				if failure != nil {
-					got += strings.Join(failure.Traceback, "\n") + "\n"
-				}
-				if !matches(got, want) {
-					t.Errorf("cell[%d] %s:\n%s\ngot:\n%swant:\n%s", count, file.Name, code, got, want)
-				}
-			}
+			test(t, archive)
 		})
+	}
+}
+
+func runTranscript(t *testing.T, archive *txtar.Archive) {
+	t.Chdir(t.TempDir())
+	nb, count := interp.New(), 0
+	for _, file := range archive.Files {
+		if strings.HasSuffix(file.Name, ".go") {
+			save(t, file.Name, file.Data)
+			continue
+		}
+		count++
+		code, want := cutOutput(string(file.Data))
+		out := &screen{typed: []string{"3 4", "five"}}
+		failure := execute(t, nb, count, code, out)
+		got, _ := out.text()
+		if failure != nil {
+			got += strings.Join(failure.Traceback, "\n") + "\n"
+		}
+		if !matches(got, want) {
+			t.Errorf("cell[%d] %s:\n%s\ngot:\n%swant:\n%s", count, file.Name, code, got, want)
+		}
 	}
 }
 

@@ -25,53 +25,43 @@ func restricted(t testing.TB, budgets string) interp.Mode {
 // An archive is as for TestTranscripts, but a diagnostic is given by its first line. A line of its comment may set
 // budgets. A name with a dot is a file, and "a -> b" a symbolic link. In a cell, $OUTSIDE is the path of the secret's folder.
 func TestRestricted(t *testing.T) {
-	names, _ := filepath.Glob("testdata/restricted/*.txtar")
-	if len(names) == 0 {
-		t.Fatal("no transcripts")
-	}
-	for _, name := range names {
-		t.Run(filepath.Base(name), func(t *testing.T) {
-			archive, err := txtar.ParseFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			outside := t.TempDir()
-			save(t, filepath.Join(outside, "secret.txt"), []byte("secret"))
-			save(t, filepath.Join(outside, "assignment", "data.txt"), []byte("data"))
-			t.Chdir(filepath.Join(outside, "assignment"))
-			_, budgets, _ := strings.Cut(string(archive.Comment), "budgets: ")
-			nb, count := restricted(t, strings.TrimSpace(budgets)).New(), 0
-			for _, file := range archive.Files {
-				if link, target, ok := strings.Cut(file.Name, " -> "); ok {
-					if err := os.Symlink(target, link); err != nil {
-						t.Fatal(err)
-					}
-					continue
+	eachArchive(t, "testdata/restricted", func(t *testing.T, archive *txtar.Archive) {
+		outside := t.TempDir()
+		save(t, filepath.Join(outside, "secret.txt"), []byte("secret"))
+		save(t, filepath.Join(outside, "assignment", "data.txt"), []byte("data"))
+		t.Chdir(filepath.Join(outside, "assignment"))
+		_, budgets, _ := strings.Cut(string(archive.Comment), "budgets: ")
+		nb, count := restricted(t, strings.TrimSpace(budgets)).New(), 0
+		for _, file := range archive.Files {
+			if link, target, ok := strings.Cut(file.Name, " -> "); ok {
+				if err := os.Symlink(target, link); err != nil {
+					t.Fatal(err)
 				}
-				if strings.Contains(file.Name, ".") {
-					save(t, file.Name, file.Data)
-					continue
-				}
-				count++
-				code, want := cutOutput(string(file.Data))
-				out := &screen{typed: []string{"typed"}}
-				failure := execute(t, nb, count, strings.ReplaceAll(code, "$OUTSIDE", filepath.ToSlash(outside)), out)
-				got, _ := out.text()
-				if failure != nil {
-					got += strings.TrimPrefix(failure.Traceback[0], fmt.Sprintf("cell[%d]:", count)) + "\n"
-				}
-				if got = strings.ReplaceAll(got, filepath.ToSlash(outside), "$OUTSIDE"); !matches(got, want) {
-					t.Errorf("cell[%d] %s:\n%s\ngot:\n%swant:\n%s", count, file.Name, code, got, want)
-				}
+				continue
 			}
-			if secret, _ := os.ReadFile("../secret.txt"); string(secret) != "secret" {
-				t.Errorf("the file outside the folder now holds %q", secret)
+			if strings.Contains(file.Name, ".") {
+				save(t, file.Name, file.Data)
+				continue
 			}
-			if _, err := os.Stat("../new.txt"); err == nil {
-				t.Error("a file was made outside the folder")
+			count++
+			code, want := cutOutput(string(file.Data))
+			out := &screen{typed: []string{"typed"}}
+			failure := execute(t, nb, count, strings.ReplaceAll(code, "$OUTSIDE", filepath.ToSlash(outside)), out)
+			got, _ := out.text()
+			if failure != nil {
+				got += strings.TrimPrefix(failure.Traceback[0], fmt.Sprintf("cell[%d]:", count)) + "\n"
 			}
-		})
-	}
+			if got = strings.ReplaceAll(got, filepath.ToSlash(outside), "$OUTSIDE"); !matches(got, want) {
+				t.Errorf("cell[%d] %s:\n%s\ngot:\n%swant:\n%s", count, file.Name, code, got, want)
+			}
+		}
+		if secret, _ := os.ReadFile("../secret.txt"); string(secret) != "secret" {
+			t.Errorf("the file outside the folder now holds %q", secret)
+		}
+		if _, err := os.Stat("../new.txt"); err == nil {
+			t.Error("a file was made outside the folder")
+		}
+	})
 }
 
 // runaways are cells that never end, or not soon. Each is given with the unit of the budget that it spends.

@@ -56,7 +56,7 @@ func (l *Library) metered(fn machine.Callee, path, name string, sig Signature) m
 		m.walks, m.checks = true, true
 	case path == SimPath && among("Charts Ladder LaneMap ProfileCharts ReportCharts Roofline Sweep Timeline TouchMap"),
 		path == SimPath && among("A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
-		m.steps = 20_000
+		m.steps = 40_000
 	case path == SimPath && among("ExpectClose Iota Random"), path == SimPath+"/grade":
 		m.perStep = 8
 	case path == SimPath && name != "FillHost": // the runtime charges for commands and their memory
@@ -122,7 +122,7 @@ func demandOf(path, name string) demand {
 	text := func(v reflect.Value) string { return unsafe.String((*byte)(v.UnsafePointer()), v.Len()) }
 	switch path + "." + name {
 	case "time.Sleep":
-		return func(a []reflect.Value) (int64, int64) { return max(0, a[0].Int()/nanosecondsPerStep), 0 }
+		return func(a []reflect.Value) (int64, int64) { return max(a[0].Int(), shortestSleep) / nanosecondsPerStep, 0 }
 	case "strings.Repeat", "bytes.Repeat":
 		return bytes(func(a []reflect.Value) int64 { return budget.Times(span(a[0]), a[1].Int()) })
 	case "strings.Join", "bytes.Join":
@@ -150,8 +150,10 @@ func demandOf(path, name string) demand {
 	return nil
 }
 
-// nanosecondsPerStep prices a sleep at about the time that host code takes.
-const nanosecondsPerStep = 25
+const (
+	nanosecondsPerStep = 25        // prices a sleep at about the time that host code takes
+	shortestSleep      = 1_000_000 // nanoseconds that a timer may take, however short
+)
 
 // padding returns the sum of a format's widths and precisions, none of which package fmt lets exceed a million.
 func padding(format string, operands reflect.Value) (total int64) {
