@@ -61,7 +61,7 @@ need_go() {
 
 build() {
 	echo "Building lanebook; the first time takes a few minutes."
-	(cd "$source" && GOWORK=off CGO_ENABLED=0 go build -buildvcs=false -ldflags='-s -w' -o "$temp/lanebook" ./cmd/lanebook) ||
+	(cd "$source" && GOWORK=off CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o "$temp/lanebook" ./cmd/lanebook) ||
 		die "the build failed"
 }
 
@@ -230,7 +230,7 @@ case :$PATH: in
 esac
 
 if [ -z "$want_lab" ]; then
-	[ -z "$prefix" ] || echo "If Jupyter does not list the kernel, start it with JUPYTER_PATH=$(printf %q "$data")"
+	[ -z "$prefix" ] || echo "Unless that prefix is Jupyter's own, start Jupyter with JUPYTER_PATH=$(printf %q "$data")"
 	exit
 fi
 [ -n "$lab_found" ] || make_lab

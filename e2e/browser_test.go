@@ -160,9 +160,12 @@ func (u *user) freshCharts() (plots, all int) {
 	return u.savedCharts("fresh.ipynb")
 }
 
+// All is as for someone who has only the archive: the kernel, ECharts and the tour come from it, and there is no Go.
 func TestTourInJupyterLab(t *testing.T) {
 	u := newUser(t)
-	u.copyNotebooks()
+	u.must(os.CopyFS(u.dir, os.DirFS(filepath.Join(u.release, "notebooks"))))
+	u.without("go", "gofmt")
+	u.setenv("GOROOT", u.path("absent"))
 	_, saved := u.savedCharts("tour.ipynb")
 	// The question about news would cover a corner of each screenshot.
 	u.write(filepath.Join(u.getenv("JUPYTER_CONFIG_DIR"), "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"), `{"fetchNews": "false"}`)

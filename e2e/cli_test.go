@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"lanebook/internal/version"
 )
 
 func program(body string) string {
@@ -54,10 +56,27 @@ func (u *user) cells(name string) []savedCell {
 
 func TestHelpAndVersion(t *testing.T) {
 	u := newUser(t)
-	u.lanebook("--help").want(0, "Usage:")
-	u.lanebook("run", "-h").want(0, "Usage:")
-	u.lanebook("--version").want(0, "lanebook 0.")
-	u.lanebook().want(2, "Usage:")
+	all := u.lanebook("--help").want(0, "Usage:", "--output", "--prefix", "--jupyter", "--restricted").stdout
+	u.lanebook("help").want(0, all)
+	u.lanebook().want(2, all)
+	for command, options := range map[string][2]string{ // one that it has, and one that it has not
+		"run":     {"--restricted", "--prefix"},
+		"install": {"--prefix", "--restricted"},
+		"doctor":  {"--jupyter", "--output"},
+		"kernel":  {"--restricted", "--jupyter"},
+	} {
+		own := u.lanebook(command, "--help").want(0, "Usage:\n  lanebook "+command, options[0], "exit status").stdout
+		if strings.Contains(own, options[1]) {
+			t.Errorf("the help for %s is\n%s", command, own)
+		}
+		u.lanebook(command, "-h").want(0, own)
+		u.lanebook("help", command).want(0, own)
+	}
+	u.lanebook("help", "launch").refused(`unknown command "launch"`)
+	u.lanebook("--prefix", "p", "install").refused("a command comes first")
+	for _, flag := range []string{"--version", "-V", "version"} {
+		u.lanebook(flag).want(0, "lanebook "+version.Lanebook+"\n")
+	}
 }
 
 func TestWrongCalls(t *testing.T) {

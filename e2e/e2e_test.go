@@ -1,8 +1,8 @@
 // Package e2e tests the installed binary as people use it: from a shell, from Jupyter and from a browser.
 //
-// It needs git, JupyterLab, nbconvert, jupyter_kernel_test and Chromium, and fails without them;
+// It needs git, npm, JupyterLab, JupyterHub, nbconvert, jupyter_kernel_test and Chromium, and fails without them;
 // ../test.sh installs them. All tests but those of the installer itself share one installation,
-// made from a clone that is deleted before they start.
+// made without Go from a release archive. That is built in a clone, which is deleted before they start.
 package e2e
 
 import (
@@ -15,11 +15,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"lanebook/internal/version"
 )
 
 // patience is how long a test waits for what must happen. Only a failing test waits that long.
@@ -27,10 +30,11 @@ const patience = 2 * time.Minute
 
 // An installation is where the tests find the product and the tools.
 type installation struct {
-	root   string // the working tree
-	prefix string
-	python string // that of Jupyter
-	env    []string
+	root    string // the working tree
+	release string // the folder that the archive unpacks to
+	prefix  string
+	python  string // that of Jupyter
+	env     []string
 }
 
 // shared installs on its first call.
@@ -55,7 +59,10 @@ func install(dir string) (*installation, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no Jupyter: run ./test.sh once, or set LANEBOOK_TOOLS: %w", err)
 	}
-	in := &installation{root: root, prefix: filepath.Join(dir, "my préfix"), python: filepath.Join(filepath.Dir(jupyter), "python")}
+	in := &installation{
+		root: root, release: filepath.Join(dir, "my downloads", "lanebook-"+version.Lanebook+"-"+runtime.GOOS+"-"+runtime.GOARCH),
+		prefix: filepath.Join(dir, "my préfix"), python: filepath.Join(filepath.Dir(jupyter), "python"),
+	}
 	in.env = append(os.Environ(),
 		"PATH="+filepath.Dir(jupyter)+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"JUPYTER_PATH="+filepath.Join(in.prefix, "share", "jupyter"))
@@ -78,15 +85,22 @@ func install(dir string) (*installation, error) {
 		snapshot "$1" add -A
 		snapshot "$1" commit -q --no-verify -m snapshot
 		git clone -q "file://$PWD/origin.git" "a clone"
-		"a clone/install.sh" --prefix "$2"
-		rm -rf "a clone" origin.git`
-	cmd := exec.Command("bash", "-ec", script, "install", root, in.prefix)
+		go -C "a clone" run ./internal/release -o "$PWD/my downloads" "$4"
+		"a clone/install.sh" --prefix built
+		rm -rf "a clone" origin.git
+
+		cd "my downloads"
+		if command -v sha256sum; then sha256sum -c SHA256SUMS; else shasum -a 256 -c SHA256SUMS; fi
+		tar -xzf "$3.tar.gz"
+		env -i "$3/lanebook" install --prefix "$2"
+		diff -r -x '*.json' ../built "$2" # so what holds for this installation holds for that of install.sh`
+	cmd := exec.Command("bash", "-ec", script, "install", root, in.prefix, in.release, runtime.GOOS+"/"+runtime.GOARCH)
 	cmd.Dir, cmd.Env = dir, slices.DeleteFunc(slices.Clone(in.env), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return name == "GIT_DIR" || name == "GIT_INDEX_FILE" // set in a hook
 	})
 	if out, err := cmd.CombinedOutput(); err != nil || bytes.Contains(out, []byte("still pictures")) {
-		return nil, errors.Join(err, fmt.Errorf("installing from a clone, with ECharts:\n%s", out))
+		return nil, errors.Join(err, fmt.Errorf("installing from a clone and from its archive, with ECharts:\n%s", out))
 	}
 	return in, nil
 }

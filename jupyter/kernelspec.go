@@ -1,7 +1,9 @@
 package jupyter
 
 import (
+	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +14,7 @@ import (
 	"slices"
 
 	"lanebook/internal/atomicfile"
+	"lanebook/internal/version"
 )
 
 const (
@@ -82,6 +85,7 @@ type kernelspec struct {
 type receipt struct {
 	Version int      `json:"version"`
 	Folders []string `json:"folders"`
+	ECharts string   `json:"echarts_sha256,omitempty"` // by which CheckECharts sees damage
 }
 
 const receiptVersion = 1
@@ -97,6 +101,12 @@ func (in Installation) Install(binary, echarts []byte) error {
 			removeEmpty(r.Folders)
 			return err
 		}
+	}
+	if len(echarts) > 0 {
+		r.ECharts = checksum(echarts)
+	}
+	if in.holds(binary) {
+		binary = nil // it may be the one that is running, which Windows does not let anyone replace
 	}
 	slices.Sort(r.Folders)
 	r.Folders = slices.Compact(r.Folders)
@@ -129,7 +139,21 @@ func (in Installation) Install(binary, echarts []byte) error {
 			}
 		}
 	}
-	return nil
+	return makeExecutable(in.Binary)
+}
+
+func (in Installation) holds(binary []byte) bool {
+	old, err := os.ReadFile(in.Binary)
+	return err == nil && bytes.Equal(old, binary)
+}
+
+// makeExecutable lets those who may read a file run it. A file that was replaced has kept its old permissions.
+func makeExecutable(path string) error {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&0o100 != 0 || runtime.GOOS == "windows" {
+		return err
+	}
+	return os.Chmod(path, info.Mode()|info.Mode()&0o444>>2)
 }
 
 // Uninstall removes what Install wrote, and reports whether there was anything.
@@ -152,6 +176,24 @@ func (in Installation) ECharts() []byte {
 	data, _ := os.ReadFile(in.file(echartsFile))
 	return data
 }
+
+// CheckECharts returns an error unless the library can be read and is as it was installed.
+func (in Installation) CheckECharts() error {
+	path := in.file(echartsFile)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	switch sum, installed := checksum(data), in.receipt().ECharts; {
+	case sum == installed, sum == version.EChartsSHA256:
+		return nil
+	case installed == "":
+		return fmt.Errorf("%s is not ECharts %s, and was not put there by lanebook", path, version.ECharts)
+	}
+	return fmt.Errorf("%s has changed since it was installed", path)
+}
+
+func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func (in Installation) file(name string) string { return filepath.Join(in.Kernelspec, name) }
 

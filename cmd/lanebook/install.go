@@ -2,10 +2,15 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"lanebook/internal/textfile"
+	release "lanebook/internal/version"
 	"lanebook/jupyter"
 )
 
@@ -27,9 +32,12 @@ func (c console) install(args []string) error {
 
 	var echarts []byte
 	if *echartsPath != "" {
-		if echarts, err = readECharts(*echartsPath); err != nil {
-			return err
-		}
+		echarts, err = readECharts(*echartsPath)
+	} else if echarts, err = bundledECharts(); echarts == nil && err == nil && in.ECharts() == nil {
+		echarts = intactECharts()
+	}
+	if err != nil {
+		return err
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -44,8 +52,9 @@ func (c console) install(args []string) error {
 	}
 	fmt.Fprintf(c.stdout, "Installed lanebook %s.\n  binary      %s\n  kernelspec  %s\n", version, in.Binary, in.Kernelspec)
 	if in.ECharts() == nil {
-		fmt.Fprintln(c.stdout, "Charts will be still pictures. For live ones, install again with npm on the PATH, or with --echarts FILE.")
+		fmt.Fprintln(c.stdout, "Charts will be still pictures. For live ones, install from a release archive, or with --echarts FILE.")
 	}
+	fmt.Fprintf(c.stdout, "If Jupyter does not list the kernel, run: %s doctor\n", quote(in.Binary))
 	return nil
 }
 
@@ -73,4 +82,54 @@ func readECharts(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is not ECharts: give dist/echarts.min.js from the npm package echarts", path)
 	}
 	return js, nil
+}
+
+// bundledECharts returns the library that lies beside the binary in a release archive, or nil if there is none.
+func bundledECharts() ([]byte, error) {
+	path := filepath.Join(ownFolder(), "echarts.min.js")
+	js, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case fmt.Sprintf("%x", sha256.Sum256(js)) != release.EChartsSHA256:
+		return nil, fmt.Errorf("%s is not the ECharts that was released: unpack the archive again, or name a file with --echarts", path)
+	}
+	return js, nil
+}
+
+// ownFolder returns the folder of this binary, through any links to it.
+func ownFolder() string {
+	path, _ := os.Executable()
+	path, _ = filepath.EvalSymlinks(path)
+	return filepath.Dir(path)
+}
+
+// installations returns the places that may go with this binary: under the prefix that it lies in, and the user's own.
+func installations() (all []jupyter.Installation) {
+	for _, prefix := range []string{filepath.Dir(ownFolder()), ""} {
+		if in, err := jupyter.NewInstallation(prefix); err == nil {
+			all = append(all, in)
+		}
+	}
+	return all
+}
+
+// intactECharts returns the library that was installed with this binary, or else the user's, or nil.
+func intactECharts() []byte {
+	for _, in := range installations() {
+		if in.CheckECharts() == nil {
+			return in.ECharts()
+		}
+	}
+	return nil
+}
+
+// installedECharts returns the library for an exported page, or nil.
+func installedECharts() []byte {
+	if js, _ := bundledECharts(); js != nil {
+		return js
+	}
+	return intactECharts()
 }

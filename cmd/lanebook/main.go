@@ -5,6 +5,7 @@
 //	lanebook run FILE.go
 //	lanebook run NOTEBOOK... [OPTIONS]
 //	lanebook install [--prefix DIR] [--echarts FILE] [--uninstall]
+//	lanebook doctor [NOTEBOOK.ipynb] [--jupyter PROGRAM]
 //	lanebook kernel CONNECTION_FILE
 //
 // See docs/install.md.
@@ -15,13 +16,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
+	release "lanebook/internal/version"
 	"lanebook/interp"
 )
 
-const version = "0.1.0"
+const version = release.Lanebook
 
 // The exit statuses. A program that calls os.Exit chooses its own.
 const (
@@ -46,16 +50,20 @@ Usage:
       --prefix DIR                 in DIR/bin and DIR/share/jupyter, not in your home
       --echarts FILE               with this echarts.min.js, for live charts
       --uninstall                  remove it again
+  lanebook doctor [NOTEBOOK.ipynb] say why Jupyter cannot start the kernel, or
+                                   why charts are not live, and what to do
+      --jupyter PROGRAM            ask this jupyter, not the one on the PATH
   lanebook kernel CONNECTION_FILE  serve a notebook; Jupyter calls this
-  lanebook --help | --version
+  lanebook help [COMMAND]          as does --help, also after a command
+  lanebook --version
 
 For grading, run and kernel take:
       --restricted                 keep code to its folder, and from forging tests
       --budget NAME=N,...          limit each cell's steps, memory, host-steps,
                                    host-memory or output
 
-The exit status is 1 after an error in your code, and 2 for a wrong call or
-a file that cannot be read or written.
+The exit status is 1 after an error in your code or a problem found, and 2 for
+a wrong call or a file that cannot be read or written.
 `
 
 // A console holds the standard streams that the process started with.
@@ -75,29 +83,69 @@ func (c console) main(args []string) (status int) {
 		return exitBadCall
 	}
 	var err error
-	switch command, args := args[0], args[1:]; command {
+	command, args := args[0], args[1:]
+	switch command {
 	case "run":
 		status, err = c.run(args)
 	case "install":
 		err = c.install(args)
+	case "doctor":
+		status, err = c.doctor(args)
 	case "kernel":
 		err = c.kernel(args)
 	case "-h", "-help", "--help", "help":
-		err = pflag.ErrHelp
-	case "-version", "--version", "version":
+		if command, err = "", pflag.ErrHelp; len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+			if command = args[0]; usageOf(command) == "" {
+				err = unknownCommand(command)
+			}
+		}
+	case "-V", "-version", "--version", "version":
 		fmt.Fprintln(c.stdout, "lanebook", version)
 	default:
-		err = badCall("unknown command %q: the commands are run, install and kernel", command)
+		err = unknownCommand(command)
 	}
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		fmt.Fprint(c.stdout, usage)
+		fmt.Fprint(c.stdout, usageOf(command))
 		return exitOK
 	case err != nil:
 		fmt.Fprintln(c.stderr, "lanebook:", err)
 		return exitBadCall
 	}
 	return status
+}
+
+// usageOf returns the part of usage that is about a command: all of it for "", and nothing for an unknown one.
+func usageOf(command string) string {
+	if command == "" {
+		return usage
+	}
+	paragraphs := strings.Split(usage, "\n\n")
+	calls, wanted := "", false
+	for line := range strings.Lines(paragraphs[1] + "\n") {
+		if call, ok := strings.CutPrefix(line, "  lanebook "); ok {
+			wanted = strings.HasPrefix(call, command+" ")
+		}
+		if wanted {
+			calls += line
+		}
+	}
+	if calls == "" {
+		return ""
+	}
+	// A paragraph of options names its commands in its heading.
+	others := slices.DeleteFunc(paragraphs[2:], func(p string) bool {
+		heading, _, _ := strings.Cut(p, "\n")
+		return strings.HasSuffix(heading, ":") && !strings.Contains(heading, " "+command+" ")
+	})
+	return "Usage:\n" + calls + "\n" + strings.Join(others, "\n\n")
+}
+
+func unknownCommand(word string) error {
+	if strings.HasPrefix(word, "-") {
+		return badCall("unknown option %s: a command comes first", word)
+	}
+	return badCall("unknown command %q: the commands are run, install, doctor and kernel", word)
 }
 
 func badCall(format string, args ...any) error {
@@ -111,7 +159,7 @@ func newFlags(command string) *pflag.FlagSet {
 }
 
 // parse reads flags, which may come before or after a command's one operand, and returns that.
-// want says what it is, or is "" if the command has none.
+// want says what it is, or is "" if the command has none. In brackets, it may be left out.
 func parse(flags *pflag.FlagSet, args []string, want string) (operand string, err error) {
 	if err := flags.Parse(args); err != nil {
 		return "", badCall("%w", err)
@@ -125,10 +173,10 @@ func parse(flags *pflag.FlagSet, args []string, want string) (operand string, er
 	switch n := flags.NArg(); {
 	case want == "" && n > 0:
 		return "", badCall("%s takes only options, and got %q", flags.Name(), flags.Arg(0))
-	case want != "" && n == 0:
+	case want != "" && want[0] != '[' && n == 0:
 		return "", badCall("%s needs a %s", flags.Name(), want)
 	case n > 1:
-		return "", badCall("%s takes one %s, and got %q", flags.Name(), want, flags.Args())
+		return "", badCall("%s takes one %s, and got %q", flags.Name(), strings.Trim(want, "[]"), flags.Args())
 	}
 	return flags.Arg(0), err
 }

@@ -215,19 +215,3 @@ func checkOutput(path string) (string, error) {
 	}
 	return filepath.Abs(path)
 }
-
-// installedECharts returns the library that was installed with this binary, or else the user's, or nil.
-func installedECharts() []byte {
-	prefixes := []string{""}
-	if self, err := os.Executable(); err == nil {
-		prefixes = []string{filepath.Dir(filepath.Dir(self)), ""}
-	}
-	for _, prefix := range prefixes {
-		if in, err := jupyter.NewInstallation(prefix); err == nil {
-			if js := in.ECharts(); js != nil {
-				return js
-			}
-		}
-	}
-	return nil
-}
