@@ -153,20 +153,13 @@ func (u *user) savedCharts(name string) (plots, all int) {
 	return plots, all
 }
 
-// freshCharts counts the charts that a run of the tour draws.
-func (u *user) freshCharts() (plots, all int) {
-	u.t.Helper()
-	u.lanebook("run", "tour.ipynb", "-o", "fresh.ipynb").want(0)
-	return u.savedCharts("fresh.ipynb")
-}
-
 // All is as for someone who has only the archive: the kernel, ECharts and the tour come from it, and there is no Go.
 func TestTourInJupyterLab(t *testing.T) {
 	u := newUser(t)
 	u.must(os.CopyFS(u.dir, os.DirFS(filepath.Join(u.release, "notebooks"))))
 	u.without("go", "gofmt")
 	u.setenv("GOROOT", u.path("absent"))
-	_, saved := u.savedCharts("tour.ipynb")
+	plots, saved := u.savedCharts("tour.ipynb")
 	// The question about news would cover a corner of each screenshot.
 	u.write(filepath.Join(u.getenv("JUPYTER_CONFIG_DIR"), "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"), `{"fetchNews": "false"}`)
 	lab := u.startLab(u.python, "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/tour.ipynb", "--allow-root", "--expose-app-in-browser")
@@ -188,12 +181,20 @@ func TestTourInJupyterLab(t *testing.T) {
 	b.await("typeof echarts", "undefined")
 	themes("lab-still")
 
+	b.do(panel + ".sessionContext.session.kernel.requestExecute({code: '0'}).done") // so that the counts start from 2
 	b.do(`jupyterapp.commands.execute("notebook:clear-all-cell-outputs")`)
 	b.await(stillCharts+".length", "0")
 	b.do(`jupyterapp.commands.execute("notebook:run-all-cells")`)
 	b.await(`document.querySelector('[data-mime-type$="stderr"], [data-mime-type$="error"]')?.textContent`, "undefined")
-	b.wantCharts(u.freshCharts())
+	b.wantCharts(plots, saved)
 	themes("lab-live")
+
+	b.await(panel+".sessionContext.kernelDisplayStatus", "idle")
+	before := u.read("tour.ipynb")
+	if b.do(panel + ".context.save()"); u.read("tour.ipynb") == before {
+		t.Error("JupyterLab did not save the tour")
+	}
+	u.lanebook("run", "--check", "tour.ipynb").want(0)
 }
 
 func TestExportedTour(t *testing.T) {
@@ -201,7 +202,7 @@ func TestExportedTour(t *testing.T) {
 	u.copyNotebooks()
 	u.lanebook("run", "tour.ipynb", "-o", "tour.html").want(0)
 	b := u.browse("file://" + u.path("tour.html"))
-	plots, all := u.freshCharts()
+	plots, all := u.savedCharts("tour.ipynb")
 	b.wantCharts(plots, all)
 	for _, scheme := range []string{"light", "dark"} {
 		u.must(proto.EmulationSetEmulatedMedia{Features: []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}.Call(b.page))

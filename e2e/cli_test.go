@@ -101,7 +101,7 @@ func TestWrongCalls(t *testing.T) {
 		"run cut.ipynb":                   "cut.ipynb: the file is truncated",
 		"run ok.ipynb -o":                 "needs an argument",
 		"run ok.ipynb --output=":          "empty value",
-		"run ok.ipynb -o out.pdf":         "must end in .ipynb or .html",
+		"run ok.ipynb -o out.pdf":         "must end in .ipynb, .html or .go",
 		"run ok.ipynb -o absent/out.html": "no folder absent",
 		"kernel":                          "needs a connection file",
 		"kernel absent.json":              "absent.json: no such file",

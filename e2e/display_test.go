@@ -41,6 +41,10 @@ display.Interact(func() {
 	sim.Show(q.NDRange(sim.Range{4 * size}, sim.Range{size}, func(it sim.NDItem) {}))
 }, display.Slider("work-group size", &size, 32, 1024, 32), display.Dropdown("label", &label, "first", "second"), display.Checkbox("broken", &broken))`
 
+	// passingCell shows what front ends save in different ways.
+	passingCell = `%time fmt.Print("5%\r100%\nab\bc\n")
+%help sim.Queue`
+
 	endlessCell = `fmt.Println("before")
 x := sim.MallocShared[int](q, 1<<16)
 q.ParallelFor(sim.Range{len(x)}, func(it sim.Item) {
@@ -84,7 +88,7 @@ func TestDisplayWithoutAFrontEnd(t *testing.T) {
 
 func TestControlsInJupyterLab(t *testing.T) {
 	u := newUser(t)
-	u.writeCells("n.ipynb", richCell, sliderCell, endlessCell)
+	u.writeCells("n.ipynb", richCell, sliderCell, endlessCell, passingCell)
 	u.write(filepath.Join(u.getenv("JUPYTER_CONFIG_DIR"), "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"), `{"fetchNews": "false"}`)
 	lab := u.startLab(u.python, "-m", "jupyterlab", "--LabApp.default_url=/lab/tree/n.ipynb", "--allow-root", "--expose-app-in-browser")
 	b := u.browse(lab.opened.String())
@@ -109,6 +113,14 @@ func TestControlsInJupyterLab(t *testing.T) {
 	shows(1, "chose first")
 	b.await(`!!`+occupancy+` && !!document.querySelector(".noUi-handle")`, "true")
 	before := b.do(occupancy)
+
+	run(3)
+	shows(3, "type sim.Queue")
+	ready()
+	b.do(panel + ".context.save()")
+	u.edit("n.ipynb", "saved.ipynb", `1 << 20`, "0")
+	u.edit("saved.ipynb", "saved.ipynb", `fmt.Println\(\\"before\\"\)`, "")
+	u.lanebook("run", "--check", "saved.ipynb").want(0)
 
 	handle, err := b.page.Timeout(patience).Element(".noUi-handle")
 	u.must(err)

@@ -37,34 +37,35 @@ func (u *user) transcript(name string) string {
 	return b.String()
 }
 
-func TestShippedNotebooksRunClean(t *testing.T) {
+// TestShippedNotebooks reruns the tour, the questions and the write-ups, and compares them with the committed outputs.
+// To refresh those: lanebook run --in-place notebooks/tour.ipynb notebooks/{questions,writeups}/*.ipynb
+func TestShippedNotebooks(t *testing.T) {
 	t.Parallel()
-	var names []string
-	err := fs.WalkDir(os.DirFS("../notebooks"), ".", func(path string, _ fs.DirEntry, err error) error {
-		if path == "course" { // TestCourse runs it
-			return fs.SkipDir
+	names := []string{"tour.ipynb"}
+	for _, folder := range []string{"questions", "writeups"} {
+		found, err := fs.Glob(os.DirFS("../notebooks"), folder+"/*.ipynb")
+		if names = append(names, found...); len(found) < 5 {
+			t.Fatalf("want five %s, got %q: %v", folder, found, err)
 		}
-		if strings.HasSuffix(path, ".ipynb") && !strings.Contains(path, ".ipynb_checkpoints") {
-			names = append(names, path)
-		}
-		return err
-	})
-	if !slices.Contains(names, "tour.ipynb") {
-		t.Fatalf("no tour among %q: %v", names, err)
 	}
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			u.copyNotebooks()
+			if size := len(u.read(name)); size >= 1e6 || u.transcript(name) == "" {
+				t.Errorf("want outputs, in under 1 MB; got %d bytes", size)
+			}
+			u.lanebook("run", "--check", name).want(0)
 			u.run(u.python, "-m", "jupyter", "nbconvert", "--execute", "--to", "notebook", "--output-dir", ".", "--output", "theirs", name).want(0)
-			u.lanebook("run", name, "-o", "ours.ipynb").want(0)
-			if ours, theirs := u.transcript("ours.ipynb"), u.transcript("theirs.ipynb"); ours == "" || ours != theirs {
-				t.Errorf("lanebook run shows\n%s\nand nbconvert shows\n%s", ours, theirs)
-			}
-			u.lanebook("run", name, "-o", "again.ipynb").want(0)
-			if u.read("ours.ipynb") != u.read("again.ipynb") {
-				t.Error("two runs gave different bytes")
-			}
+			u.setenv("GOMAXPROCS", "1")
+			u.lanebook("run", "--check", "theirs.ipynb").want(0)
 		})
 	}
+}
+
+func TestChangedOutputFailsTheCheck(t *testing.T) {
+	u := newUser(t)
+	u.copyNotebooks()
+	u.edit("questions/2-local-mem-size.ipynb", "changed.ipynb", `("text/plain": \[\s+")`, "${1}Not ")
+	u.lanebook("run", "--check", "changed.ipynb").want(1, "differs", "- Not ")
 }

@@ -27,9 +27,10 @@ Tab completes a name, and Shift-Tab describes it. Package sim and the standard p
 %lock             in the restricted mode, keeps other cells from changing what this one defines
 %time STATEMENT   runs it, and says how long this computer took
 %time             does so for the lines that follow
+%param NAME = V   sets a variable or a constant, reading V as its type asks
 !COMMAND          runs a shell command in the notebook's folder`
 
-func magics() []string { return []string{"%help", "%lock", "%reset", "%time", "%who"} }
+func magics() []string { return []string{"%help", "%lock", "%param", "%reset", "%time", "%who"} }
 
 // sections divides a cell at its magics and commands.
 func (n *Notebook) sections(ctx context.Context, code string) []split.Section {
@@ -112,6 +113,9 @@ func (c cellRun) vet(s split.Section) *diag.Diagnostic {
 	case !slices.Contains(magics(), s.Magic):
 		return diag.Errorf(c.position(s.Start), diag.Compile, "unknown magic %s", c.Code[s.Start:s.Body]).
 			Help("there are %s and !COMMAND", strings.Join(magics(), ", "))
+	case s.Magic == "%param":
+		_, _, fault := c.setting(s)
+		return fault
 	case s.Magic == "%time":
 		if strings.TrimSpace(c.Code[s.Body:s.End]) == "" {
 			return diag.Errorf(c.position(s.Start), diag.Compile, "no Go follows %%time")
@@ -139,6 +143,8 @@ func (c cellRun) section(ctx context.Context, s split.Section) error {
 		var list string
 		c.session.Assist(func(a assist.Assistant) { list = a.Who() })
 		fmt.Fprint(c.out.Stdout(), cmp.Or(list, "nothing is defined\n"))
+	case "%param":
+		return c.param(ctx, s)
 	case "%reset":
 		c.session.Close()
 		c.session = c.mode.New().session
@@ -147,7 +153,7 @@ func (c cellRun) section(ctx context.Context, s split.Section) error {
 		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(c.out, c.session)); err != nil || s.Magic == "" {
 			return err
 		}
-		c.out.Display(display.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start)))})
+		c.out.Display(display.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start))), Volatile: true})
 	}
 	return nil
 }

@@ -137,6 +137,7 @@ type pagePayload struct {
 // Page shows b in the client's pager, or as an output where there is no client.
 func (f *frontend) Page(b display.Bundle) {
 	if f.pages == nil {
+		b.Volatile = true
 		f.Display(b)
 		return
 	}

@@ -3,6 +3,7 @@ package jupyter
 // This file keeps what `lanebook run --json` says of each cell.
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -27,6 +28,9 @@ type ledger struct {
 	Reports     []json.RawMessage `json:"reports"`
 	Omitted     int               `json:"omitted"`
 	Outputs     []textOutput      `json:"outputs"`
+	Difference  string            `json:"difference"`
+
+	past past
 }
 
 // The values of a ledger's Status.
@@ -135,7 +139,9 @@ func (w witness) note(do func()) {
 }
 
 func (w witness) UsedDevice(name string, modelVersion int) {
-	w.note(func() { w.runner.models[name] = modelVersion })
+	w.note(func() {
+		w.runner.models[name], w.runner.firstUse[name] = modelVersion, cmp.Or(w.runner.firstUse[name], w.ledger.Cell)
+	})
 }
 
 func (w witness) Finished(profile, report json.Marshaler) {

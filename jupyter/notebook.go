@@ -4,12 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lanebook/internal/diag"
+	"lanebook/internal/display"
+	"lanebook/internal/textfile"
 	"lanebook/jupyter/internal/nbformat"
 	"lanebook/jupyter/internal/page"
 )
@@ -17,23 +23,33 @@ import (
 // maxStored bounds the output that Run keeps of one cell.
 const maxStored = 64 << 20
 
-// A Notebook is the content of an .ipynb file.
+// A Notebook is the content of an .ipynb file, or of a Go file with cell marks.
 type Notebook struct {
 	path string // absolute
 	file *nbformat.Notebook
 
+	injected *nbformat.Cell // by SetParameters
+
 	// Of the last run:
 	ledgers []*ledger
 	models  map[string]int
+	cause   string // of its differences
 }
 
-// ReadNotebook reads a notebook whose cells are Go.
+// ErrProgram says that a Go file has no cell marks.
+var ErrProgram = errors.New("it has no // %% cell marks")
+
+// ReadNotebook reads a notebook whose cells are Go. A file whose name ends in .go is in jupytext's percent format.
 func ReadNotebook(path string) (*Notebook, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := nbformat.Parse(data)
+	parse := nbformat.Parse
+	if strings.EqualFold(filepath.Ext(path), ".go") {
+		parse = parsePercent
+	}
+	file, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -43,8 +59,46 @@ func ReadNotebook(path string) (*Notebook, error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
+	file.Describe("kernelspec", map[string]string{"name": kernelName, "display_name": displayName, "language": language})
+	file.Describe("language_info", languageInfo())
 	return &Notebook{path: path, file: file}, nil
 }
+
+func parsePercent(data []byte) (*nbformat.Notebook, error) {
+	src, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if marks, headed := nbformat.IsPercent(src); !marks && !headed {
+		return nil, ErrProgram
+	}
+	return nbformat.ParsePercent(src)
+}
+
+// IsNotebook reports whether Go source is better run as a notebook than as a program:
+// it has a notebook's header, or it has cell marks and is no whole file with a func main.
+func IsNotebook(src []byte) bool {
+	marks, headed := nbformat.IsPercent(src)
+	if headed || !marks {
+		return headed
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), "", src, parser.SkipObjectResolution)
+	return err != nil || !slices.ContainsFunc(file.Decls, func(d ast.Decl) bool {
+		fn, ok := d.(*ast.FuncDecl)
+		return ok && fn.Recv == nil && fn.Name.Name == "main"
+	})
+}
+
+// Place names the cell at an index for a person: by its number, and its line in a Go file.
+func (nb *Notebook) Place(index int) string {
+	if line := nb.file.Cells[index].Line; line > 0 {
+		return fmt.Sprintf("cell %d (line %d)", index+1, line)
+	}
+	return fmt.Sprint("cell ", index+1)
+}
+
+// Source returns the text of the cell at an index.
+func (nb *Notebook) Source(index int) string { return nb.file.Cells[index].Source }
 
 // RunOptions are the options of [Notebook.Run].
 type RunOptions struct {
@@ -56,11 +110,19 @@ type RunOptions struct {
 
 	// Profiles keeps the profiles and reports of all commands, for [Notebook.Cells].
 	Profiles bool
+
+	// Check compares the outputs with the saved ones, for [Notebook.Differences]. Stdout must not be set.
+	// A cell that was saved with an error may fail.
+	Check bool
+
+	// Version is lanebook's. It is stored in the notebook, with those of the device models.
+	Version string
 }
 
 // A CellError is the failure of one of a notebook's cells.
 type CellError struct {
-	Index int // among all cells, from 0
+	Index      int  // among all cells, from 0
+	Parameters bool // it is the cell of SetParameters
 	Failure
 }
 
@@ -69,17 +131,20 @@ type CellError struct {
 //
 // As in nbconvert, a cell tagged skip-execution is left alone, and one tagged raises-exception may fail.
 func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (failed []CellError) {
-	nb.file.Describe("kernelspec", map[string]string{"name": kernelName, "display_name": displayName, "language": language})
-	nb.file.Describe("language_info", languageInfo())
-	r := &runner{RunOptions: opts, records: map[*nbformat.Cell]*record{}, models: map[string]int{}}
-	nb.ledgers, nb.models = nil, r.models
-	count := 0
+	r := &runner{RunOptions: opts, records: map[*nbformat.Cell]*record{}, models: map[string]int{}, firstUse: map[string]int{}}
+	nb.ledgers, nb.models, nb.cause = nil, r.models, ""
+	count, stopped, stumbled := 0, false, false
 	for i, cell := range nb.file.Cells {
-		if cell.Type != nbformat.Code {
-			continue
+		if cell.Type == nbformat.Code {
+			l := newLedger(i, cell)
+			if nb.ledgers = append(nb.ledgers, l); opts.Check {
+				l.past.outputs, l.past.count = cell.Saved()
+				count = max(count, l.past.count)
+			}
 		}
-		l := newLedger(i, cell)
-		nb.ledgers = append(nb.ledgers, l)
+	}
+	for _, l := range nb.ledgers {
+		cell := nb.file.Cells[l.Cell-1]
 		if cell.HasTag("skip-execution") {
 			l.Status = cellSkipped
 			continue
@@ -89,13 +154,22 @@ func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (f
 			l.Status = cellSkipped
 			continue
 		}
-		if ctx.Err() != nil || len(failed) > 0 && !opts.AllowErrors {
+		if ctx.Err() != nil || stopped || stumbled && !l.past.ran() {
 			continue
 		}
-		count++
-		cell.Count, l.Count = count, count
-		if f := r.run(ctx, in, cell, l); f != nil && !cell.HasTag("raises-exception") {
-			failed = append(failed, CellError{i, *f})
+		// Outputs name cells by their counts, so a check gives each the count that it had.
+		if l.Count = l.past.count; l.Count <= 0 {
+			count++
+			l.Count = count
+		}
+		cell.Count = l.Count
+		switch f := r.run(ctx, in, cell, l); {
+		case f == nil, cell.HasTag("raises-exception"):
+		case l.past.failed():
+			stumbled = true // the saved run may have ended here
+		default:
+			failed = append(failed, CellError{l.Cell - 1, cell == nb.injected, *f})
+			stopped = !opts.AllowErrors || cell == nb.injected
 		}
 	}
 	r.finish()
@@ -104,6 +178,10 @@ func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (f
 			l.Outputs = append(l.Outputs, textOf(o))
 		}
 	}
+	if opts.Check {
+		nb.compare(r)
+	}
+	nb.setProvenance(opts.Version)
 	return failed
 }
 
@@ -113,7 +191,8 @@ type runner struct {
 	batcher
 	records  map[*nbformat.Cell]*record
 	models   map[string]int
-	finished bool // goroutines may still print, but nothing more is taken
+	firstUse map[string]int // the number of the cell that first made a queue for a device
+	finished bool           // goroutines may still print, but nothing more is taken
 }
 
 func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l *ledger) *Failure {
@@ -127,6 +206,8 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l
 		case r.finished:
 		case r.Stdout != nil:
 			r.print(o)
+		case o.Bundle.Volatile:
+			l.past.excuse(o.Bundle.Text)
 		case o.Type == nbformat.Update && !rec.has(o.ID):
 			for _, other := range r.records {
 				other.add(o)
@@ -138,6 +219,11 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l
 			rec.add(o)
 		}
 	}}
+	if l.past.hadControls() { // their function's outputs were saved as one
+		out.interact = func(p *panel, first func(Frontend) *Failure) {
+			p.fill(&r.batcher, nil, display.Caption(p.controls), out.emit, first)
+		}
+	}
 	failure := runCell(ctx, in, cell.Source, witness{out, r, l})
 	if errors.Is(context.Cause(ctx), tooMuch) {
 		failure = refusal(tooMuch)
@@ -175,6 +261,9 @@ func (r *runner) finish() {
 
 // IPYNB returns the notebook as an .ipynb file.
 func (nb *Notebook) IPYNB() []byte { return nb.file.Bytes() }
+
+// Percent returns the notebook as Go with cell marks, in jupytext's percent format. That has no outputs.
+func (nb *Notebook) Percent() ([]byte, error) { return nb.file.Percent() }
 
 // HTML returns the notebook, with the outputs of its last Run, as a page that needs no other file.
 // Its charts are live if echarts is the ECharts library, and still if that is empty.

@@ -42,7 +42,7 @@ func (s *server) openPanel(r *wire.Message, cell *frontend, p *panel, first func
 	caption := display.Caption(p.controls)
 	s.adopt(p)
 	cell.show(nbformat.Output{Type: nbformat.Display, Bundle: display.Bundle{Text: "(controls, which need ipywidgets and a running kernel)"}, Widget: p.widgetID("box")})
-	s.fill(p, caption, cell.emit, first)
+	p.fill(&s.output, s.pace, caption, cell.emit, first)
 }
 
 // adopt opens p's widgets, and closes those of an earlier run of its cell, and the oldest if there are too many.
@@ -72,7 +72,7 @@ func (s *server) rerun(r *wire.Message, p *panel) {
 		values = append(values, c.Value)
 	}
 	emit := func(o nbformat.Output) { publish(s, r, o.Type, o.Content()) }
-	s.fill(p, display.Caption(p.controls), emit, func(out Frontend) (failure *Failure) {
+	p.fill(&s.output, s.pace, display.Caption(p.controls), emit, func(out Frontend) (failure *Failure) {
 		if fault := protect(func() { failure = p.again(ctx, values, out) }); fault != nil {
 			return fault
 		}
@@ -87,7 +87,7 @@ func overflow() error {
 }
 
 // fill replaces p's output with that of run. emit is called under the batcher's lock.
-func (s *server) fill(p *panel, caption string, emit func(nbformat.Output), run func(Frontend) *Failure) {
+func (p *panel) fill(b *batcher, pace func(), caption string, emit func(nbformat.Output), run func(Frontend) *Failure) {
 	var (
 		rec         record
 		full, ended bool
@@ -97,7 +97,7 @@ func (s *server) fill(p *panel, caption string, emit func(nbformat.Output), run 
 		emit(paneOutput(p.id, page.Join(caption, outputs), !p.drawn))
 		p.drawn = true
 	}
-	out := &frontend{batcher: &s.output, pace: s.pace}
+	out := &frontend{batcher: b, pace: pace}
 	out.emit = func(o nbformat.Output) {
 		switch {
 		case o.Type == nbformat.Update && !rec.has(o.ID):

@@ -39,9 +39,13 @@ const usage = `lanebook runs Go on a simulated GPU or FPGA, in Jupyter or withou
 
 Usage:
   lanebook run FILE.go             run a program
-  lanebook run NOTEBOOK...         run notebooks, and print their outputs
-      -o, --output OUT             write them to OUT.ipynb or OUT.html instead
-      --in-place                   write them to each notebook itself
+  lanebook run NOTEBOOK...         run .ipynb files, or .go files with // %% marks
+      -o, --output OUT             write OUT.ipynb, OUT.html or OUT.go; print nothing
+      --in-place                   save the outputs in each notebook itself
+      --no-run                     only convert it
+      --check                      fail if an output differs from the saved one
+      -p, --parameter NAME=VALUE   set a parameter; for papermill to do so,
+                                   run lanebook setup-papermill once
       --json                       print each notebook's results as a line of JSON
       --allow-errors               go on after a cell fails
       --timeout DURATION           stop a notebook after this long, such as 90s
@@ -91,6 +95,8 @@ func (c console) main(args []string) (status int) {
 		err = c.install(args)
 	case "doctor":
 		status, err = c.doctor(args)
+	case "setup-papermill":
+		err = c.setupPapermill(args)
 	case "kernel":
 		err = c.kernel(args)
 	case "-h", "-help", "--help", "help":

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +26,9 @@ type runOptions struct {
 	inPlace     bool
 	allowErrors bool
 	json        bool
+	check       bool
+	noRun       bool
+	parameters  []string
 	jobs        int
 	timeout     time.Duration
 	child       bool // this process runs one notebook for another
@@ -40,6 +44,9 @@ func (o *runOptions) parse(flags *pflag.FlagSet, args []string) (paths []string,
 	own.BoolVar(&o.inPlace, "in-place", false, "")
 	own.BoolVar(&o.allowErrors, "allow-errors", false, "")
 	own.BoolVar(&o.json, "json", false, "")
+	own.BoolVar(&o.check, "check", false, "")
+	own.BoolVar(&o.noRun, "no-run", false, "")
+	own.StringArrayVarP(&o.parameters, "parameter", "p", nil, "")
 	own.IntVarP(&o.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "")
 	own.DurationVar(&o.timeout, "timeout", 0, "")
 	own.BoolVar(&o.child, "child", false, "")
@@ -53,11 +60,18 @@ func (o *runOptions) parse(flags *pflag.FlagSet, args []string) (paths []string,
 		}
 		return flags.Set(f.Name, value)
 	})
+	o.noRun = o.noRun || extension(o.output) == ".go" // which holds no outputs
 	switch paths = flags.Args(); {
 	case err != nil:
 		return nil, badCall("%w", err)
 	case len(paths) == 0:
 		return nil, badCall("run needs a .go or .ipynb file")
+	case slices.ContainsFunc(o.parameters, func(p string) bool { return !strings.Contains(p, "=") }):
+		return nil, badCall("-p takes NAME=VALUE, as one word")
+	case o.noRun && o.output == "" && !o.inPlace:
+		return nil, badCall("--no-run converts a notebook, and needs -o")
+	case o.noRun && o.check:
+		return nil, badCall("--check runs the notebook, which --no-run and an output in .go do not")
 	case o.output != "" && len(paths) > 1:
 		return nil, badCall("-o takes the outputs of one notebook, and there are %d: use --in-place", len(paths))
 	case o.output != "" && o.inPlace:
@@ -92,7 +106,7 @@ func (c console) run(args []string) (status int, err error) {
 		status, err = c.runNotebook(obey(ctx, c.stdin), path, &o)
 	case len(paths) > 1 || o.json:
 		status, err = c.runMany(ctx, paths, &o)
-	case extension(path) == ".go" && o.forNotebook == "":
+	case extension(path) == ".go" && o.forNotebook == "" && !hasCells(path):
 		status, err = c.runProgram(ctx, path)
 	default:
 		status, err = c.runNotebook(ctx, path, &o)
@@ -104,6 +118,18 @@ func (c console) run(args []string) (status int, err error) {
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// hasCells reports whether a Go file is a notebook, and no program.
+func hasCells(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // a pipe can be read only once
+	}
+	src, err := os.ReadFile(path)
+	if err == nil {
+		src, err = textfile.Decode(src)
+	}
+	return err == nil && jupyter.IsNotebook(src)
+}
 
 func (c console) runProgram(ctx context.Context, path string) (status int, err error) {
 	src, err := os.ReadFile(path)
@@ -144,8 +170,16 @@ func (c console) execute(ctx context.Context, r *report, o *runOptions) (err err
 			return err
 		}
 	}
-	opts := jupyter.RunOptions{AllowErrors: o.allowErrors, Profiles: o.json}
-	if output == "" && !o.json {
+	if len(o.parameters) > 0 {
+		if err := nb.SetParameters(o.parameters); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if o.noRun {
+		return save(nb, output)
+	}
+	opts := jupyter.RunOptions{AllowErrors: o.allowErrors, Profiles: o.json, Check: o.check, Version: version}
+	if output == "" && !o.json && !o.check {
 		opts.Stdout, opts.Stderr = c.stdout, c.stderr
 	}
 	// Cells see the notebook's folder, as they do in Jupyter.
@@ -159,17 +193,22 @@ func (c console) execute(ctx context.Context, r *report, o *runOptions) (err err
 	}
 	for _, f := range nb.Run(ctx, c.mode.New(), opts) {
 		r.Status = statusFailed
-		if opts.Stderr == nil {
+		if f.Parameters && ctx.Err() == nil {
+			return fmt.Errorf("%s: %s", path, f.Message)
+		}
+		if opts.Stderr == nil && !o.check {
 			fmt.Fprintln(c.stderr, strings.Join(f.Traceback, "\n"))
 		}
-		fmt.Fprintf(c.stderr, "lanebook: %s: cell %d failed\n", path, f.Index+1)
+		fmt.Fprintf(c.stderr, "lanebook: %s: %s failed\n", path, nb.Place(f.Index))
 	}
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		r.timedOut(o.timeout)
 		fmt.Fprintf(c.stderr, "lanebook: %s: %s\n", path, r.Error)
 	case ctx.Err() != nil:
-		r.Status = statusInterrupted
+		r.Status, output = statusInterrupted, "" // an older output is worth more than a part of a new one
+	case o.check:
+		c.showDifferences(nb, r)
 	}
 	if o.json {
 		r.Models = nb.Models()
@@ -184,34 +223,48 @@ func (c console) execute(ctx context.Context, r *report, o *runOptions) (err err
 }
 
 func readNotebook(path string, o *runOptions) (*jupyter.Notebook, error) {
-	switch ext := extension(path); {
-	case ext == ".ipynb":
-		return jupyter.ReadNotebook(path)
-	case ext != ".go":
+	ext := extension(path)
+	if ext != ".ipynb" && ext != ".go" {
 		return nil, badCall("%s is neither a .go nor an .ipynb file", path)
-	case o.forNotebook == "--child":
-		return nil, badCall("%s is a program: run it by itself, and without --json", path)
 	}
-	return nil, badCall("%s is for notebooks, and %s is a program", o.forNotebook, path)
+	nb, err := jupyter.ReadNotebook(path)
+	switch program := errors.Is(err, jupyter.ErrProgram); {
+	case program && o.child:
+		return nil, badCall("%w, so it is a program: run it by itself, and without --json", err)
+	case program:
+		return nil, badCall("%w, so it is a program, and %s is for notebooks", err, o.forNotebook)
+	case err == nil && ext == ".go" && (o.check || o.inPlace):
+		return nil, badCall("%s holds no outputs, so --check and --in-place need an .ipynb: make one with -o", path)
+	}
+	return nb, err
 }
 
 func save(nb *jupyter.Notebook, path string) (err error) {
 	var data []byte
-	if extension(path) == ".ipynb" {
+	switch extension(path) {
+	case ".ipynb":
 		data = nb.IPYNB()
-	} else if data, err = nb.HTML(installedECharts()); err != nil {
-		return err
+	case ".go":
+		data, err = nb.Percent()
+	default:
+		data, err = nb.HTML(installedECharts())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return atomicfile.Write(path, data, 0o666)
 }
 
 // checkOutput finds the usual faults of an output path before a long run, and makes it absolute.
 func checkOutput(path string) (string, error) {
-	if ext := extension(path); ext != ".ipynb" && ext != ".html" {
-		return "", badCall("the output %s must end in .ipynb or .html", path)
+	if ext := extension(path); ext != ".ipynb" && ext != ".html" && ext != ".go" {
+		return "", badCall("the output %s must end in .ipynb, .html or .go", path)
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return "", fmt.Errorf("cannot write %s: it is a folder", path)
 	}
 	return filepath.Abs(path)
 }

@@ -50,7 +50,7 @@ func (c console) runMany(ctx context.Context, paths []string, o *runOptions) (st
 	}
 	for _, next := range ended {
 		ch := <-next
-		if err := ch.print(c, o.json); err != nil {
+		if err := ch.print(c, o); err != nil {
 			return 0, err
 		}
 		status = max(status, ch.status)
@@ -127,15 +127,15 @@ func (ch *child) report() []byte {
 	return text[bytes.LastIndexByte(bytes.TrimSuffix(text, []byte("\n")), '\n')+1:]
 }
 
-func (ch *child) print(c console, asJSON bool) (err error) {
+func (ch *child) print(c console, o *runOptions) (err error) {
 	switch {
-	case asJSON && ch.lost != nil:
+	case o.json && ch.lost != nil:
 		return ch.lost.write(c.stdout)
-	case asJSON:
+	case o.json:
 		_, err = c.stdout.Write(ch.report())
 		return err
 	}
-	if slices.ContainsFunc(ch.output.parts, func(p part) bool { return !p.stderr }) {
+	if !o.check && slices.ContainsFunc(ch.output.parts, func(p part) bool { return !p.stderr }) {
 		_, err = fmt.Fprintf(c.stdout, "==> %s <==\n", ch.path)
 	}
 	for _, p := range ch.output.parts {

@@ -26,6 +26,7 @@ type runStatus string
 const (
 	statusOK          runStatus = "ok"
 	statusFailed      runStatus = "failed"
+	statusDiffers     runStatus = "differs"
 	statusTimeout     runStatus = "timeout"
 	statusRefused     runStatus = "refused"
 	statusCrashed     runStatus = "crashed"

@@ -8,4 +8,7 @@ type Bundle struct {
 	HTML     string
 	Markdown string
 	PNG      []byte
+
+	// Volatile marks what is for the moment alone, such as a reading of the clock. `lanebook run` neither saves nor checks it.
+	Volatile bool
 }

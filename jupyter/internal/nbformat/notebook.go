@@ -1,5 +1,5 @@
 // Package nbformat reads and writes .ipynb files of version 4
-// (https://nbformat.readthedocs.io/en/latest/format_description.html).
+// (https://nbformat.readthedocs.io/en/latest/format_description.html), and Go files with cell marks.
 //
 // What it does not understand it keeps, so that a notebook loses nothing by being run.
 package nbformat
@@ -36,6 +36,7 @@ type Cell struct {
 	Source  string
 	Count   int // 0 if it has not run
 	Outputs []Output
+	Line    int // where it starts, if it was read from Go with cell marks
 
 	cleared bool
 	fields  object

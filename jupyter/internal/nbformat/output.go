@@ -19,6 +19,9 @@ const (
 	Clear  = "clear_output"
 )
 
+// WidgetView is the media type that names a widget.
+const WidgetView = "application/vnd.jupyter.widget-view+json"
+
 // An Output is one thing that a cell has shown. Its Type says which fields apply.
 type Output struct {
 	Type      string
@@ -70,9 +73,12 @@ func (o Output) fields(text func(string) json.RawMessage) object {
 		data["image/png"] = raw(base64.StdEncoding.EncodeToString(o.Bundle.PNG))
 	}
 	if o.Widget != "" {
-		data["application/vnd.jupyter.widget-view+json"] = raw(object{"model_id": raw(o.Widget), "version_major": raw(2), "version_minor": raw(0)})
+		data[WidgetView] = raw(object{"model_id": raw(o.Widget), "version_major": raw(2), "version_minor": raw(0)})
 	}
 	f := object{"data": raw(data), "metadata": raw(object{})}
+	if o.Bundle.Volatile {
+		f["metadata"] = raw(object{Provenance: raw(object{"volatile": raw(true)})})
+	}
 	if o.Type == Result {
 		f["execution_count"] = raw(o.Count)
 	}

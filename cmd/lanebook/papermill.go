@@ -1,0 +1,127 @@
+package main
+
+// This file installs the Python package by which papermill gives parameters to a notebook.
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"lanebook/internal/atomicfile"
+)
+
+//go:embed papermill/lanebook_papermill.py
+var translator string
+
+// The package has a version of its own, so that a new lanebook replaces it in place.
+const (
+	translatorFile = "lanebook_papermill.py"
+	translatorInfo = "lanebook_papermill-1.dist-info"
+)
+
+// findSite prints the folder in which to install, if this Python has papermill.
+const findSite = `import importlib.util, os, site, sys, sysconfig
+if not importlib.util.find_spec("papermill"): sys.exit(1)
+own = sysconfig.get_path("purelib")
+sys.stdout.buffer.write(os.fsencode(own if os.access(own, os.W_OK) or not site.ENABLE_USER_SITE else site.getusersitepackages()))`
+
+const papermillUsage = `Usage:
+  lanebook setup-papermill         teach papermill to set a notebook's parameters
+      --python PROGRAM             in this Python, not that of the papermill on the PATH
+      --uninstall                  undo that
+`
+
+func (c console) setupPapermill(args []string) error {
+	flags := newFlags("setup-papermill")
+	python := flags.String("python", "", "")
+	uninstall := flags.Bool("uninstall", false, "")
+	if _, err := parse(flags, args, ""); errors.Is(err, pflag.ErrHelp) {
+		fmt.Fprint(c.stdout, papermillUsage)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	site, err := papermillSite(*python)
+	if err != nil {
+		return err
+	}
+	files := []struct{ name, text string }{
+		{translatorFile, translator},
+		{translatorInfo + "/METADATA", "Metadata-Version: 2.1\nName: lanebook-papermill\nVersion: 1\nSummary: Parameters for lanebook's notebooks\n"},
+		{translatorInfo + "/RECORD", ""}, // for pip uninstall
+		{translatorInfo + "/entry_points.txt", "[papermill.engine]\nlanebook = lanebook_papermill:Engine\n"},
+	}
+	for _, f := range files {
+		files[2].text += f.name + ",,\n"
+	}
+	if *uninstall {
+		return c.removeTranslator(site)
+	}
+	if err := os.MkdirAll(filepath.Join(site, translatorInfo), 0o777); err != nil {
+		return err
+	}
+	for _, f := range files { // papermill sees the package once the last is there
+		if err := atomicfile.Write(filepath.Join(site, f.name), []byte(f.text), 0o666); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(c.stdout, "Installed lanebook-papermill in %s\n", site)
+	return nil
+}
+
+func (c console) removeTranslator(site string) error {
+	if err := os.RemoveAll(filepath.Join(site, translatorInfo)); err != nil {
+		return err
+	}
+	switch err := os.Remove(filepath.Join(site, translatorFile)); {
+	case errors.Is(err, fs.ErrNotExist):
+		fmt.Fprintf(c.stdout, "There is no lanebook-papermill in %s\n", site)
+	case err != nil:
+		return err
+	default:
+		fmt.Fprintf(c.stdout, "Removed lanebook-papermill from %s\n", site)
+	}
+	return nil
+}
+
+// papermillSite returns the folder of packages of the given Python, or else of the one that runs papermill.
+func papermillSite(python string) (string, error) {
+	candidates := []string{python}
+	if python == "" {
+		candidates = pythons()
+	} else if _, err := exec.LookPath(python); err != nil {
+		return "", err
+	}
+	for _, program := range candidates {
+		if site, err := exec.Command(program, "-c", findSite).Output(); err == nil && len(site) > 0 {
+			return string(site), nil
+		}
+	}
+	return "", fmt.Errorf("%s has no papermill: install that first, or name its Python with --python", cmp.Or(python, "the Python on the PATH"))
+}
+
+// pythons returns the programs that may run papermill, the likeliest first.
+func pythons() (all []string) {
+	if script, err := exec.LookPath("papermill"); err == nil {
+		text, _ := os.ReadFile(script) // without it there are the other candidates
+		line, _, _ := bytes.Cut(text, []byte("\n"))
+		if rest, ok := strings.CutPrefix(string(line), "#!"); ok && strings.Contains(filepath.Base(rest), "python") {
+			program, _, _ := strings.Cut(strings.TrimSpace(rest), " -")
+			all = append(all, program)
+		}
+		if resolved, err := filepath.EvalSymlinks(script); err == nil {
+			dir := filepath.Dir(resolved)
+			all = append(all, filepath.Join(dir, "python"), filepath.Join(dir, "..", "python")) // the second is conda's, on Windows
+		}
+	}
+	return append(all, "python3", "python")
+}
