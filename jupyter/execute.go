@@ -26,7 +26,7 @@ type executeInput struct {
 
 type executeReply struct {
 	Status      string                      `json:"status"`
-	Count       int                         `json:"execution_count"`
+	Count       *int                        `json:"execution_count,omitempty"` // none if aborted, or the cell would seem to have run
 	Expressions map[string]nbformat.Content `json:"user_expressions"`
 	Payload     []pagePayload               `json:"payload"`
 	*errorContent
@@ -37,7 +37,7 @@ func (s *server) execute(r request, abort bool) {
 	// A client may interrupt as soon as it sees busy.
 	ctx := s.startCell()
 	s.status(r.Message, "busy")
-	result := executeReply{Status: "aborted", Count: s.count, Expressions: map[string]nbformat.Content{}, Payload: []pagePayload{}}
+	result := executeReply{Status: "aborted", Expressions: map[string]nbformat.Content{}, Payload: []pagePayload{}}
 	if !abort {
 		s.runRequest(ctx, r, &result)
 	}
@@ -52,7 +52,7 @@ func (s *server) runRequest(ctx context.Context, r request, result *executeReply
 	if c.StoreHistory && !c.Silent {
 		s.count++
 	}
-	result.Count = s.count
+	result.Count = new(s.count)
 
 	out, live := s.newFrontend(r.Message, c)
 	open, closeInput := context.WithCancel(context.Background())

@@ -82,7 +82,7 @@ func TestUserExpressions(t *testing.T) {
 }
 
 func TestStopOnError(t *testing.T) {
-	for stop, want := range map[bool][]string{true: {"aborted", "busy", "idle"}, false: {"ok", "busy", "execute_input *", "stdout ran", "idle"}} {
+	for stop, want := range map[bool][]string{true: {`aborted","user_expressions`, "busy", "idle"}, false: {`ok","execution_count`, "busy", "execute_input *", "stdout ran", "idle"}} {
 		t.Run(fmt.Sprint(stop), func(t *testing.T) {
 			k, c := start(t)
 			failing := c.execute("wait; fail boom", fmt.Sprintf(`"stop_on_error":%t`, stop))
