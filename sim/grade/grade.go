@@ -64,7 +64,7 @@ const (
 
 // The figures of an FPGA.
 const (
-	II     = Figure(judge.II)     // the highest of any loop; infinite if one is not pipelined
+	II     = Figure(judge.II)     // the highest of any loop; infinite if one is not pipelined, or a kernel is no single task
 	Cycles = Figure(judge.Cycles) // of all kernels, whether or not they overlap
 	DSPs   = Figure(judge.DSPs)   // of all launches
 )

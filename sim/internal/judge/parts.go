@@ -81,7 +81,10 @@ func occupancy(c run.Audited, p *result.Profile) []part {
 	return []part{{at: c.Pos, value: o.Fraction, detail: fmt.Sprintf("a compute unit holds %d of these groups of %d, limited by %s", o.GroupsPerUnit, p.GroupSize, o.Limiter)}}
 }
 
-func intervals(_ run.Audited, p *result.Profile) (parts []part) {
+func intervals(c run.Audited, p *result.Profile) (parts []part) {
+	if p.Command != result.CommandSingleTask {
+		return []part{{at: c.Pos, value: math.Inf(1), detail: c.Noun + " pipelines work-items, and has no II of its loops", advice: "write it as a loop in a SingleTask"}}
+	}
 	for _, l := range p.Report.Loops {
 		one := part{at: l.Pos, value: float64(l.II), detail: strings.TrimPrefix(l.Explanation, fmt.Sprintf("II is %d: ", l.II)), advice: l.Advice}
 		if !l.Pipelined && l.Bottleneck != result.BottleneckNone { // and otherwise no loop is built
