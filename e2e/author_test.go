@@ -182,6 +182,7 @@ p`, `sim.Show(chart.Line(name, chart.Values(name, []int{1, 2}), chart.Values("ot
 	for expression, want := range map[string]string{
 		`document.title + document.querySelector("h1").textContent`:                        name + name,
 		outputs + `.map(e => e.textContent.includes("` + name + `"))`:                      "true,true,true,true",
+		`/lanebook \d.*H100.*model \d/.test(document.querySelector("footer").textContent)`: "true",
 		outputs + `[1].querySelector("b").textContent`:                                     name,
 		`[...document.querySelectorAll("b b, svg b, h1 b, pre b, td b, main > b")].length`: "0",
 		// The title and the legend.
@@ -196,6 +197,43 @@ p`, `sim.Show(chart.Line(name, chart.Values(name, []int{1, 2}), chart.Values("ot
 	})(` + outputs + `[2].querySelector("[_echarts_instance_]"))`)
 	if !strings.Contains(tips, "SPAN"+name+" (1, 2)") {
 		t.Errorf("the tip over a point has %q", tips)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	u := newUser(t)
+	const file = `{"nbformat": 4, "nbformat_minor": 0, "metadata": {"mine": [1.10]}, "cells": [
+{"cell_type": "markdown", "source": "![](attachment:a.png)", "attachments": {"a.png": {"image/png": "cG5n"}}},
+{"cell_type": "raw", "source": ["not ", "Go"], "metadata": {"format": "text/plain"}},
+{"cell_type": "code", "source": ["n := 1 // é\r\n", "s := ` + "`a\\r\\nb`" + `\r\n"], "metadata": {"tags": ["parameters"]}},
+{"cell_type": "code", "source": "%param s = \"c\"\r\n%time n++\r\nfmt.Println(n, s)\r\n"}]}`
+	const name = "my café/cafe\u0301 (1).IPYNB"
+	u.write(name, "\ufeff"+strings.ReplaceAll(file, "\n", "\r\n"))
+	u.lanebook("run", name, "-p", "n=4", "--in-place").want(0)
+	if got := u.transcript(name); got != "5 c\n" {
+		t.Errorf("it shows %q", got)
+	}
+	for _, kept := range []string{"1.10", `"image/png": "cG5n"`, `"not Go"`, `"format": "text/plain"`, `"nbformat_minor": 0`} {
+		if !strings.Contains(u.read(name), kept) {
+			t.Errorf("%s was lost", kept)
+		}
+	}
+	u.write(name, strings.ReplaceAll(u.read(name), "\n", "\r\n")) // as git does on Windows
+	u.lanebook("run", name, "--check").want(0)
+	u.lanebook("run", name, "-o", "é.go").want(0)
+	u.lanebook("run", "é.go").want(0, "5 c")
+
+	before := u.read(name)
+	for text, cause := range map[string]string{
+		file[:len(file)/2]: "truncated",
+		strings.Replace(file, "\n", "\n<<<<<<< HEAD\n", 1):                                "line 2 starts an unresolved merge conflict",
+		strings.Replace(file, `"mine": [1.10]`, `"language_info": {"name": "python"}`, 1): "it is in python",
+	} {
+		u.write("bad.ipynb", text)
+		u.lanebook("run", "bad.ipynb", "-o", name).refused(cause)
+	}
+	if u.read(name) != before {
+		t.Error("a bad input damaged the older output")
 	}
 }
 

@@ -23,6 +23,18 @@ type provenance struct {
 	Models  map[string]int `json:"models"`
 }
 
+func (p provenance) String() string {
+	text := "Run with lanebook " + p.Version + "."
+	var models []string
+	for _, name := range slices.Sorted(maps.Keys(p.Models)) {
+		models = append(models, fmt.Sprintf("%s (model %d)", name, p.Models[name]))
+	}
+	if len(models) > 0 {
+		text += " Its devices are simulated: " + strings.Join(models, ", ") + "."
+	}
+	return text
+}
+
 func (nb *Notebook) provenance() (p provenance) {
 	if json.Unmarshal(nb.file.Section(nbformat.Provenance), &p) != nil {
 		return provenance{Format: p.Format}

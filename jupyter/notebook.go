@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ type Notebook struct {
 	cause   string // of its differences
 }
 
+// otherKernel matches the usual names of other languages' kernels.
+var otherKernel = regexp.MustCompile(`python|^(ir|bash|julia.*)$`)
+
 // ErrProgram says that a Go file has no cell marks.
 var ErrProgram = errors.New("it has no // %% cell marks")
 
@@ -55,6 +59,9 @@ func ReadNotebook(path string) (*Notebook, error) {
 	}
 	if l := file.Language(); l != "" && !strings.EqualFold(l, language) && !strings.EqualFold(l, "golang") {
 		return nil, fmt.Errorf("%s: the notebook's metadata says that it is in %s, and lanebook runs Go", path, l)
+	}
+	if kernel := file.Kernel(); file.Language() == "" && otherKernel.MatchString(kernel) {
+		return nil, fmt.Errorf("%s: the notebook's metadata says that it is for the kernel %s, and lanebook runs Go", path, kernel)
 	}
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err
@@ -269,6 +276,9 @@ func (nb *Notebook) Percent() ([]byte, error) { return nb.file.Percent() }
 // Its charts are live if echarts is the ECharts library, and still if that is empty.
 func (nb *Notebook) HTML(echarts []byte) ([]byte, error) {
 	opts := page.Options{Name: strings.TrimSuffix(filepath.Base(nb.path), filepath.Ext(nb.path)), ECharts: echarts}
+	if nb.ledgers != nil {
+		opts.Footer = nb.provenance().String()
+	}
 	if folder, err := os.OpenRoot(filepath.Dir(nb.path)); err == nil {
 		defer folder.Close()
 		opts.Files = folder.FS()

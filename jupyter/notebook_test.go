@@ -111,9 +111,9 @@ func TestEndlessOutputEndsTheCell(t *testing.T) {
 
 func TestNotebookInAnotherLanguage(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "n.ipynb")
-	for _, metadata := range []string{`"kernelspec":{"language":"python"}`, `"language_info":{"name":"python"}`} {
+	for _, metadata := range []string{`"kernelspec":{"language":"python"}`, `"language_info":{"name":"python"}`, `"kernelspec":{"name":"python3"}`} {
 		write(t, path, `{"nbformat":4,"cells":[],"metadata":{`+metadata+`}}`)
-		if _, err := ReadNotebook(path); err == nil || !strings.Contains(err.Error(), "in python") {
+		if _, err := ReadNotebook(path); err == nil || !strings.Contains(err.Error(), " python") {
 			t.Errorf("with %s: got %v", metadata, err)
 		}
 	}

@@ -154,21 +154,22 @@ func TestOutputsAndMetadataAreStored(t *testing.T) {
 func broken() map[string]string {
 	change := func(old, new string) string { return strings.Replace(sample, old, new, 1) }
 	return map[string]string{
-		" \n":                                     "empty",
-		sample[:100]:                              "truncated: it ends at line 9",
-		change(` "cells"`, "<<<<<<< "):            "line 2 starts an unresolved merge conflict",
-		change("é", "\xe9"):                       "line 13 has the byte 0xe9",
-		change(`"text"`, `"text",`):               "line 15 is not valid JSON",
-		"\n<!DOCTYPE html><html>":                 "web page",
-		"version https://git-lfs":                 "Git LFS",
-		"[1]":                                     "no object",
-		"null":                                    `no "nbformat"`,
-		`{"nbformat":3}`:                          "nbformat 3 is not supported",
-		`{"nbformat":4}`:                          `no list of "cells"`,
-		`{"nbformat":4,"cells":[1]}`:              "cell 1: not an object",
-		`{"nbformat":4,"cells":[{}]}`:             `cell 1: no "cell_type"`,
-		change(`"source": []`, `"source": [1]`):   `cell 2: "source"`,
-		change(`"metadata": {}`, `"metadata": 1`): `cell 1: "metadata" is not an object`,
+		" \n":                          "empty",
+		sample[:100]:                   "truncated: it ends at line 9",
+		change(` "cells"`, "<<<<<<< "): "line 2 starts an unresolved merge conflict",
+		change("é", "\xe9"):            "line 13 has the byte 0xe9",
+		change(`"text"`, `"text",`):    "line 15 is not valid JSON",
+		"\n<!DOCTYPE html><html>":      "web page",
+		"version https://git-lfs":      "Git LFS",
+		"[1]":                          "no object",
+		"null":                         `no "nbformat"`,
+		`{"nbformat":3}`:               "nbformat 3 is not supported",
+		`{"nbformat":4}`:               `no list of "cells"`,
+		`{"nbformat":4,"cells":[1]}`:   "cell 1: not an object",
+		`{"nbformat":4,"cells":[{}]}`:  `cell 1: no "cell_type"`,
+		`{"nbformat":4,"cells":[{"cell_type":"Code"}]}`: `cell 1: its type is "Code"`,
+		change(`"source": []`, `"source": [1]`):         `cell 2: "source"`,
+		change(`"metadata": {}`, `"metadata": 1`):       `cell 1: "metadata" is not an object`,
 	}
 }
 

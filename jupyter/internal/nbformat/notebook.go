@@ -78,6 +78,11 @@ func (nb *Notebook) Language() string {
 	return field[string](field[object](nb.metadata, "language_info"), "name")
 }
 
+// Kernel returns the name of the notebook's kernel, or "".
+func (nb *Notebook) Kernel() string {
+	return field[string](field[object](nb.metadata, "kernelspec"), "name")
+}
+
 // Describe adds to a section of the notebook's metadata, such as "kernelspec".
 // Where the section has a value already, that stays.
 func (nb *Notebook) Describe(section string, values map[string]string) {

@@ -15,6 +15,9 @@ import (
 // firstMinorWithIDs is the version 4.x from which cells must have ids, and before which they must not.
 const firstMinorWithIDs = 5
 
+// newestMinor is the latest version 4.x that is known.
+const newestMinor = 5
+
 var (
 	validID      = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 	conflictMark = regexp.MustCompile(`(?m)^<<<<<<<`)
@@ -48,6 +51,10 @@ func Parse(data []byte) (*Notebook, error) {
 		c, err := parseCell(data)
 		if err != nil {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)
+		}
+		// Only a later version may have other types. Otherwise it is a slip, and its code would silently not run.
+		if c.Type != Code && c.Type != Markdown && c.Type != "raw" && field[int](nb.fields, "nbformat_minor") <= newestMinor {
+			return nil, fmt.Errorf("cell %d: its type is %q, and must be code, markdown or raw", i+1, c.Type)
 		}
 		nb.Cells = append(nb.Cells, c)
 	}

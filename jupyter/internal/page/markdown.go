@@ -37,7 +37,7 @@ func newMarkdown(files fs.FS) *markdown {
 	m := &markdown{files: files, ids: parser.NewContext().IDs()}
 	m.goldmark = goldmark.New(
 		goldmark.WithExtensions(extension.GFM),
-		goldmark.WithParserOptions(parser.WithAutoHeadingID()),
+		goldmark.WithParserOptions(parser.WithAutoHeadingID(), parser.WithInlineParsers(util.Prioritized(tex{}, 150))),
 		goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(m, 0))),
 	)
 	return m
@@ -76,25 +76,44 @@ func (m *markdown) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		return `<img src="` + html.EscapeString(m.picture(string(n.(*ast.Image).Destination))) + `" alt="` + html.EscapeString(plain(n, src)) + `">`
 	})
 	leaf(ast.KindRawHTML, func(n ast.Node, src []byte) string {
-		return defuse(n.(*ast.RawHTML).Segments.Value(src))
+		return m.defuse(n.(*ast.RawHTML).Segments.Value(src))
 	})
 	leaf(ast.KindHTMLBlock, func(n ast.Node, src []byte) string {
 		raw := n.Lines().Value(src)
 		if b := n.(*ast.HTMLBlock); b.HasClosure() {
 			raw = append(raw, b.ClosureLine.Value(src)...)
 		}
-		return defuse(raw)
+		return m.defuse(raw)
 	})
 }
 
 var (
 	comment     = regexp.MustCompile(`(?s)<!--.*?-->`)
 	harmlessTag = regexp.MustCompile(`&lt;(/?(?:br|sub|sup|kbd|details|summary)) ?/?&gt;`)
+	imageTag    = regexp.MustCompile(`(?i)<img\s[^<>]*>`)
+	attribute   = regexp.MustCompile(`(?i)\s(src|alt|width|height)\s*=\s*("[^"]*"|'[^']*'|[^\s"'>]+)`)
 )
 
-// defuse shows raw HTML as text, but for comments and a few bare tags for which Markdown has no form.
-func defuse(raw []byte) string {
-	return harmlessTag.ReplaceAllString(html.EscapeString(string(comment.ReplaceAll(raw, nil))), "<$1>")
+// defuse shows raw HTML as text, but for comments, pictures with a size, and a few bare tags for which Markdown has no form.
+func (m *markdown) defuse(raw []byte) string {
+	source := string(comment.ReplaceAll(raw, nil))
+	images := imageTag.FindAllString(source, -1)
+	var b strings.Builder
+	for i, between := range imageTag.Split(source, -1) {
+		if b.WriteString(harmlessTag.ReplaceAllString(html.EscapeString(between), "<$1>")); i == len(images) {
+			break
+		}
+		b.WriteString("<img")
+		for _, a := range attribute.FindAllStringSubmatch(images[i], -1) {
+			name, value := strings.ToLower(a[1]), html.UnescapeString(strings.Trim(a[2], `"'`))
+			if name == "src" {
+				value = m.picture(value)
+			}
+			b.WriteString(" " + name + `="` + html.EscapeString(value) + `"`)
+		}
+		b.WriteString(">")
+	}
+	return b.String()
 }
 
 // plain returns the text under n.
@@ -102,6 +121,8 @@ func plain(n ast.Node, src []byte) string {
 	switch n := n.(type) {
 	case *ast.Text:
 		return string(n.Value(src))
+	case *ast.String:
+		return string(n.Value)
 	case *ast.RawHTML:
 		return string(n.Segments.Value(src))
 	}

@@ -25,6 +25,7 @@ var (
 // Options are what a page needs besides the notebook.
 type Options struct {
 	Name    string // the title, if the notebook has neither a title nor a heading
+	Footer  string // says what made the outputs
 	Files   fs.FS  // the notebook's folder, for pictures; may be nil
 	ECharts []byte // included if an output uses it
 }
@@ -43,10 +44,11 @@ type block struct {
 func Render(nb *nbformat.Notebook, opts Options) ([]byte, error) {
 	doc := struct {
 		Title   string
+		Footer  string
 		Style   template.CSS
 		ECharts template.JS
 		Blocks  []block
-	}{Style: template.CSS(style)}
+	}{Footer: opts.Footer, Style: template.CSS(style)}
 	md := newMarkdown(opts.Files)
 	charts := false
 	for _, cell := range nb.Cells {

@@ -46,7 +46,11 @@ func TestMarkdown(t *testing.T) {
 		"[x](javascript:run())":             `<a href="">x</a>`,
 		"![alt](attachment:a%20b.png)":      `<img src="data:image/png;base64,cG5n" alt="alt">`,
 		"![](./img/p.gif)":                  `<img src="data:image/gif;base64,Z2lm"`,
-		"![](secret.txt)":                   `<img src="secret.txt"`,
+		"<img src='img/p.gif' width=20 onload=\"x\">": `<img src="data:image/gif;base64,Z2lm" width="20">`,
+		`$a*b*c < \{d\}$ *e*`:                         `$a*b*c &lt; \{d\}$ <em>e</em>`,
+		"> $$\n> a \\\\\n> *b*\n> $$ *c*":             "$$\na \\\\\n*b*\n$$ <em>c</em>",
+		"$5 *or* $6, `$x` *y* `$`":                    "$5 <em>or</em> $6, <code>$x</code> <em>y</em> <code>$</code>",
+		"![](secret.txt)":                             `<img src="secret.txt"`,
 	} {
 		if got := render(t, "markdown", source); !strings.Contains(got, want) {
 			t.Errorf("%q: no %s in %s", source, want, got[strings.Index(got, "<main>"):])
@@ -59,6 +63,7 @@ func TestTextStaysText(t *testing.T) {
 		"heading":  render(t, "markdown", "# a "+hostile),
 		"block":    render(t, "markdown", hostile),
 		"picture":  render(t, "markdown", "!["+hostile+`](a"onclick="x)`),
+		"formula":  render(t, "markdown", "$"+hostile+"$"),
 		"raw":      render(t, "raw", hostile),
 		"code":     render(t, "code", hostile),
 		"stream":   render(t, "code", "x", nbformat.Output{Type: nbformat.Stream, Name: "stdout", Text: hostile}),
