@@ -102,7 +102,8 @@ is_pinned_echarts() {
 	[ "${sum%% *}" = "$echarts_sha256" ]
 }
 
-# fetch_echarts leaves the library in $temp/echarts.min.js, or says why it cannot.
+# fetch_echarts leaves the library in $temp/fetched.js, or says why it cannot.
+# Under its own name, the binary beside it would take it for part of a release.
 fetch_echarts() {
 	local path=$PATH
 	if ! have npm; then
@@ -119,11 +120,11 @@ fetch_echarts() {
 	fi
 	(cd "$temp" && PATH=$path npm pack --silent --prefer-offline --ignore-scripts --fetch-retries=1 --fetch-retry-mintimeout=1000 \
 		--fetch-timeout=60000 "echarts@$echarts_version" &&
-		tar -xzOf "echarts-$echarts_version.tgz" package/dist/echarts.min.js >echarts.min.js) >"$temp/log" 2>&1 || {
+		tar -xzOf "echarts-$echarts_version.tgz" package/dist/echarts.min.js >fetched.js) >"$temp/log" 2>&1 || {
 		note "cannot fetch ECharts: npm pack echarts@$echarts_version failed"
 		return 1
 	}
-	is_pinned_echarts "$temp/echarts.min.js" || {
+	is_pinned_echarts "$temp/fetched.js" || {
 		note "the ECharts that npm fetched has the wrong SHA-256, and is left out"
 		return 1
 	}
@@ -221,7 +222,7 @@ if [ -n "$want_lab" ]; then
 fi
 build
 if [ -z "$echarts" ] && ! is_pinned_echarts "$data/kernels/lanebook/echarts.min.js" && fetch_echarts; then
-	echarts=$temp/echarts.min.js
+	echarts=$temp/fetched.js
 fi
 "$temp/lanebook" install ${prefix:+--prefix "$prefix"} ${echarts:+--echarts "$echarts"}
 case :$PATH: in
