@@ -13,6 +13,7 @@ package cache
 
 import (
 	"math/bits"
+	"slices"
 
 	"lanebook/sim/internal/device"
 )
@@ -25,6 +26,7 @@ type Piece struct {
 	Line    uint64
 	Sectors uint8 // a bit for each
 	Last    bool  // of its request
+	packets uint8
 
 	// For each sector: a bit for each 32nd of it that is touched, and the most lanes that touch one address.
 	Parts [LineSectors]uint32
@@ -67,13 +69,14 @@ type Client struct {
 
 // A Model is the caches during one launch.
 type Model struct {
-	pool     *Pool
-	device   *device.Device
-	groups   int
-	perUnit  int // groups at once
-	resident int // on all units
-	row      int // groups from one to its neighbour in the next row, if the launch is sampled and has rows
-	widen    [1 << LineSectors]uint8
+	pool       *Pool
+	device     *device.Device
+	groups     int
+	perUnit    int  // groups at once
+	resident   int  // on all units
+	row        int  // groups from one to its neighbour in the next row, if the launch is sampled and has rows
+	wholeLines bool // one slice of L2 serves all of a line
+	widen      [1 << LineSectors]uint8
 
 	units   []*unit
 	l1Lines uint64
@@ -86,7 +89,9 @@ type Model struct {
 
 	slices, chains []int64 // atomic operations by slice of L2, and those on floats by sector
 
-	replayed Client // see Replay
+	replayed Client  // see Replay
+	lines    []*line // of the access being served
+	fetched  uint32  // only makes the host load them
 }
 
 // New returns the empty caches of d, for a launch of groups that each take localBytes, of which a unit holds perUnit.
@@ -99,6 +104,7 @@ func New(d *device.Device, groups, perUnit, localBytes, row int, pool *Pool) *Mo
 		l1Lines: uint64(max(d.L1Size-perUnit*(localBytes+d.LocalMemReserved), 0) / line),
 		l2Lines: uint64(d.L2Size * int64(d.L2ReusePercent) / 100 / int64(line)),
 	}
+	m.wholeLines = d.L2Interleave%line == 0
 	together := min(max(d.DRAMAccessSize/d.SectorSize, 1), LineSectors)
 	for set := range m.widen {
 		for first := 0; first < LineSectors; first += together {
@@ -152,18 +158,25 @@ func (m *Model) Serve(c *Client, a *Access) {
 		return
 	}
 	t, o, worst := a.Tally, m.object(a.Object), L1
-	for i := range a.Pieces {
+	// Finding the lines first lets the host's processor wait for all of them at once.
+	lines := slices.Grow(m.lines[:0], len(a.Pieces))[:len(a.Pieces)]
+	for i := range lines {
+		lines[i] = o.line(a.First + a.Pieces[i].Line)
+		m.fetched += lines[i].born
+	}
+	m.lines = lines
+	for i, l := range lines {
 		p := &a.Pieces[i]
 		switch n := a.First + p.Line; a.Op {
 		case Load:
-			worst = max(worst, m.load(c, t, o, n, p.Sectors))
+			worst = max(worst, m.load(c, t, o, l, n, p.Sectors))
 		case Fetch:
-			worst = max(worst, m.read(c, t, o, n, p.Sectors))
+			worst = max(worst, m.read(c, t, o, l, n, p.Sectors))
 		case Store:
-			m.store(c, t, o, n, p)
+			m.store(c, t, o, l, n, p)
 			continue
 		default:
-			worst = max(worst, m.update(c, t, o, n, p, a.Op == UpdateFloat))
+			worst = max(worst, m.update(c, t, o, l, n, p, a.Op == UpdateFloat))
 		}
 		if p.Last {
 			t.Waits[worst] += c.Weight
@@ -172,23 +185,19 @@ func (m *Model) Serve(c *Client, a *Access) {
 	}
 }
 
-func (m *Model) store(c *Client, t *Tally, o *object, n uint64, p *Piece) {
-	packets := Packets(p)
+func (m *Model) store(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece) {
 	t.WrittenSectors += c.Weight * count(p.Sectors)
-	if t.Packets += c.Weight * packets; packets == 1 {
+	if t.Packets += c.Weight * int64(p.packets); p.packets == 1 {
 		t.LonePackets += c.Weight
 	}
-	m.write(c, t, o, n, p)
+	m.write(c, t, o, l, n, p)
 }
 
-// Packets returns the number of packets in which a piece is written to L2.
-func Packets(p *Piece) int64 {
-	for _, parts := range p.Parts {
-		if parts != 0 && parts != whole {
-			return count(p.Sectors) + 1
-		}
-	}
-	return count(p.Sectors)
+// Pack works out the number of packets in which p is written to L2, and returns it. A store needs that.
+func (p *Piece) Pack() int {
+	partial := (p.Parts[0] + 1) | (p.Parts[1] + 1) | (p.Parts[2] + 1) | (p.Parts[3] + 1) // none and all leave no bit but the lowest
+	p.packets = uint8(count(p.Sectors)) + uint8(min(partial>>1, 1))
+	return int(p.packets)
 }
 
 // chainBuckets is how many sectors are told apart. It is a prime, so that no stride meets in one.
@@ -196,16 +205,20 @@ const chainBuckets = 4093
 
 // update carries out atomic operations, which L2 does: each of its slices one sector at a time,
 // and lanes that share an address in turn.
-func (m *Model) update(c *Client, t *Tally, o *object, n uint64, p *Piece, float bool) Level {
+func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece, float bool) Level {
 	d := m.device
 	if m.slices == nil {
 		m.slices, m.chains = make([]int64, d.L2Slices), make([]int64, chainBuckets)
 	}
-	level := m.fetch(c, t, o, n, p.Sectors)
-	m.write(c, t, o, n, p)
+	level := m.fetch(c, t, o, l, n, p.Sectors)
+	m.write(c, t, o, l, n, p)
 	t.WrittenSectors += c.Weight * count(p.Sectors)
 	t.Packets += c.Weight * count(p.Sectors)
-	for s, depth := range p.Depth {
+	depths := p.Depth[:]
+	if !float && m.wholeLines {
+		depths = []uint8{p.Depth[0] + p.Depth[1] + p.Depth[2] + p.Depth[3]}
+	}
+	for s, depth := range depths {
 		turns, sector := c.Weight*int64(depth), n*LineSectors+uint64(s)
 		t.Atomics += turns
 		if at := sector * uint64(d.SectorSize); at-o.stripe >= uint64(d.L2Interleave) || o.slice == nil {
@@ -218,8 +231,6 @@ func (m *Model) update(c *Client, t *Tally, o *object, n uint64, p *Piece, float
 	}
 	return level
 }
-
-const whole = 1<<32 - 1
 
 func count(sectors uint8) int64 { return int64(bits.OnesCount8(sectors)) }
 

@@ -36,31 +36,28 @@ type arrival struct {
 }
 
 // load serves sectors of line n through L1.
-func (m *Model) load(c *Client, t *Tally, o *object, n uint64, sectors uint8) Level {
+func (m *Model) load(c *Client, t *Tally, o *object, l *line, n uint64, sectors uint8) Level {
 	u, name := c.unit, o.index<<40|n
-	if o.line(n).group == 0 {
+	if l.group == 0 {
 		// No L1 can have the line, and most such are never asked for again. So its entry is put off until the unit has to search.
-		next := arrival{name, 1, c.group, c.wave, c.step, sectors}
-		if i := len(u.arrivals) - 1; i < 0 || !u.arrivals[i].extend(next) {
-			u.arrivals = append(u.arrivals, next)
+		if i := len(u.arrivals) - 1; i >= 0 && u.arrivals[i].precedes(c, name, sectors) {
+			u.arrivals[i].lines++
+		} else {
+			u.arrivals = append(u.arrivals, arrival{name, 1, c.group, c.wave, c.step, sectors})
 		}
-		return m.read(c, t, o, n, sectors)
+		return m.read(c, t, o, l, n, sectors)
 	}
 	m.settle(u)
 	e, level := m.lookUp(c, name)
 	if missed := sectors &^ e.sectors; missed != 0 {
-		level = max(level, m.read(c, t, o, n, missed))
+		level = max(level, m.read(c, t, o, l, n, missed))
 		e.sectors, e.wave, e.step, e.level = e.sectors|missed, c.wave, c.step, level
 	}
 	return level
 }
 
-func (a *arrival) extend(next arrival) bool {
-	if next.first != a.first+uint64(a.lines) || next.group != a.group || next.step != a.step || next.sectors != a.sectors {
-		return false
-	}
-	a.lines++
-	return true
+func (a *arrival) precedes(c *Client, name uint64, sectors uint8) bool {
+	return name == a.first+uint64(a.lines) && c.group == a.group && c.step == a.step && sectors == a.sectors
 }
 
 // settle enters a unit's arrivals in its table.

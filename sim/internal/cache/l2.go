@@ -72,13 +72,25 @@ func (o *object) addPage(i int) {
 	o.pages[i] = o.pool.page()
 }
 
-// place returns the state of a line, having made room for it in L2, and of the other line of its pair.
-func (m *Model) place(c *Client, o *object, n uint64) (l, other *line) {
-	l, other = o.line(n), &o.pages[n/pageLines][n%pageLines^1]
+// partner returns the other line of line n's pair.
+func (o *object) partner(n uint64) *line { return &o.pages[n/pageLines][n%pageLines^1] }
+
+// place makes room in L2 for l, which is line n.
+func (m *Model) place(c *Client, o *object, l *line, n uint64) {
+	if l.group != 0 {
+		m.revisit(c, o, l, n)
+		return
+	}
+	o.allocated += c.Weight
+	m.taken++
+	m.clock++
+	l.born = m.clock
+}
+
+// revisit is place for a line that has been used.
+func (m *Model) revisit(c *Client, o *object, l *line, n uint64) {
 	age, life := uint64(m.clock-l.born), lifetime(hash(n), m.l2Lines)
 	switch {
-	case l.group == 0:
-		age = life
 	case l.group == c.group && l.step == c.step:
 		age = 0
 	case l.group == c.group:
@@ -100,25 +112,25 @@ func (m *Model) place(c *Client, o *object, n uint64) (l, other *line) {
 	if l.group != c.group {
 		l.ownRead, l.ownWritten = 0, 0
 	}
-	return l, other
 }
 
 // read serves sectors that L1 asks for.
-func (m *Model) read(c *Client, t *Tally, o *object, n uint64, sectors uint8) Level {
+func (m *Model) read(c *Client, t *Tally, o *object, l *line, n uint64, sectors uint8) Level {
 	t.ReadLines += c.Weight
 	t.ReadSectors += c.Weight * count(sectors)
-	return m.fetch(c, t, o, n, sectors)
+	return m.fetch(c, t, o, l, n, sectors)
 }
 
 // fetch makes sectors valid in L2.
-func (m *Model) fetch(c *Client, t *Tally, o *object, n uint64, sectors uint8) Level {
-	l, other := m.place(c, o, n)
+func (m *Model) fetch(c *Client, t *Tally, o *object, l *line, n uint64, sectors uint8) Level {
+	m.place(c, o, l, n)
 	wide := m.widen[sectors]
 	first := c.Weight * count(wide&^l.ownRead)
 	o.reads.use(n, c.Weight*count(sectors&^l.read), first)
 	level := L2
 	if sectors&^l.valid != 0 {
 		missed := wide &^ l.valid
+		other := o.partner(n)
 		o.reads.move(c, t, missed, true, other.group != c.group || other.valid == 0)
 		o.partial -= c.Weight * count(missed&l.dirty)
 		o.fresh += c.Weight * count(missed)
@@ -136,21 +148,23 @@ func (m *Model) fetch(c *Client, t *Tally, o *object, n uint64, sectors uint8) L
 	return level
 }
 
-func (m *Model) write(c *Client, t *Tally, o *object, n uint64, p *Piece) {
-	l, other := m.place(c, o, n)
+func (m *Model) write(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece) {
+	m.place(c, o, l, n)
 	o.writes.use(n, c.Weight*count(p.Sectors&^l.written), c.Weight*count(p.Sectors&^l.ownWritten))
 	if clean := p.Sectors &^ l.dirty; clean != 0 {
-		o.writes.move(c, t, clean, l.dirty == 0, other.dirty == 0)
+		o.writes.move(c, t, clean, l.dirty == 0, o.partner(n).dirty == 0)
 	}
 	o.partial -= c.Weight * count(l.dirty&^l.valid)
-	for s, parts := range p.Parts {
-		if l.parts[s] |= parts; l.parts[s] == whole {
-			l.valid |= 1 << s
-		}
-	}
+	l.valid |= l.merge(p, 0) | l.merge(p, 1) | l.merge(p, 2) | l.merge(p, 3)
 	l.dirty |= p.Sectors
 	o.partial += c.Weight * count(l.dirty&^l.valid)
 	l.group, l.step, l.written, l.ownWritten = c.group, c.step, l.written|p.Sectors, l.ownWritten|p.Sectors
+}
+
+// merge adds what p writes of sector s, and returns the sector's bit if that makes it whole.
+func (l *line) merge(p *Piece, s int) uint8 {
+	l.parts[s] |= p.Parts[s]
+	return uint8((uint64(l.parts[s])+1)>>32) << s
 }
 
 // use records the use of line n.

@@ -150,6 +150,17 @@ func (s *Screen) access(a *engine.Access) bool {
 	if a.Instr.Op.IsAtomic() && !s.fits(l, a.Instr) {
 		return false
 	}
+	if lo, hi := a.Lo>>l.shift, a.Hi>>l.shift; l.words == nil && a.Pattern == nil && hi-lo <= maxScan && l.claimed[use].Next(lo, hi, false) == hi {
+		return true
+	}
+	if a.Scattered() {
+		for lane := range a.Lanes.All {
+			if !s.touch(l, use, a.Pointer(lane).Offset()>>l.shift, s.lanes[lane:lane+1]) {
+				return false
+			}
+		}
+		return true
+	}
 	for _, span := range a.Spans() {
 		grain, lanes := engine.Pointer(a.Base+span.Offset).Offset()>>l.shift, s.lanes[span.Lane:][:span.Lanes]
 		if span.Same {

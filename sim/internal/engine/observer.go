@@ -69,6 +69,12 @@ func (a *Access) Spans() []Span {
 	return p.spans
 }
 
+// Scattered guesses, from its first lanes, whether the spans of an access are not worth finding.
+func (a *Access) Scattered() bool {
+	r := a.Lanes[0]
+	return a.Pattern == nil && r.Hi-r.Lo > 1 && a.Offsets[r.Lo+1]-a.Offsets[r.Lo] > uint64(a.Width)
+}
+
 // An Effect says what one lane's write did. Its bit i is set if element i changed.
 type Effect uint8
 

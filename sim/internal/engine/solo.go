@@ -5,6 +5,7 @@ package engine
 
 import (
 	"math"
+	"unsafe"
 
 	"lanebook/internal/ir"
 )
@@ -147,10 +148,11 @@ func (g *Group) runSolo(s *solo) {
 
 // perform carries out acts, and reports whether the work-item has survived them.
 func (g *Group) perform(acts []act) bool {
-	values := g.rows
+	rows := unsafe.Pointer(unsafe.SliceData(g.rows))
+	value := func(slot int32) *uint64 { return (*uint64)(unsafe.Add(rows, 8*int(slot))) } // with no bounds check
 	for i := range acts {
 		a := &acts[i]
-		x, y := values[a.x], values[a.y]
+		x, y := *value(a.x), *value(a.y)
 		switch a.kind {
 		case actAdd:
 			x = a.wrap(x + y)
@@ -200,7 +202,7 @@ func (g *Group) perform(acts []act) bool {
 			}
 			continue
 		}
-		values[a.dst] = x
+		*value(a.dst) = x
 	}
 	return true
 }

@@ -17,7 +17,6 @@ const maxLanes = device.MaxSubGroupSize
 type Rules struct {
 	sectorShift, wordShift uint8
 	banks                  uint8
-	network                [][2]uint8
 }
 
 // NewRules returns the rules of a valid GPU.
@@ -26,7 +25,6 @@ func NewRules(d *device.Device) *Rules {
 		sectorShift: uint8(bits.TrailingZeros(uint(d.SectorSize))),
 		wordShift:   uint8(bits.TrailingZeros(uint(d.BankWidth))),
 		banks:       uint8(d.LocalMemBanks),
-		network:     sortingNetwork(),
 	}
 }
 
@@ -43,7 +41,7 @@ func (r *Rules) Sectors(addrs []uint64, width int) (sectors, ideal int) {
 	}
 	if !slices.IsSorted(addrs) {
 		var buf [maxLanes]uint64
-		addrs = r.sorted(&buf, addrs)
+		addrs = sorted(&buf, addrs)
 	}
 	// end and next are the first byte and sector that no earlier lane has reached.
 	var count, bytes, end, next uint64
@@ -116,7 +114,7 @@ func (r *Rules) pass(addrs []uint64, w uint64) (wavefronts, ideal int) {
 	}
 	if !slices.IsSorted(addrs) {
 		var buf [maxLanes]uint64
-		addrs = r.sorted(&buf, addrs)
+		addrs = sorted(&buf, addrs)
 	}
 	var depth [device.MaxBanks]int32
 	var deepest int32

@@ -173,3 +173,17 @@ func BenchmarkRules(b *testing.B) {
 		})
 	}
 }
+
+func TestSort(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for range 5000 {
+		addrs, base, spread := make([]uint64, r.IntN(33)), r.Uint64N(1<<36)|(1<<31-1)>>r.IntN(2), uint64(1)<<r.IntN(34)
+		for i := range addrs {
+			addrs[i] = base - r.Uint64N(min(base, spread))
+		}
+		want := slices.Sorted(slices.Values(addrs))
+		if Sort(addrs); !slices.Equal(addrs, want) {
+			t.Fatalf("got %x, want %x", addrs, want)
+		}
+	}
+}

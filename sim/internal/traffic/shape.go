@@ -9,6 +9,8 @@ import (
 	"lanebook/internal/ir"
 	"lanebook/sim/internal/cache"
 	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/gpu"
 	"lanebook/sim/internal/result"
 )
 
@@ -45,10 +47,13 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 	var addrBuf [device.MaxSubGroupSize]uint64
 	var laneBuf [device.MaxSubGroupSize]uint8
 	addrs, lanes := addrBuf[:len(r.offsets)], laneBuf[:len(r.offsets)]
-	skip, rest := first-r.pointer(0).Offset(), r.lanes
+	apart, from, base, skip := s.apart[:len(addrs)], r.offsets[0], r.base, first-r.pointer(0).Offset()
 	for i, offset := range r.offsets {
-		s.apart[i], addrs[i], lanes[i] = offset-r.offsets[0], uint64(r.pointer(i).Offset()+skip), uint8(bits.TrailingZeros32(rest))
-		rest &= rest - 1
+		apart[i], addrs[i] = offset-from, uint64(engine.Pointer(base+offset).Offset()+skip)
+	}
+	onePass := c.rules.OnePass(width) // the places of the lanes then play no part
+	for i, rest := 0, r.lanes; !onePass && rest != 0; i, rest = i+1, rest&(rest-1) {
+		lanes[i] = uint8(bits.TrailingZeros32(rest))
 	}
 
 	// L1 has the banks of local memory, so this is the cost of a hit too.
@@ -65,12 +70,12 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 		}
 		return
 	}
-	if site.Kind != result.AccessLoad || c.rules.OnePass(width) { // the order of the lanes then plays no part
-		c.rules.Sort(addrs)
+	if site.Kind != result.AccessLoad || onePass {
+		gpu.Sort(addrs)
 	}
 	if site.Kind == result.AccessLoad {
 		s.cycles, s.idealCycles = c.rules.Wavefronts(lanes, addrs, width, false)
-		c.rules.Sort(addrs)
+		gpu.Sort(addrs)
 	}
 	origin := int64(addrs[0]) &^ (c.period - 1)
 	s.before = first - origin
@@ -82,41 +87,48 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 	}
 	packets := 0
 	for i := range s.pieces {
-		packets += int(cache.Packets(&s.pieces[i]))
+		packets += s.pieces[i].Pack()
 	}
 	cycles := func(packets int) int { return (packets*d.SectorSize + d.UnitWriteWidth - 1) / d.UnitWriteWidth }
 	s.cycles, s.idealCycles = cycles(packets), cycles(s.ideal)
 }
 
-// cut divides ascending addresses into lines, counted from origin. Only a write needs the detail within a sector.
+// cut divides ascending addresses, each a multiple of the width, into lines, counted from origin. Only a write needs the detail within a sector.
 func (s *shape) cut(addrs []uint64, origin uint64, shift uint, detail, combined bool) {
-	shift &= 63
 	width, size := uint64(s.width), uint64(1)<<shift
-	pieces := slices.Grow(s.pieces[:0], len(addrs)*int(width>>shift+2))
-	pieces = pieces[:cap(pieces)]
-	clear(pieces[:min(len(s.pieces), len(pieces))]) // the rest are still empty
-	n, last := -1, ^uint64(0)
-	depth, previous := uint8(0), ^uint64(0)
-	for _, a := range addrs {
-		if depth++; a != previous || combined {
-			depth = 1
-		}
-		previous = a
-		for at, end := a-origin, a-origin+width; at < end; {
-			sector := at >> shift
-			line, j, start := sector/cache.LineSectors, sector%cache.LineSectors, sector<<shift
-			if line != last {
-				n++
+	if width > size { // each lane has several sectors to itself, and none in part
+		var parts []uint64
+		for _, a := range addrs {
+			for at := a; at < a+width; at += size {
+				parts = append(parts, at)
 			}
-			p, to := &pieces[n], min(end, start+size)
-			p.Line, p.Sectors, last = line, p.Sectors|1<<j, line
-			if detail {
-				lo, hi := (at-start)<<5>>shift, ((to-start)<<5+size-1)>>shift
-				p.Parts[j] |= uint32(uint64(1)<<(hi&63) - 1<<(lo&63))
-				p.Depth[j] = max(p.Depth[j], depth)
-			}
-			at = to
 		}
+		slices.Sort(parts)
+		addrs, width = parts, size
 	}
-	s.pieces, pieces[n].Last = pieces[:n+1], true
+	clear(s.pieces) // those beyond are still empty
+	s.pieces = slices.Grow(s.pieces[:0], len(addrs))[:len(addrs)]
+	var part uint32 // of a sector, at its start
+	if detail {
+		part = uint32(uint64(1)<<max(1, width<<5>>shift) - 1)
+	}
+	n := fill(s.pieces, addrs, origin, shift&63, part, uint8(ir.FromBool(detail && !combined)))
+	s.pieces = s.pieces[:n]
+	s.pieces[n-1].Last = true
+}
+
+// fill is the loop of cut, and returns the number of pieces. Each repeat of an address adds deeper to its depth.
+func fill(pieces []cache.Piece, addrs []uint64, origin uint64, shift uint, part uint32, deeper uint8) int {
+	n, last, depth := -1, ^uint64(0), uint8(0)
+	for _, a := range addrs {
+		a -= origin
+		sector := a >> (shift & 63)
+		depth = (depth + deeper) & -uint8(ir.FromBool(a == last))
+		n += int(ir.FromBool((a^last)>>(shift&63) >= cache.LineSectors))
+		p, j := &pieces[n], sector%cache.LineSectors
+		p.Line, p.Sectors, last = sector/cache.LineSectors, p.Sectors|1<<j, a
+		p.Parts[j] |= part << (a << 5 >> (shift & 63) & 31)
+		p.Depth[j] = uint8(max(uint32(p.Depth[j]), uint32(depth)+1))
+	}
+	return n + 1
 }

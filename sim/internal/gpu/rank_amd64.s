@@ -1,0 +1,33 @@
+#include "textflag.h"
+
+// COUNT adds one to each of RANKS whose place in KEYS is greater than Y8.
+#define COUNT(KEYS, RANKS) VPCMPGTD Y8, KEYS, Y9; VPSUBD Y9, RANKS, RANKS
+
+TEXT ·rankAVX2(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), SI
+	MOVQ ranks+8(FP), DI
+	VMOVDQU (SI), Y0
+	VMOVDQU 32(SI), Y1
+	VMOVDQU 64(SI), Y2
+	VMOVDQU 96(SI), Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVL $31, AX
+
+next:
+	VPBROADCASTD (SI)(AX*4), Y8
+	COUNT(Y0, Y4)
+	COUNT(Y1, Y5)
+	COUNT(Y2, Y6)
+	COUNT(Y3, Y7)
+	DECQ AX
+	JGE next
+
+	VMOVDQU Y4, (DI)
+	VMOVDQU Y5, 32(DI)
+	VMOVDQU Y6, 64(DI)
+	VMOVDQU Y7, 96(DI)
+	VZEROUPPER
+	RET
