@@ -65,7 +65,8 @@ func install(dir string) (*installation, error) {
 	}
 	in.env = append(os.Environ(),
 		"PATH="+filepath.Dir(jupyter)+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"JUPYTER_PATH="+filepath.Join(in.prefix, "share", "jupyter"))
+		"JUPYTER_PATH="+filepath.Join(in.prefix, "share", "jupyter"),
+		"PYTHONPATH="+filepath.Join(root, "e2e", "testdata", "quick"), "PYTHONDONTWRITEBYTECODE=1")
 
 	// go test reuses a result unless a file that the test itself looked at has changed.
 	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
