@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -84,6 +85,10 @@ func TestDoctorOnADamagedInstallation(t *testing.T) {
 	remedy, _, _ := strings.Cut(p.finds("is not executable", p.unpacked()), ";")
 	p.follow(remedy, "run ")
 	p.isWell(p.installed())
+
+	p.must(os.Chmod(p.installed(), 0o644))
+	p.run(p.unpacked(), "install", "--prefix", "p é").want(0) // mends that too
+	p.run(p.installed(), "--version").want(0)
 }
 
 func TestDoctorOnJupytersPath(t *testing.T) {
@@ -121,6 +126,36 @@ func TestDoctorWithoutJupyter(t *testing.T) {
 	p.must(os.Symlink(filepath.Dir(filepath.Dir(real)), p.path("p é/share/jupyter/lanebook-lab")))
 	p.setenv("JUPYTER_PATH", "") // install.sh --lab sets it for the JupyterLab that it made
 	p.isWell(p.installed())
+}
+
+// Root may read anything, so the doctor runs as nobody, who may have no access to the real Jupyter. This one is a mock.
+func TestDoctorOnClosedFiles(t *testing.T) {
+	u := newUser(t)
+	dir, err := os.MkdirTemp("", "lanebook-shared")
+	u.must(err)
+	defer os.RemoveAll(dir)
+	u.dir = dir
+	u.run(filepath.Join(u.release, "lanebook"), "install", "--prefix", "p é").want(0)
+	u.write("jupyter", "#!/bin/sh\necho '"+`{"data": ["`+u.path("p é/share/jupyter")+`"], "kernelspecs": {"lanebook": {}}}'`)
+	u.run("chmod", "-R", "a+rX", ".").want(0)
+	u.setenv("HOME", dir)
+	u.setenv("JUPYTER_DATA_DIR", "")
+	for path, want := range map[string]string{
+		ownSpec + "echarts.min.js": "may not read ECharts",
+		ownSpec + "kernel.json":    "may not read the kernelspec",
+		ownSpec:                    "may not read the kernelspec",
+		"p é/share":                "chmod -R a+rX '" + u.path("p é/share") + "'",
+	} {
+		u.must(os.Chmod(u.path(path), 0))
+		cmd := u.command(t.Context(), u.path("p é/bin/lanebook"), "doctor", "--jupyter", "./jupyter")
+		if os.Geteuid() == 0 {
+			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		}
+		if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || !strings.Contains(string(out), want) {
+			t.Errorf("with %s closed: want %q; got %v\n%s", path, want, err, out)
+		}
+		u.must(os.Chmod(u.path(path), 0o755))
+	}
 }
 
 func TestDoctorOnANotebook(t *testing.T) {

@@ -56,9 +56,9 @@ func (c console) doctor(args []string) (status int, err error) {
 		fmt.Fprintln(e.out, "\nAfter a remedy, restart the kernel and reload the page.")
 		return exitUserError, nil
 	}
-	fmt.Fprintln(e.out, "\nNo problem found. Charts are live in JupyterLab and Notebook 7, and still in other viewers.")
+	fmt.Fprintln(e.out, "\nNo problem found. Charts are live in JupyterLab; other viewers may show still pictures.")
 	if stored == nil {
-		fmt.Fprintln(e.out, "If one notebook's are still there, run: lanebook doctor NOTEBOOK.ipynb")
+		fmt.Fprintln(e.out, "If JupyterLab shows those too, run: lanebook doctor NOTEBOOK.ipynb")
 	}
 	return exitOK, nil
 }
@@ -79,11 +79,32 @@ func (e *examination) problem(remedy, format string, args ...any) {
 
 // holdsSpec reports whether dir has a kernelspec, or is there and hides from this user whether it has.
 func holdsSpec(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "kernel.json"))
-	if errors.Is(err, fs.ErrPermission) {
-		_, err = os.Stat(dir)
+	file := filepath.Join(dir, "kernel.json")
+	_, err := os.Stat(file)
+	return err == nil || hidden(file) && !hidden(dir)
+}
+
+// hidden reports whether a folder above path keeps this user out.
+func hidden(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrPermission)
+}
+
+// closedFolder returns a folder on the way to a kernelspec that this user may not enter, or "".
+func closedFolder(j *jupyterProgram) string {
+	specs := j.specs()
+	for _, in := range installations() {
+		specs = append(specs, in.Kernelspec)
 	}
-	return err == nil
+	for _, dir := range specs {
+		if hidden(dir) {
+			for hidden(dir) && dir != filepath.Dir(dir) {
+				dir = filepath.Dir(dir)
+			}
+			return dir
+		}
+	}
+	return ""
 }
 
 func sameFile(a, b string) bool {
@@ -97,23 +118,20 @@ func dataDir(spec string) string { return filepath.Dir(filepath.Dir(spec)) }
 
 // findSpec returns the kernelspec that Jupyter uses, or else one that it should, or else "".
 func (e *examination) findSpec(j *jupyterProgram) string {
-	var found []string
-	if j != nil {
-		for _, data := range j.data {
-			if dir := filepath.Join(data, "kernels", "lanebook"); holdsSpec(dir) {
-				found = append(found, dir)
-			}
-		}
-	}
+	found := slices.DeleteFunc(j.specs(), func(dir string) bool { return !holdsSpec(dir) })
 	if len(found) == 0 && e.own == nil {
-		e.problem("run "+self()+" install", "the kernel is not installed, for you or anywhere that Jupyter looks")
+		if dir := closedFolder(j); dir != "" {
+			e.problem(makeReadable(dir), "the kernelspec may be in %s, which you may not read", dir)
+		} else {
+			e.problem("run "+self()+" install", "the kernel is not installed, for you or anywhere that Jupyter looks")
+		}
 		return ""
 	}
 	if e.own != nil && j != nil {
 		own := e.own.Kernelspec
 		switch i := slices.IndexFunc(found, func(dir string) bool { return sameFile(dir, own) }); {
 		case i < 0:
-			e.problem("start Jupyter with JUPYTER_PATH="+quote(dataDir(own))+", or run "+reinstall(filepath.Join(j.data[0], "kernels", "lanebook")),
+			e.problem("start Jupyter with JUPYTER_PATH="+quote(dataDir(own))+", or run "+reinstall(j.specs()[0]),
 				"the kernelspec %s is not on Jupyter's path, which is %s", own, strings.Join(j.data, ", "))
 		case i > 0:
 			e.problem("remove the folder "+quote(found[0])+", or start Jupyter with JUPYTER_PATH="+quote(dataDir(own)),

@@ -89,6 +89,16 @@ func (e *examination) findJupyter(name string) *jupyterProgram {
 	return nil
 }
 
+// specs returns the folders in which j looks for our kernelspec, in order: none if j is nil.
+func (j *jupyterProgram) specs() (dirs []string) {
+	if j != nil {
+		for _, data := range j.data {
+			dirs = append(dirs, filepath.Join(data, "kernels", "lanebook"))
+		}
+	}
+	return dirs
+}
+
 func (j *jupyterProgram) lists(kernel string) (bool, error) {
 	out, err := ask(j.path, "kernelspec", "list", "--json")
 	if err != nil {
