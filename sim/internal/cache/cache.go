@@ -69,6 +69,8 @@ type Client struct {
 
 // A Model is the caches during one launch.
 type Model struct {
+	Plain bool // it takes no short cuts
+
 	pool       *Pool
 	device     *device.Device
 	groups     int
@@ -120,7 +122,7 @@ func New(d *device.Device, groups, perUnit, localBytes, row int, pool *Pool) *Mo
 func (m *Model) Client(group int, weight int64) Client {
 	u := m.units[group%m.device.ComputeUnits]
 	if u == nil {
-		u = new(unit)
+		u = m.pool.unit()
 		m.units[group%m.device.ComputeUnits] = u
 	}
 	return Client{Weight: weight, group: uint32(group + 1), wave: uint32(group/m.resident + 1), unit: u}
@@ -165,8 +167,16 @@ func (m *Model) Serve(c *Client, a *Access) {
 		m.fetched += lines[i].born
 	}
 	m.lines = lines
-	for i, l := range lines {
-		p := &a.Pieces[i]
+	for i := 0; i < len(lines); i++ {
+		p, l := &a.Pieces[i], lines[i]
+		if a.Op == Load && l.group == 0 && !m.Plain {
+			served, requests := m.loadNew(c, t, o, a.First, a.Pieces[i:], lines[i:])
+			t.Waits[DRAM] += c.Weight * requests
+			if i, worst = i+served-1, DRAM; a.Pieces[i].Last {
+				worst = L1
+			}
+			continue
+		}
 		switch n := a.First + p.Line; a.Op {
 		case Load:
 			worst = max(worst, m.load(c, t, o, l, n, p.Sectors))
@@ -210,8 +220,14 @@ func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Pie
 	if m.slices == nil {
 		m.slices, m.chains = make([]int64, d.L2Slices), make([]int64, chainBuckets)
 	}
-	level := m.fetch(c, t, o, l, n, p.Sectors)
-	m.write(c, t, o, l, n, p)
+	level := L2
+	switch {
+	case m.Plain || !m.repeats(c, l, p.Sectors):
+		level = m.fetch(c, t, o, l, n, p.Sectors)
+		m.write(c, t, o, l, n, p)
+	case l.fetched == c.wave:
+		level = DRAM
+	}
 	t.WrittenSectors += c.Weight * count(p.Sectors)
 	t.Packets += c.Weight * count(p.Sectors)
 	depths := p.Depth[:]

@@ -27,49 +27,17 @@ type entry struct {
 	level      Level // from which that came
 }
 
-// An arrival is a run of lines that a unit took in, one after another, each when the launch first used it.
-type arrival struct {
-	first             uint64 // the object and line
-	lines             uint32
-	group, wave, step uint32
-	sectors           uint8
-}
-
 // load serves sectors of line n through L1.
 func (m *Model) load(c *Client, t *Tally, o *object, l *line, n uint64, sectors uint8) Level {
-	u, name := c.unit, o.index<<40|n
-	if l.group == 0 {
-		// No L1 can have the line, and most such are never asked for again. So its entry is put off until the unit has to search.
-		if i := len(u.arrivals) - 1; i >= 0 && u.arrivals[i].precedes(c, name, sectors) {
-			u.arrivals[i].lines++
-		} else {
-			u.arrivals = append(u.arrivals, arrival{name, 1, c.group, c.wave, c.step, sectors})
-		}
-		return m.read(c, t, o, l, n, sectors)
+	if len(c.unit.arrivals) > 0 {
+		m.settle(c.unit)
 	}
-	m.settle(u)
-	e, level := m.lookUp(c, name)
+	e, level := m.lookUp(c, o.index<<40|n)
 	if missed := sectors &^ e.sectors; missed != 0 {
 		level = max(level, m.read(c, t, o, l, n, missed))
 		e.sectors, e.wave, e.step, e.level = e.sectors|missed, c.wave, c.step, level
 	}
 	return level
-}
-
-func (a *arrival) precedes(c *Client, name uint64, sectors uint8) bool {
-	return name == a.first+uint64(a.lines) && c.group == a.group && c.step == a.step && sectors == a.sectors
-}
-
-// settle enters a unit's arrivals in its table.
-func (m *Model) settle(u *unit) {
-	for _, a := range u.arrivals {
-		for i := range uint64(a.lines) {
-			e, tag := m.seek(u, a.first+i)
-			u.clock++
-			*e = entry{tag, u.clock, a.group, a.wave, a.step, a.sectors, DRAM}
-		}
-	}
-	u.arrivals = u.arrivals[:0]
 }
 
 // seek returns the tag of a line, and its entry or else the one that should make way for it.

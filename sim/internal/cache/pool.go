@@ -8,8 +8,8 @@ import (
 // A Pool keeps the memory of a model for the next, which spares the collector most of a launch's garbage.
 // The zero Pool is ready to use.
 type Pool struct {
-	pages  sync.Pool
-	tables [16]sync.Pool // by the logarithm of their sets
+	pages, units sync.Pool
+	tables       [16]sync.Pool // by the logarithm of their sets
 }
 
 type table = [][ways]entry
@@ -21,6 +21,15 @@ func (p *Pool) page() *[pageLines]line {
 	}
 	clear(page[:])
 	return page
+}
+
+func (p *Pool) unit() *unit {
+	u, ok := p.units.Get().(*unit)
+	if !ok {
+		return new(unit)
+	}
+	*u = unit{arrivals: u.arrivals[:0]}
+	return u
 }
 
 func (p *Pool) table(sets int) table {
@@ -43,6 +52,7 @@ func (m *Model) Close() {
 	for _, u := range m.units {
 		if u != nil {
 			m.pool.putTable(u.sets)
+			m.pool.units.Put(u)
 		}
 	}
 	for _, o := range m.objects {

@@ -21,12 +21,16 @@ type Screen struct {
 	trial   *Trial
 	machine *engine.Machine
 
-	ledgers  []*ledger // by object
-	words    []word    // in use by the group; the first is none
-	interval uint64    // counts barriers and groups
-	lanes    []owner   // each lane's number
-	claims   []claim   // that the trial has yet to hear
-	doubt    bool      // the trial has objected to one
+	ledgers   []*ledger // by object
+	words     []word    // in use by the group; the first is none
+	interval  uint64    // counts barriers and groups
+	lanes     []owner   // each lane's number
+	streaming []*ledger // of the objects that cannot be raced for
+
+	// What the trial has yet to hear.
+	claims    []claim
+	stretches []stretch
+	doubt     bool // the trial has objected to one
 }
 
 // A ledger is what a screen keeps for an object in local or global memory.
@@ -36,6 +40,7 @@ type ledger struct {
 	global  *stake  // nil for a local object
 	words   []int32 // indices in Screen.words; nil if it cannot be raced for
 	claimed [memory.NumUses]memory.Set
+	stretch [memory.NumUses]stretch // the latest, which the trial has yet to hear
 }
 
 // An owner is the lane that has used a grain in an interval between barriers, or one of these.
@@ -85,11 +90,16 @@ func (s *Screen) Sync(_ *engine.Group, in *ir.Instr, _ engine.Mask) {
 // Flush tells the trial what the machine has done to global memory, and reports whether there is still no doubt.
 // It must be called when the machine ends, and every so often before: a work-item that has read what it should not have may never end.
 func (s *Screen) Flush() bool {
-	if len(s.claims) > 0 && !s.trial.hear(s.claims) {
+	for _, l := range s.streaming {
+		for use := range l.stretch {
+			s.close(&l.stretch[use])
+		}
+	}
+	if len(s.claims)+len(s.stretches) > 0 && !s.trial.hear(s.claims, s.stretches) {
 		s.doubt = true
 		s.machine.Abandon()
 	}
-	s.claims = s.claims[:0]
+	s.claims, s.stretches = s.claims[:0], s.stretches[:0]
 	return !s.doubt
 }
 
@@ -108,6 +118,8 @@ func (s *Screen) ledger(o *engine.Object) *ledger {
 	}
 	if l.global == nil || l.global.contested {
 		l.words = make([]int32, o.Size>>l.shift/64+1)
+	} else {
+		s.streaming = append(s.streaming, l)
 	}
 	s.ledgers[o.Index] = l
 	return l
@@ -118,7 +130,7 @@ func (s *Screen) Access(_ *engine.Group, a *engine.Access) {
 	if !s.access(a) {
 		s.machine.Abandon()
 	}
-	if len(s.claims) > mostClaims {
+	if len(s.claims)+len(s.stretches) > mostClaims {
 		s.Flush()
 	}
 }
@@ -163,6 +175,10 @@ func (s *Screen) access(a *engine.Access) bool {
 	}
 	for _, span := range a.Spans() {
 		grain, lanes := engine.Pointer(a.Base+span.Offset).Offset()>>l.shift, s.lanes[span.Lane:][:span.Lanes]
+		if l.words == nil && !span.Same && (len(lanes) >= 64 || grain == l.stretch[use].hi) {
+			s.stretch(l, use, grain, grain+int64(len(lanes)))
+			continue
+		}
 		if span.Same {
 			if use == memory.Write {
 				return false
@@ -178,6 +194,23 @@ func (s *Screen) access(a *engine.Access) bool {
 		}
 	}
 	return true
+}
+
+// stretch records a use of the grains from lo up to hi, in an object that cannot be raced for.
+func (s *Screen) stretch(l *ledger, use memory.Use, lo, hi int64) {
+	switch last := &l.stretch[use]; {
+	case last.lo < last.hi && last.lo <= lo && lo <= last.hi:
+		last.hi = max(last.hi, hi)
+	default:
+		s.close(last)
+		*last = stretch{l.object, use, lo, hi}
+	}
+}
+
+func (s *Screen) close(last *stretch) {
+	if last.lo < last.hi {
+		s.stretches, last.lo = append(s.stretches, *last), last.hi
+	}
 }
 
 // fits reports whether an atomic operation cannot race with others on an object.

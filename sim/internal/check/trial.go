@@ -42,6 +42,13 @@ type claim struct {
 	own    uint64 // that the group has written, if this is a read; and otherwise that it has read
 }
 
+// A stretch is a use of the grains from lo up to hi, in an object that is not contested.
+type stretch struct {
+	object int32
+	use    memory.Use
+	lo, hi int64
+}
+
 // NewTrial returns a trial of the launch that m is about to run, or nil if a screen could not pass it.
 func NewTrial(m *engine.Machine, command Command, restrict bool) *Trial {
 	k := m.Kernel
@@ -93,10 +100,24 @@ func (s *stake) defined(index int64) uint64 {
 	return s.Defined.Word(index)
 }
 
-// hear records claims, and reports whether they are harmless.
-func (t *Trial) hear(claims []claim) bool {
+// hear records claims and stretches, and reports whether they are harmless.
+func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	for _, c := range stretches {
+		s := t.stakes[c.object]
+		if !s.whole && s.Defined.Next(c.lo, c.hi, false) < c.hi {
+			return false
+		}
+		for lo := c.lo; s.rules != nil && lo < c.hi; {
+			grains, end := memory.WordMask(lo, c.hi)
+			if !s.allows(c.use, lo/64, grains&^s.grains[c.use].Word(lo/64)) {
+				return false
+			}
+			lo = end
+		}
+		s.grains[c.use].Put(c.lo, c.hi, true)
+	}
 	for i := range claims {
 		c := &claims[i]
 		s := t.stakes[c.object]

@@ -46,26 +46,27 @@ func (p *plan) rendezvous(in *ir.Instr, step int) func(*Group, Mask) Mask {
 		rounds = append(rounds, p.rounds[l])
 	}
 	return func(g *Group, lanes Mask) Mask {
-		whole := lanes
 		if lanes[0] != (Run{0, g.Size}) {
-			whole = g.assemble(in.Scope, step, lanes)
+			lanes = g.assemble(in.Scope, step, lanes)
 		}
 		for _, slot := range rounds {
-			if len(whole) == 0 || g.regs[slot].uniform() {
-				continue
-			}
-			row := g.source(slot, whole)
-			for lo, hi := range g.Teams(in.Scope, whole) {
-				for i, round := range row[lo:hi] {
-					if round != row[lo] {
-						g.Machine.Stop(g.diverged(in, lo, lo+i, "reaches it in another iteration of the loop"))
-						return nil
-					}
-				}
+			if len(lanes) > 0 && !g.regs[slot].uniform() && !g.inStep(in, g.source(slot, lanes), lanes) {
+				return nil
 			}
 		}
-		return whole
+		return lanes
 	}
+}
+
+// inStep reports whether the lanes of each team are in the same round of a loop, and otherwise stops the launch.
+func (g *Group) inStep(in *ir.Instr, rounds []uint64, lanes Mask) bool {
+	for lo, hi := range g.Teams(in.Scope, lanes) {
+		if i := slices.IndexFunc(rounds[lo:hi], func(round uint64) bool { return round != rounds[lo] }); i >= 0 {
+			g.Machine.Stop(g.diverged(in, lo, lo+i, "reaches it in another iteration of the loop"))
+			return false
+		}
+	}
+	return true
 }
 
 // assemble adds lanes to those that wait at a step, and takes out the teams that are now whole.

@@ -13,10 +13,14 @@ type rule func(x, y series) series
 
 // A memo remembers the series that one instruction has computed lane by lane.
 type memo struct {
-	m      *Machine
-	key    [2]series // the last one
-	result series
-	all    map[[2]series]series
+	m    *Machine
+	last *recalled
+	all  map[[2]series]*recalled
+}
+
+type recalled struct {
+	x, y, result series
+	next         *recalled // that was asked for after it last time
 }
 
 // mostResults bounds a memo.
@@ -24,23 +28,23 @@ const mostResults = 256
 
 // get returns the series of f's values, which must depend on nothing but x and y; or none, if there is no room for it.
 func (c *memo) get(x, y series, f func(lane int) uint64) series {
-	key := [2]series{x, y}
-	if key == c.key {
-		return c.result
+	if r := c.last; r != nil && r.next.x == x && r.next.y == y {
+		c.last = r.next
+		return r.next.result
 	}
-	s, ok := c.all[key]
-	if !ok {
+	r := c.all[[2]series{x, y}]
+	if r == nil {
 		if len(c.all) >= mostResults || c.m.room < 0 {
 			return series{}
 		}
-		if c.all == nil {
-			c.all = make(map[[2]series]series)
+		r = &recalled{x: x, y: y, result: c.m.series(f)}
+		if r.next = r; c.all == nil {
+			c.all, c.last = make(map[[2]series]*recalled), r
 		}
-		s = c.m.series(f)
-		c.all[key] = s
+		c.all[[2]series{x, y}] = r
 	}
-	c.key, c.result = key, s
-	return s
+	c.last.next, c.last = r, r
+	return r.result
 }
 
 // rule returns the rule of an arithmetic instruction, which computes one for each lane.

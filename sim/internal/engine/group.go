@@ -67,8 +67,8 @@ func newGroup(m *Machine) *Group {
 }
 
 func (g *Group) begin(index int) {
-	shape := g.Machine.Kernel.Shape
-	g.Index, g.Size = index, min(shape.GroupSize(), shape.Items()-index*shape.GroupSize())
+	full := g.Machine.all[0].Hi
+	g.Index, g.Size = index, min(full, g.Machine.items-index*full)
 	g.running, g.culprit = g.Size, -1
 	for i := range g.ready {
 		g.ready[i], g.waiting[i], g.parked[i] = g.ready[i][:0], g.waiting[i][:0], g.parked[i][:0]
@@ -77,7 +77,8 @@ func (g *Group) begin(index int) {
 	if g.asleep = false; g.Machine.fault != nil {
 		clear(g.failed)
 	}
-	g.schedule(0, Mask{{0, g.Size}})
+	g.masks[1] = append(g.masks[1][:0], Run{0, g.Size})
+	g.schedule(0, g.masks[1])
 }
 
 // Who names the work-item of a lane.

@@ -56,18 +56,19 @@ type Machine struct {
 	// Pulse, if set, is told every so often how many groups have ended, and of how many: 0 if a Chooser decides.
 	Pulse func(ended, total int)
 
-	world     World
-	observers []Observer
-	tracers   []Tracer
-	talliers  []Tallier // those of the tracers that can wait,
-	prompt    []Tracer  // and the rest
-	splitters []Splitter
-	journal   *Journal // nil unless the run is a trial
-	chooser   Chooser  // nil if all groups run
-	resident  int
-	plan      *plan
-	known     map[unsafe.Pointer]int // the index of the global object with each base
-	params    []Pointer
+	world         World
+	observers     []Observer
+	tracers       []Tracer
+	talliers      []Tallier // those of the tracers that can wait,
+	prompt        []Tracer  // and the rest
+	splitters     []Splitter
+	journal       *Journal // nil unless the run is a trial
+	chooser       Chooser  // nil if all groups run
+	resident      int
+	groups, items int // in the launch
+	plan          *plan
+	known         map[unsafe.Pointer]int // the index of the global object with each base
+	params        []Pointer
 
 	plain    bool   // values are kept in rows alone
 	solo     bool   // see runSolo
@@ -92,7 +93,7 @@ type Machine struct {
 func New(k *ir.Kernel, world World, resident int, plain bool) *Machine {
 	size := k.Shape.GroupSize()
 	m := &Machine{
-		Kernel: k, world: world, resident: resident, known: make(map[unsafe.Pointer]int),
+		Kernel: k, world: world, resident: resident, groups: k.Shape.Groups(), items: k.Shape.Items(), known: make(map[unsafe.Pointer]int),
 		plain: plain || size == 1, solo: !plain && size == 1,
 		all: Mask{{0, size}}, flat: &table{offsets: make([]uint64, size), short: true, flat: true}, room: tableRoom,
 	}
@@ -143,7 +144,7 @@ func (m *Machine) more() bool {
 	if m.chooser != nil {
 		return m.chooser.More()
 	}
-	return m.started < m.Kernel.Shape.Groups()
+	return m.started < m.groups
 }
 
 // GroupBytes returns about how much of the host's memory a work-group of k takes.
@@ -209,7 +210,7 @@ func (m *Machine) pulse() {
 	case m.chooser != nil:
 		m.Pulse(ended, 0)
 	default:
-		m.Pulse(ended, m.Kernel.Shape.Groups())
+		m.Pulse(ended, m.groups)
 	}
 }
 
@@ -284,7 +285,7 @@ func (m *Machine) Waits() []diag.Note {
 			}
 		}
 	}
-	if rest := m.Kernel.Shape.Groups() - m.started; m.chooser == nil && rest > 0 {
+	if rest := m.groups - m.started; m.chooser == nil && rest > 0 {
 		notes = append(notes, diag.Note{Pos: m.Kernel.Pos, Message: crowded(rest, m.resident)})
 	}
 	return notes

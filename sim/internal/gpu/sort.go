@@ -1,6 +1,9 @@
 package gpu
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Sort sorts the addresses of a request. Scattered ones defeat a processor's branch prediction,
 // so where it has vector instructions, each goes straight to its rank.
@@ -8,24 +11,27 @@ func Sort(addrs []uint64) {
 	if slices.IsSorted(addrs) {
 		return
 	}
-	var keys, ranks [maxLanes]int32
+	// A key is the bits in which the addresses differ, and then the index, so that no two are equal.
 	var differ uint64
-	for i := range keys {
-		keys[i] = 1<<31 - 1
+	for _, a := range addrs {
+		differ |= a ^ addrs[0]
 	}
-	for i, a := range addrs {
-		keys[i%maxLanes], differ = int32(a&(1<<31-1)), differ|(a^addrs[0])
+	const indexBits, keyBits = 5, 31
+	low := bits.TrailingZeros64(differ) & 63
+	var keys, ranks [maxLanes]int32
+	var old [maxLanes]uint64
+	for i, a := range old[:copy(old[:], addrs)] {
+		keys[i] = int32((a&differ)>>low<<indexBits) | int32(i)
 	}
-	if differ>>31 != 0 || !rank(&keys, &ranks) {
+	for i := len(addrs); i < maxLanes; i++ {
+		keys[i] = 1<<keyBits - 1
+	}
+	if differ>>low>>(keyBits-indexBits) != 0 || !rank(&keys, &ranks) {
 		slices.Sort(addrs)
 		return
 	}
-	var equal [maxLanes]uint8 // that have been placed, by rank
-	upper := addrs[0] >> 31 << 31
-	for i := range addrs {
-		r := ranks[uint(i)%maxLanes] & (maxLanes - 1)
-		addrs[int(r)+int(equal[r])] = upper | uint64(keys[uint(i)%maxLanes])
-		equal[r]++
+	for i, a := range old[:len(addrs)] {
+		addrs[ranks[i]] = a
 	}
 }
 

@@ -51,6 +51,7 @@ func (m *gpuModel) observe(machine *engine.Machine) {
 		row = rows[0]
 	}
 	m.caches = cache.New(&m.queue.Device, int(p.Groups), p.Occupancy.GroupsPerUnit, p.LocalBytes, row, &m.rt.caches)
+	m.caches.Plain = m.rt.plain
 	m.counter.UseCaches(m.caches)
 	m.flow = flow.New(m.kernel)
 	machine.Observe(m.flow)

@@ -21,9 +21,9 @@ type group struct {
 	client cache.Client
 
 	// The accesses of each lane are those that all made, plus the sum of steps up to its own.
-	all    int64
-	steps  []int64
-	uneven bool
+	all   int64
+	steps []int64
+	reach int // the last lane with a step
 }
 
 type touch struct {
@@ -89,20 +89,20 @@ func (c *Counter) End(g *engine.Group) {
 	}
 	state := c.group(g)
 	n, most := state.all, max(c.most, state.all)
-	if state.uneven {
-		for _, step := range state.steps {
+	if state.reach > 0 {
+		for _, step := range state.steps[:state.reach] {
 			n += step
 			most = max(most, n)
 		}
-		clear(state.steps)
+		clear(state.steps[:state.reach+1])
 	}
-	c.most, state.all, state.uneven = most, 0, false
+	c.most, state.all, state.reach = most, 0, 0
 }
 
 func (s *group) count(lo, hi int) {
 	s.steps[lo]++
 	s.steps[hi]--
-	s.uneven = true
+	s.reach = max(s.reach, hi)
 }
 
 // note records which work-items make an access.

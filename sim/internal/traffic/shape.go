@@ -112,23 +112,28 @@ func (s *shape) cut(addrs []uint64, origin uint64, shift uint, detail, combined 
 	if detail {
 		part = uint32(uint64(1)<<max(1, width<<5>>shift) - 1)
 	}
-	n := fill(s.pieces, addrs, origin, shift&63, part, uint8(ir.FromBool(detail && !combined)))
+	n := fill(s.pieces, addrs, origin, shift&63, part, uint32(ir.FromBool(detail && !combined)))
 	s.pieces = s.pieces[:n]
 	s.pieces[n-1].Last = true
 }
 
 // fill is the loop of cut, and returns the number of pieces. Each repeat of an address adds deeper to its depth.
-func fill(pieces []cache.Piece, addrs []uint64, origin uint64, shift uint, part uint32, deeper uint8) int {
-	n, last, depth := -1, ^uint64(0), uint8(0)
+// What it knows of the current line and sector it keeps by masks, since branches on the addresses could not be predicted.
+func fill(pieces []cache.Piece, addrs []uint64, origin uint64, shift uint, part, deeper uint32) int {
+	keep := func(same bool) uint32 { return -uint32(ir.FromBool(same)) }
+	n, last := -1, ^uint64(0)
+	var sectors, parts, depth, deepest uint32
 	for _, a := range addrs {
 		a -= origin
-		sector := a >> (shift & 63)
-		depth = (depth + deeper) & -uint8(ir.FromBool(a == last))
-		n += int(ir.FromBool((a^last)>>(shift&63) >= cache.LineSectors))
-		p, j := &pieces[n], sector%cache.LineSectors
-		p.Line, p.Sectors, last = sector/cache.LineSectors, p.Sectors|1<<j, a
-		p.Parts[j] |= part << (a << 5 >> (shift & 63) & 31)
-		p.Depth[j] = uint8(max(uint32(p.Depth[j]), uint32(depth)+1))
+		sector, moved := a>>(shift&63), (a^last)>>(shift&63)
+		j, inLine, inSector := sector%cache.LineSectors, keep(moved < cache.LineSectors), keep(moved == 0)
+		n += int(^inLine & 1)
+		sectors = sectors&inLine | 1<<j
+		parts = parts&inSector | part<<(a<<5>>(shift&63)&31)
+		depth = (depth + deeper) & keep(a == last)
+		deepest, last = max(deepest&inSector, depth+1), a
+		p := &pieces[n]
+		p.Line, p.Sectors, p.Parts[j], p.Depth[j] = sector/cache.LineSectors, uint8(sectors), parts, uint8(deepest)
 	}
 	return n + 1
 }
