@@ -131,12 +131,32 @@ func (m *Meter) Spend(k Kind, n int64) {
 	}
 }
 
-// Spent returns the error that ends the cell, or nil. It is without a position until the first to know one sets it.
+// Spent returns the error that ends the cell, or nil. It is a copy, since every goroutine of the cell gets one,
+// and is without a position until one is given to [Meter.Place].
 func (m *Meter) Spent() *diag.Diagnostic {
 	if m == nil {
 		return nil
 	}
-	return m.spent.Load()
+	return clone(m.spent.Load())
+}
+
+// Place keeps d as the error that ends the cell, if it is the first copy of that to have a position.
+func (m *Meter) Place(d *diag.Diagnostic) {
+	if m == nil {
+		return
+	}
+	if old := m.spent.Load(); old != nil && old.File == "" && d.Code == old.Code && d.Message == old.Message {
+		m.spent.CompareAndSwap(old, clone(d))
+	}
+}
+
+func clone(d *diag.Diagnostic) *diag.Diagnostic {
+	if d == nil {
+		return nil
+	}
+	own := *d
+	own.Notes = slices.Clone(d.Notes)
+	return &own
 }
 
 func (m *Meter) exhaust(k Kind) bool {

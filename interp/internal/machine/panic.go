@@ -141,6 +141,7 @@ func (f *Frame) unwind(cause any) {
 		if cause.File == "" {
 			cause.Pos = f.Pos()
 		}
+		f.task.m.Meter.Place(cause)
 	}
 	panic(f.cause)
 }

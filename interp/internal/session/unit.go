@@ -205,8 +205,10 @@ func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
 func (u *unit) allocate(g *ssa.Global, declared token.Pos) unsafe.Pointer {
 	t := u.Type(g.Type().(*types.Pointer).Elem())
 	if m := u.s.machine.Meter; !m.Take(budget.HostMemory, int64(t.Size)) {
-		m.Spent().Pos = u.Position(declared)
-		panic(m.Spent())
+		d := m.Spent()
+		d.Pos = u.Position(declared)
+		m.Place(d)
+		panic(d)
 	}
 	machine.CheckAllocation(t.Size)
 	return t.New()

@@ -66,6 +66,7 @@ func (c *stepCounter) Enter(g *engine.Group, b *ir.Block, lanes engine.Mask) {
 			d.Pos = b.Loop.Pos
 			d.Note(c.launch, "the kernel is launched here")
 		}
+		c.meter.Place(d)
 	}
 	g.Machine.Stop(d)
 }
