@@ -79,11 +79,21 @@ generated() {
 lint() { GOLANGCI_LINT_CACHE=$PWD/.cache/lint/$(cksum <<<"$PWD" | cut -d' ' -f1) golangci-lint run ./...; }
 
 # The race detector needs cgo, although the product does not.
-races() { CGO_ENABLED=1 go test -vet=off -race -short -timeout 15m ./jupyter/... ./sim/... ./interp/...; }
+# Its reports need no debugging information, which is slow to compile. It runs the tests of the packages that import sync.
+# Those of jupyter, sim and interp are among them, and reach the rest as goroutines really use it.
+race() {
+	local concurrent='{{$p := .}}{{range .Imports}}{{if eq . "sync" "sync/atomic"}}{{$p.ImportPath}} {{end}}{{end}}' packages
+	packages=$(go list -f "$concurrent" ./internal/... ./jupyter/... ./sim/... ./interp/...) || return
+	# shellcheck disable=SC2086 # a word for each package
+	CGO_ENABLED=1 "$@" -race -gcflags=all=-dwarf=false ./jupyter ./sim ./interp $packages
+}
+
+# lavish runs a tool with a larger heap, and so fewer collections. The tests keep the usual one.
+lavish() { GOGC=300 "$@"; }
 
 failed= recap=
 log=$(mktemp)
-trap 'rm -f "$log"' EXIT
+trap 'rm -f "$log"; for job in $(jobs -p); do kill -- "-$job" 2>/dev/null || true; done' EXIT
 step() {
 	local name=$1 start=$SECONDS
 	shift
@@ -97,17 +107,26 @@ step() {
 
 [ $# = 0 ] || die "takes no arguments"
 have go || die "install Go $(sed -n 's/^go //p' go.mod) or later"
-need_tools
 need_browser
-export PATH=$tools/bin:$PATH
+
+# Two things go on beside the steps: the tools' download, and the race detector's build, in any time that is idle.
+set -m # each in a process group, which can be ended as one
+need_tools </dev/null &
+installing=$!
+lavish race nice -n 19 go list -export -deps -test </dev/null >/dev/null 2>&1 &
+building=$!
+set +m
 
 step gofmt formatted
 step "go mod tidy" go mod tidy -diff
-step "go generate" generated
-step "go vet" go vet ./...
-step golangci-lint lint
+step "go generate" lavish generated
+step "go vet" lavish go vet ./...
+wait "$installing" || exit
+export PATH=$tools/bin:$PATH
+step golangci-lint lavish lint
 step "go test" go test -vet=off -timeout 15m ./...
-step "go test -race" races
+wait "$building" || true # the step reports what went wrong
+step "go test -race" race go test -vet=off -short -timeout 15m
 
 if [ -n "$failed" ]; then
 	printf '%s' "$recap"
