@@ -55,15 +55,17 @@ func (c *Crew[L]) Stop() {
 type Worker[L any] struct {
 	crew *Crew[L]
 	swap func(empty *L) (full *L)
+	rest func()
 
 	batch           *batch[L]
 	first, next, hi int // its groups
 	began           time.Time
 }
 
-// Worker returns a worker, which gets the log of its machine from swap.
-func (c *Crew[L]) Worker(swap func(empty *L) (full *L)) *Worker[L] {
-	return &Worker[L]{crew: c, swap: swap}
+// Worker returns a worker, which gets the log of its machine from swap, and calls rest before it waits for others.
+// Neither may call the crew.
+func (c *Crew[L]) Worker(swap func(empty *L) (full *L), rest func()) *Worker[L] {
+	return &Worker[L]{crew: c, swap: swap, rest: rest}
 }
 
 const (
@@ -124,6 +126,7 @@ func (w *Worker[L]) deliver() {
 	c.backlog++
 	// The worker with the earliest batch waits only for its own logs, so that somebody always goes on.
 	for c.drain(); !c.stopped && c.backlog > mostLogs*c.size && len(w.batch.logs) > 0; c.drain() {
+		w.rest()
 		c.drained.Wait()
 	}
 }

@@ -53,6 +53,9 @@ func (g *Group) vet(s *site, lanes Mask) *Access {
 	if j := m.journal; j != nil && len(a.Lanes) > 0 {
 		if s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global) {
 			m.Abandon()
+			for lane := range a.Lanes.All { // they have no pointer to go on with
+				g.failed[lane], g.casualty = 1, true
+			}
 			a.Lanes, a.Pattern = nil, nil
 		} else if s.writes {
 			j.before(a)

@@ -117,7 +117,12 @@ func (l *launch) runTogether(ctx context.Context, n int, screen func(*engine.Mac
 			}
 		}()
 		m, counter := l.newMachine(), l.counter.Fork()
-		worker, s, join := team.Worker(counter.Swap), screen(m), l.model.(divisible).assist(m)
+		s, join := screen(m), l.model.(divisible).assist(m)
+		worker := team.Worker(counter.Swap, func() {
+			if !s.Flush() { // the group that it would wait for may have read what this one wrote, and never end
+				cancel()
+			}
+		})
 		m.Observe(counter)
 		m.Choose(worker)
 		joins[i] = func() {
