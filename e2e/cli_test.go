@@ -60,10 +60,11 @@ func TestHelpAndVersion(t *testing.T) {
 	u.lanebook("help").want(0, all)
 	u.lanebook().want(2, all)
 	for command, options := range map[string][2]string{ // one that it has, and one that it has not
-		"run":     {"--restricted", "--prefix"},
-		"install": {"--prefix", "--restricted"},
-		"doctor":  {"--jupyter", "--output"},
-		"kernel":  {"--restricted", "--jupyter"},
+		"run":             {"--restricted", "--prefix"},
+		"install":         {"--prefix", "--restricted"},
+		"doctor":          {"--jupyter", "--output"},
+		"kernel":          {"--restricted", "--jupyter"},
+		"setup-papermill": {"--python", "--prefix"},
 	} {
 		own := u.lanebook(command, "--help").want(0, "Usage:\n  lanebook "+command, options[0], "exit status").stdout
 		if strings.Contains(own, options[1]) {

@@ -111,12 +111,8 @@ func (j *jupyterProgram) lists(kernel string) (bool, error) {
 
 // python returns the interpreter that runs Jupyter: that of its first line, or else one in its environment.
 func (j *jupyterProgram) python() (string, error) {
-	script, _ := os.ReadFile(j.path)
-	first, _, _ := bytes.Cut(script, []byte("\n"))
-	path, _ := filepath.EvalSymlinks(j.path)
-	bin := filepath.Dir(path)
-	for _, name := range []string{strings.TrimPrefix(string(first), "#!"), filepath.Join(bin, "python"), filepath.Join(bin, "python3"), filepath.Join(bin, "..", "python")} {
-		if path, err := lookPath(name); err == nil && strings.HasPrefix(filepath.Base(path), "python") {
+	for _, name := range pythons(j.path) {
+		if path, err := lookPath(name); err == nil {
 			return path, nil
 		}
 	}

@@ -44,8 +44,7 @@ Usage:
       --in-place                   save the outputs in each notebook itself
       --no-run                     only convert it
       --check                      fail if an output differs from the saved one
-      -p, --parameter NAME=VALUE   set a parameter; for papermill to do so,
-                                   run lanebook setup-papermill once
+      -p, --parameter NAME=VALUE   set a parameter
       --json                       print each notebook's results as a line of JSON
       --allow-errors               go on after a cell fails
       --timeout DURATION           stop a notebook after this long, such as 90s
@@ -57,6 +56,9 @@ Usage:
   lanebook doctor [NOTEBOOK.ipynb] say why Jupyter cannot start the kernel, or
                                    why charts are not live, and what to do
       --jupyter PROGRAM            ask this jupyter, not the one on the PATH
+  lanebook setup-papermill         teach papermill to set a notebook's parameters
+      --python PROGRAM             in this Python, not that of the one on the PATH
+      --uninstall                  undo that
   lanebook kernel CONNECTION_FILE  serve a notebook; Jupyter calls this
   lanebook help [COMMAND]          as does --help, also after a command
   lanebook --version
@@ -151,7 +153,7 @@ func unknownCommand(word string) error {
 	if strings.HasPrefix(word, "-") {
 		return badCall("unknown option %s: a command comes first", word)
 	}
-	return badCall("unknown command %q: the commands are run, install, doctor and kernel", word)
+	return badCall("unknown command %q: the commands are run, install, doctor, setup-papermill and kernel", word)
 }
 
 func badCall(format string, args ...any) error {

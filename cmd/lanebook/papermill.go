@@ -14,8 +14,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"lanebook/internal/atomicfile"
 )
 
@@ -34,20 +32,11 @@ if not importlib.util.find_spec("papermill"): sys.exit(1)
 own = sysconfig.get_path("purelib")
 sys.stdout.buffer.write(os.fsencode(own if os.access(own, os.W_OK) or not site.ENABLE_USER_SITE else site.getusersitepackages()))`
 
-const papermillUsage = `Usage:
-  lanebook setup-papermill         teach papermill to set a notebook's parameters
-      --python PROGRAM             in this Python, not that of the papermill on the PATH
-      --uninstall                  undo that
-`
-
 func (c console) setupPapermill(args []string) error {
 	flags := newFlags("setup-papermill")
 	python := flags.String("python", "", "")
 	uninstall := flags.Bool("uninstall", false, "")
-	if _, err := parse(flags, args, ""); errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprint(c.stdout, papermillUsage)
-		return nil
-	} else if err != nil {
+	if _, err := parse(flags, args, ""); err != nil {
 		return err
 	}
 	site, err := papermillSite(*python)
@@ -97,7 +86,7 @@ func (c console) removeTranslator(site string) error {
 func papermillSite(python string) (string, error) {
 	candidates := []string{python}
 	if python == "" {
-		candidates = pythons()
+		candidates = append(pythons("papermill"), "python3", "python")
 	} else if _, err := exec.LookPath(python); err != nil {
 		return "", err
 	}
@@ -109,9 +98,9 @@ func papermillSite(python string) (string, error) {
 	return "", fmt.Errorf("%s has no papermill: install that first, or name its Python with --python", cmp.Or(python, "the Python on the PATH"))
 }
 
-// pythons returns the programs that may run papermill, the likeliest first.
-func pythons() (all []string) {
-	if script, err := exec.LookPath("papermill"); err == nil {
+// pythons returns the programs that may run a command that is written in Python, the likeliest first.
+func pythons(command string) (all []string) {
+	if script, err := exec.LookPath(command); err == nil {
 		text, _ := os.ReadFile(script) // without it there are the other candidates
 		line, _, _ := bytes.Cut(text, []byte("\n"))
 		if rest, ok := strings.CutPrefix(string(line), "#!"); ok && strings.Contains(filepath.Base(rest), "python") {
@@ -123,5 +112,5 @@ func pythons() (all []string) {
 			all = append(all, filepath.Join(dir, "python"), filepath.Join(dir, "..", "python")) // the second is conda's, on Windows
 		}
 	}
-	return append(all, "python3", "python")
+	return all
 }

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"errors"
 	"io"
 	"io/fs"
 	"slices"
@@ -85,7 +86,7 @@ func readTar(data []byte) (map[string][]byte, error) {
 	files, r := make(map[string][]byte), tar.NewReader(z)
 	for {
 		header, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return files, nil
 		} else if err != nil {
 			return nil, err
