@@ -77,8 +77,17 @@ type launchWriter struct {
 }
 
 func (w *launchWriter) launch() string {
-	var head string
-	switch w.items, w.size = 4096, 1<<(4+w.IntN(5)); w.IntN(8) {
+	var head, tail string
+	device := w.of("sim.H100()", "sim.H100()", "sim.T4()", "sim.CPU()", fmt.Sprintf(
+		"func() sim.Device { d := sim.T4(); d.SubGroupSize, d.SectorSize, d.LocalMemBanks, d.BankWidth = %d, %d, %d, %d; return d }()",
+		8<<w.IntN(3), 1<<w.IntN(9), 1<<w.IntN(6), 1<<w.IntN(5)))
+	switch w.items, w.size = 4096, 1<<(4+w.IntN(5)); w.IntN(10) {
+	case 8:
+		w.items, device = 300, w.of(device, "sim.Arria10()")
+		head, tail = "q.SingleTask(func() { for i := range n { l, g := i%7, i/100", "}"
+	case 9:
+		w.items, w.size, w.grouped = 512, 1, true
+		head = "q.NDRange(sim.Range{n}, sim.Range{size}, func(it sim.NDItem) { i, l, g := it.GlobalID(0), it.LocalID(0), it.GroupID(0)"
 	case 0:
 		w.items = 4000 + w.IntN(97)
 		head = "q.ParallelFor(sim.Range{n}, func(it sim.Item) { i := it.ID(0); l, g := i%7, i/100"
@@ -107,7 +116,7 @@ func (w *launchWriter) launch() string {
 	}
 	return fmt.Sprintf(`type pair struct { a int8; b float64 }
 const size = %d
-n, q := %d, sim.NewQueue(sim.%s())
+n, q := %d, sim.NewQueue(%s)
 in, out, fresh, sums := sim.Malloc%s[int32](q, n), sim.MallocShared[int32](q, n), sim.MallocDevice[int32](q, n), sim.MallocShared[int32](q, 40)
 floats, mixed, other := sim.MallocShared[float32](q, 4*n), sim.MallocShared[pair](q, n), sim.MallocShared[int32](q, n)
 q.ParallelFor(sim.Range{n}, func(it sim.Item) {
@@ -121,10 +130,10 @@ e := %s
 	own, x, y, acc := %s, i, l, int32(g)
 	var p [4]int32
 %s	out[own] += acc + int32(x+y) + p[1]
-}%s)
+%s}%s)
 profile, err := json.Marshal(e.Profile())
 fmt.Println(string(profile), err)`,
-		w.size, w.items, w.of("H100", "H100", "H100", "T4", "CPU"), w.of("Shared", "Device", "Host"), head, w.own, body, w.of("", "", ", sim.Restrict()"))
+		w.size, w.items, device, w.of("Shared", "Device", "Host"), head, w.own, body, tail, w.of("", "", ", sim.Restrict()"))
 }
 
 // number returns an expression of type int.
@@ -175,6 +184,8 @@ func (w *launchWriter) statements(depth, n int, together bool) (text string) {
 func (w *launchWriter) statement(depth int, together bool) string {
 	own, barrier := w.mostly("own", w.of(w.index("n"), "own/2", "(own+size)%n", "(own^1)%n")), w.mostly("it.Barrier()", "")
 	switch kind := w.IntN(20); {
+	case kind < 3 && w.IntN(4) == 0:
+		return "x, y = y, x"
 	case kind < 3:
 		return w.of("x", "y") + w.of(" = ", " += ") + w.number(2)
 	case kind < 6:
@@ -197,6 +208,9 @@ func (w *launchWriter) statement(depth int, together bool) string {
 			"sim.AtomicAdd(&hits["+w.index("size")+"], 1)\n"+barrier+"\nacc += hits[l]\nit.Barrier()",
 			"acc += sim."+w.of("Reduce", "InclusiveScan")+"(it."+w.of("Group", "SubGroup")+"(), acc, sim.Plus)",
 		)
+	case kind == 19 && together: // sub-groups go round different numbers of times
+		return "for k := range it.SubGroup().ID() % 3 {\nx, y = y+k, x\nacc += sim.InclusiveScan(it.SubGroup(), int32(x), sim.Plus)\n" +
+			w.statements(0, 1, false) + "}"
 	case depth == 0:
 		return "y++"
 	case kind < 17:

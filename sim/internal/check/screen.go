@@ -129,9 +129,22 @@ func (s *Screen) ledger(o *engine.Object) *ledger {
 func (s *Screen) Access(_ *engine.Group, a *engine.Access) {
 	if !s.access(a) {
 		s.machine.Abandon()
+		s.confess(a)
 	}
 	if len(s.claims)+len(s.stretches) > mostClaims {
 		s.Flush()
+	}
+}
+
+// confess claims all that a doubtful access may have written to global memory, for [Trial.Undo].
+func (s *Screen) confess(a *engine.Access) {
+	for lane := range a.Lanes.All {
+		p := a.Pointer(lane)
+		if at := s.trial.stakes[p.Object()]; at != nil && a.Instr.Op.Writes() {
+			for grain := p.Offset() >> at.Shift; grain<<at.Shift < p.Offset()+a.Width; grain++ {
+				s.claims = append(s.claims, claim{object: int32(p.Object()), use: memory.Write, index: grain >> 6, grains: 1 << (grain & 63)})
+			}
+		}
 	}
 }
 

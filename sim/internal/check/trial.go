@@ -104,17 +104,13 @@ func (s *stake) defined(index int64) uint64 {
 func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	harmless := true // all are recorded even if not, for Undo
 	for _, c := range stretches {
 		s := t.stakes[c.object]
-		if !s.whole && s.Defined.Next(c.lo, c.hi, false) < c.hi {
-			return false
-		}
-		for lo := c.lo; s.rules != nil && lo < c.hi; {
+		harmless = harmless && (s.whole || s.Defined.Next(c.lo, c.hi, false) == c.hi)
+		for lo := c.lo; harmless && s.rules != nil && lo < c.hi; {
 			grains, end := memory.WordMask(lo, c.hi)
-			if !s.allows(c.use, lo/64, grains&^s.grains[c.use].Word(lo/64)) {
-				return false
-			}
-			lo = end
+			harmless, lo = s.allows(c.use, lo/64, grains&^s.grains[c.use].Word(lo/64)), end
 		}
 		s.grains[c.use].Put(c.lo, c.hi, true)
 	}
@@ -134,11 +130,9 @@ func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 		default:
 			doubtful = before | s.shared.Word(c.index) | s.grains[memory.Read].Word(c.index)&^c.own
 		}
-		if doubtful&c.grains != 0 || s.rules != nil && !s.allows(c.use, c.index, c.grains&^before) {
-			return false
-		}
+		harmless = harmless && doubtful&c.grains == 0 && (s.rules == nil || s.allows(c.use, c.index, c.grains&^before))
 	}
-	return true
+	return harmless
 }
 
 func (s *stake) allows(use memory.Use, index int64, grains uint64) bool {
@@ -160,6 +154,22 @@ func (t *Trial) Commit() {
 		if !s.whole {
 			for lo, hi := range s.grains[memory.Write].Runs(0, s.Bytes>>s.Shift) {
 				s.Defined.Put(lo, hi, true)
+			}
+		}
+	}
+}
+
+// Undo has j put back what the launch has written. Every machine must have stopped, and its screen be flushed.
+func (t *Trial) Undo(j *engine.Journal) {
+	for i, s := range t.stakes {
+		if s == nil {
+			continue
+		}
+		for _, use := range []memory.Use{memory.Write, memory.AtomicWrite} {
+			for lo, hi := range s.grains[use].Runs(0, s.Bytes>>s.Shift) {
+				// The last grain may be only the first of its scalar, which lies within one element and one 8-byte word.
+				end := hi << s.Shift
+				j.Undo(i, lo<<s.Shift, min((end+7)&^7, (end+s.Size-1)/s.Size*s.Size))
 			}
 		}
 	}

@@ -79,14 +79,21 @@ func (j *Journal) save(o *Object, lo, hi int64) {
 	}
 }
 
-// Close ends the journal, when no machine is running. If undo is set, it first puts back what memory held.
-func (j *Journal) Close(undo bool) {
-	for i, pages := range j.pages {
+// Undo puts back the bytes of an object from lo up to hi, when no machine is running.
+// The rest of their pages is left alone, since another goroutine of the host may have stored there.
+func (j *Journal) Undo(object int, lo, hi int64) {
+	for n := lo / pageBytes; n*pageBytes < hi; n++ {
+		if old, from := j.pages[object][n].old.Load(), max(0, lo-n*pageBytes); old != nil {
+			copy(j.objects[object].memory(n)[from:], old[from:min(pageBytes, hi-n*pageBytes)])
+		}
+	}
+}
+
+// Close ends the journal.
+func (j *Journal) Close() {
+	for _, pages := range j.pages {
 		for n := range pages {
 			if old := pages[n].old.Load(); old != nil {
-				if undo {
-					copy(j.objects[i].memory(int64(n)), old[:])
-				}
 				j.pool.pages.Put(old)
 			}
 		}

@@ -47,7 +47,12 @@ func (l *launch) try() (passed bool) {
 		return false
 	}
 	journal := engine.NewJournal(m, &l.rt.journals)
-	defer func() { journal.Close(!passed) }()
+	defer func() {
+		if !passed {
+			trial.Undo(journal)
+		}
+		journal.Close()
+	}()
 	screen := func(m *engine.Machine) *check.Screen {
 		s := trial.NewScreen(m)
 		m.Try(journal)
@@ -96,7 +101,8 @@ func runScreened(ctx context.Context, m *engine.Machine, s *check.Screen, pulse 
 		s.Flush()
 		pulse(ended, total)
 	}
-	return m.Run(ctx) == engine.Done && s.Flush()
+	status := m.Run(ctx)
+	return s.Flush() && status == engine.Done
 }
 
 // runTogether runs a trial on n machines, and reports whether all of them got to their end without doubt.
