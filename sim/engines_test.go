@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"testing"
 
 	"lanebook/interp"
@@ -53,7 +54,7 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		if m := diagnosticHead.FindStringSubmatch(output); m != nil {
 			code = m[1]
 		}
-		if verdicts[code]++; code == "compile" || code == "kernel-language" || code == "panic" {
+		if verdicts[code]++; code == "compile" || code == "kernel-language" || code == "panic" || code == "unsupported" {
 			t.Fatalf("%s\n%.1000s", launches[i], output)
 		}
 	}
@@ -64,7 +65,7 @@ func TestShortCutsChangeNothing(t *testing.T) {
 }
 
 // dump shows memory, and then through a second launch how much of it is defined.
-const dump = `fmt.Println(out, sums, floats, mixed)
+const dump = `fmt.Println(sim.ToHost(q, out), sim.ToHost(q, sums), sim.ToHost(q, floats), sim.ToHost(q, mixed))
 fmt.Println(len(sim.Record(func() { q.ParallelFor(sim.Range{n}, func(it sim.Item) { out[it.ID(0)] = fresh[it.ID(0)] }).Wait() }).Diagnostics))`
 
 // A launchWriter writes a cell with one launch. Most of its accesses are sound by construction.
@@ -114,7 +115,7 @@ func (w *launchWriter) launch() string {
 	if w.fresh {
 		body += "fresh[own] = acc\n"
 	}
-	return fmt.Sprintf(`type pair struct { a int8; b float64 }
+	cell := fmt.Sprintf(`type pair struct { a int8; b float64 }
 const size = %d
 n, q := %d, sim.NewQueue(%s)
 in, out, fresh, sums := sim.Malloc%s[int32](q, n), sim.MallocShared[int32](q, n), sim.MallocDevice[int32](q, n), sim.MallocShared[int32](q, 40)
@@ -134,6 +135,10 @@ e := %s
 profile, err := json.Marshal(e.Profile())
 fmt.Println(string(profile), err)`,
 		w.size, w.items, device, w.of("Shared", "Device", "Host"), head, w.own, body, tail, w.of("", "", ", sim.Restrict()"))
+	if device == "sim.Arria10()" { // which has no other kind
+		return strings.NewReplacer("MallocShared", "MallocDevice", "MallocHost", "MallocDevice").Replace(cell)
+	}
+	return cell
 }
 
 // number returns an expression of type int.

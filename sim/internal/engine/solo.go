@@ -111,6 +111,7 @@ func (g *Group) runSolo(s *solo) {
 	for _, o := range m.tracers {
 		o.Enter(g, s.step.block, m.all)
 	}
+	m.ticks += 8 + len(s.acts) // or groups that take no edge would have no pulse
 	var last *exit
 	for g.perform(s.acts) && len(s.exits) > 0 {
 		e := &s.exits[0]
