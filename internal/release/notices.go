@@ -13,6 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"lanebook/internal/version"
 )
@@ -32,6 +35,9 @@ used under the FreeType License. All rights reserved.
 func noticeFile(notices []notice) file {
 	text, rule := []byte(preface), strings.Repeat("=", 80)
 	for _, n := range notices {
+		if !utf8.Valid(n.text) {
+			n.text, _ = charmap.ISO8859_1.NewDecoder().Bytes(n.text) // every byte has a meaning there
+		}
 		text = fmt.Appendf(text, "\n%s\n%s\n%[1]s\n\n%[3]s\n", rule, n.title, bytes.TrimRight(n.text, "\r\n"))
 	}
 	return file{name: "THIRD-PARTY-NOTICES.txt", data: text}

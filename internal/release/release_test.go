@@ -77,6 +77,12 @@ func TestModuleWithoutALicenceIsRefused(t *testing.T) {
 	}
 }
 
+func TestNoticesAreUTF8(t *testing.T) {
+	if text := string(noticeFile([]notice{{"old", []byte("\xa9 1")}, {"new", []byte("© 2")}}).data); !strings.Contains(text, "\n© 1") || !strings.Contains(text, "\n© 2") {
+		t.Errorf("got %q", text)
+	}
+}
+
 func TestChangedEChartsIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	var b bytes.Buffer
