@@ -40,9 +40,6 @@ func New[L any](groups, size int, replay func(*L)) *Crew[L] {
 	return c
 }
 
-// Ended returns the number of groups in the batches that have ended.
-func (c *Crew[L]) Ended() int { return int(c.ended.Load()) }
-
 // Stop hands out no more groups, and lets no worker wait any longer. What has been replayed is then of no use.
 func (c *Crew[L]) Stop() {
 	c.mu.Lock()
@@ -59,6 +56,7 @@ type Worker[L any] struct {
 
 	batch           *batch[L]
 	first, next, hi int // its groups
+	counted         int // the first of them that is not in Crew.ended
 	began           time.Time
 }
 
@@ -87,7 +85,7 @@ func (w *Worker[L]) More() bool {
 	if w.batch != nil {
 		done := w.hi - w.first
 		n = min(2*done, int(time.Duration(done)*batchTime/max(time.Since(w.began), 1)))
-		c.ended.Add(int64(done))
+		c.ended.Add(int64(w.hi - w.counted))
 		w.batch.closed = true
 		w.deliver()
 		w.batch = nil
@@ -97,7 +95,7 @@ func (w *Worker[L]) More() bool {
 	}
 	n = max(1, min(n, (c.groups-c.next)/(2*c.size)))
 	w.batch, w.first, w.next, w.hi, w.began = new(batch[L]), c.next, c.next, c.next+n, time.Now()
-	c.next, c.batches = w.hi, append(c.batches, w.batch)
+	w.counted, c.next, c.batches = w.first, w.hi, append(c.batches, w.batch)
 	return true
 }
 
@@ -105,6 +103,13 @@ func (w *Worker[L]) More() bool {
 func (w *Worker[L]) Next() (index int, weight int64) {
 	w.next++
 	return w.next - 1, 1
+}
+
+// Ended returns how many groups the crew has ended, as far as its workers have said. One of w's must be under way.
+func (w *Worker[L]) Ended() int {
+	more := w.next - 1 - w.counted
+	w.counted += more
+	return int(w.crew.ended.Add(int64(more)))
 }
 
 // Deliver hands over the log of a batch that is under way, so that it does not grow without bound.

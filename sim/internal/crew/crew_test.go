@@ -27,6 +27,7 @@ func (h *hand) runGroup() {
 	index, _ := h.Next()
 	if *h.log = append(*h.log, index); index%3 == 0 {
 		h.Deliver()
+		h.Ended()
 	}
 }
 
@@ -47,8 +48,8 @@ func wantAll(t *testing.T, c *Crew[log], replayed log) {
 	for i := range want {
 		want[i] = i
 	}
-	if !slices.Equal(replayed, want) || c.Ended() != c.groups {
-		t.Errorf("of %d groups on %d workers, %d ended and these were replayed: %v", c.groups, c.size, c.Ended(), replayed)
+	if !slices.Equal(replayed, want) || int(c.ended.Load()) != c.groups {
+		t.Errorf("of %d groups on %d workers, %d ended and these were replayed: %v", c.groups, c.size, c.ended.Load(), replayed)
 	}
 }
 
@@ -104,5 +105,14 @@ func TestStopEndsAWait(t *testing.T) {
 	<-otherEnded
 	if first.runGroup(); first.More() || c.next == c.groups {
 		t.Error("groups were handed out after Stop")
+	}
+}
+
+func TestEndedCountsWithinABatch(t *testing.T) {
+	c, _ := newCrew(1000, 1)
+	for h := newHand(c, func() {}); h.More(); {
+		if index, _ := h.Next(); h.Ended() != index {
+			t.Fatalf("while group %d runs, %d have ended", index, h.Ended())
+		}
 	}
 }

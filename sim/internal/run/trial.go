@@ -112,6 +112,7 @@ func (l *launch) runTogether(ctx context.Context, n int, screen func(*engine.Mac
 	groups := l.kernel.Shape.Groups()
 	team := crew.New[cache.Log](groups, n, l.counter.Replay)
 	passed, joins, bugs := make([]bool, n), make([]func(), n), make([]error, n)
+	var reporting sync.Mutex
 	work := func(i int) {
 		defer func() {
 			if r := recover(); r != nil {
@@ -136,8 +137,9 @@ func (l *launch) runTogether(ctx context.Context, n int, screen func(*engine.Mac
 			join()
 		}
 		passed[i] = runScreened(ctx, m, s, func(int, int) {
-			if i == 0 {
-				report(team.Ended(), groups)
+			if ended := worker.Ended(); reporting.TryLock() { // any one machine may be the only one still running
+				report(ended, groups)
+				reporting.Unlock()
 			}
 			if counter.Logged() > mostLogged && s.Flush() {
 				worker.Deliver()
