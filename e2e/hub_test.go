@@ -44,7 +44,7 @@ c.Authenticator.allow_all = True
 c.JupyterHub.spawner_class = "simple"
 c.SimpleLocalProcessSpawner.home_dir_template = %q
 c.Spawner.http_timeout = c.Spawner.start_timeout = %d
-c.Spawner.environment = {"JUPYTER_RUNTIME_DIR": %q}
+c.Spawner.environment = {"JUPYTER_RUNTIME_DIR": %q, "PYTHONDONTWRITEBYTECODE": "1"}
 c.Spawner.args = ["--allow-root", "--LabApp.expose_app_in_browser=True",
     # These would reach for the network.
     "--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"]
