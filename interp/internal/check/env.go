@@ -15,6 +15,9 @@ import (
 // mark is in each name that the user did not write, and cannot.
 const mark = "·"
 
+// Spelled returns text as the user wrote it, without the marks of hidden names.
+func Spelled(text string) string { return strings.ReplaceAll(text, mark, "") }
+
 // Hidden reports whether a name is none of the user's.
 func Hidden(name string) bool { return strings.Contains(name, mark) }
 

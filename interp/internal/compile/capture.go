@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/ir"
+	"lanebook/interp/internal/check"
 )
 
 type copyKey struct {
@@ -29,7 +30,7 @@ func (c *compiler) global(g *ssa.Global) *ir.Var {
 	if p == nil {
 		c.refuse("the variable "+g.String(), "copy it to a variable of your own before the launch")
 	}
-	return c.capture(spelled(g.Name()), p, elem(g.Type()))
+	return c.capture(check.Spelled(g.Name()), p, elem(g.Type()))
 }
 
 // capture returns the copy of the host's variable at p.

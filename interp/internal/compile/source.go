@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"lanebook/interp/internal/check"
 )
 
 // A source is what the compiler needs of one function's syntax.
@@ -114,7 +116,7 @@ func (s *source) text(e ast.Expr) string {
 
 func exprText(e ast.Expr) string {
 	if id, ok := e.(*ast.Ident); ok {
-		return spelled(id.Name)
+		return check.Spelled(id.Name)
 	}
 	var b strings.Builder
 	if err := printer.Fprint(&b, token.NewFileSet(), e); err != nil {
@@ -124,11 +126,8 @@ func exprText(e ast.Expr) string {
 	if cut {
 		text += "…"
 	}
-	return spelled(text)
+	return check.Spelled(text)
 }
-
-// spelled returns text as the user wrote it, without the marks by which the checker hides names.
-func spelled(text string) string { return strings.ReplaceAll(text, "·", "") }
 
 // matchLoops finds the statement of each of fn's loops, which go/ssa does not record: the innermost
 // that spans the loop's instructions and is not that of a loop within it. stmts is in preorder.

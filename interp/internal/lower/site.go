@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/seam"
+	"lanebook/interp/internal/check"
 )
 
 // A source finds the syntax of a function by the positions that go/ssa gives to instructions.
@@ -99,7 +100,7 @@ func text(e ast.Expr) string {
 	if e == nil {
 		return ""
 	}
-	return strings.ReplaceAll(types.ExprString(e), "·", "")
+	return check.Spelled(types.ExprString(e))
 }
 
 func unqualified(name string) string { return name[strings.Index(name, ".")+1:] }
