@@ -13,9 +13,9 @@ import (
 // TestShortCutsChangeNothing runs generated launches, with and without faults, on the plain engine and then on the
 // quick one with 1, 2 and 8 threads. Memory, diagnostics and whole profiles, with their times, must be the same to the bit.
 func TestShortCutsChangeNothing(t *testing.T) {
-	n := *kernels
+	n, counts := *kernels, []int{1, 2, 8}
 	if testing.Short() {
-		n /= 6
+		n, counts = n/6, []int{8}
 	}
 	launches := make([]string, n)
 	for i := range launches {
@@ -36,7 +36,7 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		return outputs
 	}
 	want := run("plain", 1)
-	for _, threads := range []int{1, 2, 8} {
+	for _, threads := range counts {
 		for i, got := range run("", threads) {
 			if got != want[i] {
 				at := 0

@@ -56,6 +56,9 @@ type Tally struct {
 
 	Atomics int64 // operations of L2 on a sector
 	DRAM    int64 // sectors fetched or made dirty
+
+	// Sectors that a later group had fetched, though at a later step. Only a sample runs its groups in such an order.
+	Overtaken int64
 }
 
 // A Client is a work-group as the caches know it.

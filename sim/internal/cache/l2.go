@@ -27,6 +27,7 @@ type object struct {
 type stream struct {
 	sectors  int64
 	evicted  int64 // those of them that L2 had held before
+	distant  int64 // hits on what a group more than a wave before had left
 	lines    int64 // visits to a line, each for some of those sectors
 	opened   int64 // visits that did not follow one to the other line of the pair
 	distinct int64 // sectors that the launch used
@@ -138,7 +139,12 @@ func (m *Model) fetch(c *Client, t *Tally, o *object, l *line, n uint64, sectors
 		l.valid, l.fetched, level = l.valid|missed, c.wave, DRAM
 	} else {
 		if l.fetched == c.wave && l.step >= c.step {
-			level = DRAM
+			if level = DRAM; l.group > c.group && l.step > c.step {
+				t.Overtaken += c.Weight * count(sectors)
+			}
+		}
+		if m.row == 0 && int(c.group)-int(l.group) > m.resident {
+			o.reads.distant += first
 		}
 		if m.row > 0 && int(c.group)-int(l.group) > m.row/2 {
 			o.fromRow += first

@@ -91,7 +91,9 @@ func (s *stream) estimate(capacity, reused int64) Traffic {
 	}
 	again := max(s.sectors-once, 0)
 	unseen := max(again-s.evicted, 0) // what the sample saw L2 lose is lost in the whole launch too
-	t := s.traffic().resized(once + again - scale(unseen, min(capacity, reused), reused))
+	held := min(capacity, reused)
+	pushedOut := scale(s.distant, reused-held, reused) // by the groups between, which did not run
+	t := s.traffic().resized(once + again - scale(unseen, held, reused) + pushedOut)
 	if t.Distinct = min(t.Distinct, once); s.byGroup > s.span() {
 		t.Distinct = once
 	}

@@ -73,11 +73,11 @@ func TestAgainstOracle(t *testing.T) {
 func screened(t *testing.T, steps []step, shape ir.Shape) bool {
 	var screen *check.Screen
 	var machine *engine.Machine
-	launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
+	fault := launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
 		machine, screen = m, check.NewTrial(m, w, false).NewScreen(m)
 		return screen
 	})
-	return machine.Run(t.Context()) == engine.Done && screen.Flush()
+	return fault == nil && machine.Run(t.Context()) == engine.Done && screen.Flush()
 }
 
 // A step is one instruction, and the work-items that execute it.

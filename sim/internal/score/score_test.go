@@ -56,6 +56,8 @@ func TestSampledAgreesWithWholeWhereItIsHard(t *testing.T) {
 		{"the first and last groups are the cheapest", "escape 1024 up to 64 on NVIDIA T"},
 		{"the dear groups come at regular steps", "periodic 1048576 every 4 on NVIDIA T"},
 		{"each group works longer than the last", "prefix 262144 by 2048 on NVIDIA T"},
+		{"a scout fetches what earlier groups would have", "prefix 262144 by 2048 on NVIDIA H100"},
+		{"the groups that do not run push a table out of L2", "chase 524288 through 1048576 for 16 on NVIDIA T"},
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			t.Parallel()

@@ -167,8 +167,15 @@ func (m *model) access(op *emit.Op, t *step) {
 // that it did see, which within one wave may all have waited just as long.
 func (m *model) waitsForDRAM(t *cache.Tally) float64 {
 	near, far := float64(t.Waits[cache.L2]), float64(t.Waits[cache.DRAM])
-	misses := min(mul(near+far, ratio(t.DRAM, t.ReadSectors)), far)
-	hits := mul(misses, ratio(max(m.Caches.SeenMissed-m.Caches.Missed, 0), m.Caches.SeenMissed))
+	missed, seenMissed := t.DRAM, m.Caches.SeenMissed
+	if m.profile.Sampled { // a scout only hides the miss of a group that would have come first
+		missed += t.Overtaken
+		for site := range m.Traffic.All {
+			seenMissed += site.Overtaken
+		}
+	}
+	misses := min(mul(near+far, ratio(missed, t.ReadSectors)), far)
+	hits := mul(misses, ratio(max(seenMissed-m.Caches.Missed, 0), seenMissed))
 	arrived := 1 - ratio(min(mul(m.profile.Occupancy.GroupsPerUnit, m.Device.ComputeUnits), float64(m.profile.Groups)), m.profile.Groups)
 	if seen := near + far - misses; seen >= 1 {
 		arrived = max(arrived, ratio(near, seen))
