@@ -74,6 +74,9 @@ func TestHelpAndVersion(t *testing.T) {
 		u.lanebook("help", command).want(0, own)
 	}
 	u.lanebook("help", "launch").refused(`unknown command "launch"`)
+	u.lanebook("n.ipynb").refused("put run before it")
+	u.lanebook("run", "-json", "n.ipynb").refused("-json needs two dashes: --json")
+	u.lanebook("install", "-prefix=p").refused("-prefix needs two dashes")
 	u.lanebook("--prefix", "p", "install").refused("a command comes first")
 	for _, flag := range []string{"--version", "-V", "version"} {
 		u.lanebook(flag).want(0, "lanebook "+version.Lanebook+"\n")

@@ -153,7 +153,24 @@ func unknownCommand(word string) error {
 	if strings.HasPrefix(word, "-") {
 		return badCall("unknown option %s: a command comes first", word)
 	}
+	if ext := extension(word); ext == ".go" || ext == ".ipynb" {
+		return badCall("%s is no command: to run it, put run before it", word)
+	}
 	return badCall("unknown command %q: the commands are run, install, doctor, setup-papermill and kernel", word)
+}
+
+// oneDash refuses a long option in the style of Go's own tools, since pflag would read -json as -j son.
+func oneDash(flags *pflag.FlagSet, args []string) error {
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		word, _, _ := strings.Cut(arg, "=")
+		if name, ok := strings.CutPrefix(word, "-"); ok && flags.Lookup(name) != nil {
+			return badCall("%s needs two dashes: -%[1]s", word)
+		}
+	}
+	return nil
 }
 
 func badCall(format string, args ...any) error {
@@ -169,6 +186,9 @@ func newFlags(command string) *pflag.FlagSet {
 // parse reads flags, which may come before or after a command's one operand, and returns that.
 // want says what it is, or is "" if the command has none. In brackets, it may be left out.
 func parse(flags *pflag.FlagSet, args []string, want string) (operand string, err error) {
+	if err := oneDash(flags, args); err != nil {
+		return "", err
+	}
 	if err := flags.Parse(args); err != nil {
 		return "", badCall("%w", err)
 	}

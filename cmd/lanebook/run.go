@@ -51,6 +51,9 @@ func (o *runOptions) parse(flags *pflag.FlagSet, args []string) (paths []string,
 	own.DurationVar(&o.timeout, "timeout", 0, "")
 	own.BoolVar(&o.child, "child", false, "")
 	flags.AddFlagSet(own)
+	if err := oneDash(flags, args); err != nil {
+		return nil, err
+	}
 	err = flags.ParseAll(args, func(f *pflag.Flag, value string) error {
 		if value == "" { // most often a shell variable that was never set
 			return fmt.Errorf("--%s has an empty value", f.Name)
