@@ -205,7 +205,13 @@ func (d *cellDraft) reserved(def *Def, cell string) *diag.Diagnostic {
 	if at, locked := d.Env.locks[cmp.Or(def.recv, def.Name)]; locked && at.File != cell {
 		return refuse("it is locked").Note(at, "it is defined here")
 	}
+	if d.harmless(def) {
+		return nil
+	}
 	if types.Universe.Lookup(def.Name) != nil {
+		if def.Name == "min" || def.Name == "max" {
+			return refuse("tests rely on Go's own").Help("use the built-in %s, which takes any ordered type, or choose another name", def.Name)
+		}
 		return refuse("tests rely on Go's own")
 	}
 	standard := d.Env.implicit[def.Name]
@@ -214,6 +220,31 @@ func (d *cellDraft) reserved(def *Def, cell string) *diag.Diagnostic {
 		return refuse("tests rely on package " + path.Base(standard))
 	}
 	return nil
+}
+
+// harmless reports whether def cannot pass for the built-in function or the package whose name it takes,
+// so that a test which meant that one would not compile. It is false for the names that nearly every test needs.
+func (d *cellDraft) harmless(def *Def) bool {
+	if slices.Contains([]string{"append", "len", "make", "panic", "fmt", "grade", "sim"}, def.Name) {
+		return false
+	}
+	universal := types.Universe.Lookup(def.Name)
+	_, builtin := universal.(*types.Builtin)
+	var t types.Type
+	if def.Var != nil {
+		t = def.Var.Type
+	} else if decl, ok := def.decl.(*ast.GenDecl); ok && decl.Tok == token.CONST {
+		return builtin // its type may have methods, now or later
+	}
+	switch t := t.(type) {
+	case *types.Basic, *types.Slice, *types.Array, *types.Map:
+		return universal == nil || builtin
+	case *types.Signature:
+		return universal == nil
+	case *types.Named: // no method of a Duration has the name of a member of its package
+		return def.Name == "time" && t.Obj().Pkg() == d.packages["time"] && t.Obj().Name() == "Duration"
+	}
+	return def.IsFunc() && universal == nil
 }
 
 // pin has def keep the variables that it sees now, even if a later cell declares their names again.
