@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/prefetch"
 )
 
 // LineSectors is the number of sectors in a cache line.
@@ -96,7 +97,6 @@ type Model struct {
 
 	replayed Client  // see Replay
 	lines    []*line // of the access being served
-	fetched  uint32  // only makes the host load them
 }
 
 // New returns the empty caches of d, for a launch of groups that each take localBytes, of which a unit holds perUnit.
@@ -153,6 +153,9 @@ type Access struct {
 	Pieces []Piece
 }
 
+// nearLines is how far apart the lines of an access may be for the host to have them at hand.
+const nearLines = 256
+
 // Serve carries out an access.
 func (m *Model) Serve(c *Client, a *Access) {
 	if a.Begins {
@@ -163,14 +166,19 @@ func (m *Model) Serve(c *Client, a *Access) {
 		return
 	}
 	t, o, worst := a.Tally, m.object(a.Object), L1
-	// Finding the lines first lets the host's processor wait for all of them at once.
 	lines := slices.Grow(m.lines[:0], len(a.Pieces))[:len(a.Pieces)]
 	for i := range lines {
 		lines[i] = o.line(a.First + a.Pieces[i].Line)
-		m.fetched += lines[i].born
 	}
 	m.lines = lines
+	asked := len(lines) // the first line that the host has yet to be asked for, if they are far apart
+	if int64(a.Pieces[len(lines)-1].Line-a.Pieces[0].Line) > nearLines {
+		asked = 0
+	}
 	for i := 0; i < len(lines); i++ {
+		for ; asked < min(len(lines), i+prefetch.Ahead); asked++ {
+			o.prefetch(a.First + a.Pieces[asked].Line)
+		}
 		p, l := &a.Pieces[i], lines[i]
 		if a.Op == Load && l.group == 0 && !m.Plain {
 			served, requests := m.loadNew(c, t, o, a.First, a.Pieces[i:], lines[i:])
@@ -219,10 +227,6 @@ const chainBuckets = 4093
 // update carries out atomic operations, which L2 does: each of its slices one sector at a time,
 // and lanes that share an address in turn.
 func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece, float bool) Level {
-	d := m.device
-	if m.slices == nil {
-		m.slices, m.chains = make([]int64, d.L2Slices), make([]int64, chainBuckets)
-	}
 	level := L2
 	switch {
 	case m.Plain || !m.repeats(c, l, p.Sectors):
@@ -231,24 +235,38 @@ func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Pie
 	case l.fetched == c.wave:
 		level = DRAM
 	}
-	t.WrittenSectors += c.Weight * count(p.Sectors)
-	t.Packets += c.Weight * count(p.Sectors)
-	depths := p.Depth[:]
+	sectors := c.Weight * count(p.Sectors)
+	t.WrittenSectors += sectors
+	t.Packets += sectors
 	if !float && m.wholeLines {
-		depths = []uint8{p.Depth[0] + p.Depth[1] + p.Depth[2] + p.Depth[3]}
+		m.queue(t, o, n*LineSectors, c.Weight*int64(p.Depth[0]+p.Depth[1]+p.Depth[2]+p.Depth[3]))
+		return level
 	}
-	for s, depth := range depths {
+	for s, depth := range p.Depth {
 		turns, sector := c.Weight*int64(depth), n*LineSectors+uint64(s)
-		t.Atomics += turns
-		if at := sector * uint64(d.SectorSize); at-o.stripe >= uint64(d.L2Interleave) || o.slice == nil {
-			stripe := at / uint64(d.L2Interleave)
-			o.stripe, o.slice = stripe*uint64(d.L2Interleave), &m.slices[(stripe+o.index*31)%uint64(len(m.slices))]
-		}
-		if *o.slice += turns; float {
+		if m.queue(t, o, sector, turns); float {
 			m.chains[(sector+o.index*1021)%chainBuckets] += turns
 		}
 	}
 	return level
+}
+
+// queue gives atomic operations to the slice of L2 that serves a sector.
+func (m *Model) queue(t *Tally, o *object, sector uint64, turns int64) {
+	if at := sector * uint64(m.device.SectorSize); at-o.stripe >= o.stripeBytes {
+		m.findSlice(o, at)
+	}
+	t.Atomics += turns
+	*o.slice += turns
+}
+
+func (m *Model) findSlice(o *object, at uint64) {
+	if m.slices == nil {
+		m.slices, m.chains = make([]int64, m.device.L2Slices), make([]int64, chainBuckets)
+	}
+	o.stripeBytes = uint64(m.device.L2Interleave)
+	stripe := at / o.stripeBytes
+	o.stripe, o.slice = stripe*o.stripeBytes, &m.slices[(stripe+o.index*31)%uint64(len(m.slices))]
 }
 
 func count(sectors uint8) int64 { return int64(bits.OnesCount8(sectors)) }

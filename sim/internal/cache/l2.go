@@ -1,6 +1,11 @@
 package cache
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+
+	"lanebook/sim/internal/prefetch"
+)
 
 const (
 	pageLines = 128
@@ -19,8 +24,8 @@ type object struct {
 	partial        int64 // dirty sectors whose other bytes must be fetched before they can be written back
 	fromRow, fresh int64 // sectors that a group was first in its row to read, and that a row above had or had not
 
-	stripe uint64 // the address of the last stretch that had an atomic operation,
-	slice  *int64 // and the count of the slice that serves it
+	stripe, stripeBytes uint64 // the last stretch that had an atomic operation,
+	slice               *int64 // and the count of the slice that serves it
 }
 
 // A stream counts one direction of an object's traffic with DRAM.
@@ -71,6 +76,12 @@ func (o *object) addPage(i int) {
 		o.pages = slices.Grow(o.pages, i+1-len(o.pages))[:i+1]
 	}
 	o.pages[i] = o.pool.page()
+}
+
+// prefetch asks the host for the state of line n and its partner, which span at most two of its own lines.
+func (o *object) prefetch(n uint64) {
+	pair := o.pages[n/pageLines][n%pageLines&^1:]
+	prefetch.Lines(unsafe.Pointer(&pair[0].born), unsafe.Pointer(&pair[1].parts[LineSectors-1]))
 }
 
 // partner returns the other line of line n's pair.

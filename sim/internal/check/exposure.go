@@ -38,6 +38,7 @@ func (e *exposure) has(object int) bool {
 type survey struct {
 	written, plain exposure      // to any write, and to loads and stores
 	atomic, narrow exposure      // to atomic operations, and to those of less than the device's scope
+	reached, again exposure      // to any access, and to a second by one work-item
 	beside         [][]*exposure // by ID of a load: to writes, in each interval between barriers that it is in
 }
 
@@ -46,6 +47,9 @@ func newSurvey(m *engine.Machine) (s survey) {
 	for in := range m.Kernel.Instrs {
 		if in.Op.Writes() {
 			s.written.add(m, in)
+		}
+		if in.Op.IsAccess() {
+			s.count(m, in)
 		}
 		switch {
 		case in.Op == ir.Load, in.Op == ir.Store:
@@ -72,6 +76,22 @@ func newSurvey(m *engine.Machine) (s survey) {
 		})
 	}
 	return s
+}
+
+// count adds an access to reached, and to again if it may not be the only one there, or is no store.
+func (s *survey) count(m *engine.Machine, in *ir.Instr) {
+	var own exposure
+	own.add(m, in)
+	if s.again.objects == nil {
+		s.reached.objects, s.again.objects = make([]bool, len(m.Objects)), make([]bool, len(m.Objects))
+	}
+	s.again.anything = s.again.anything || own.anything
+	for i, reaches := range own.objects {
+		if reaches {
+			s.again.objects[i] = s.reached.objects[i] || in.Op != ir.Store || in.Block.Loop != nil
+			s.reached.objects[i] = true
+		}
+	}
 }
 
 // interval visits what can run after a work-group's barrier, or after the kernel's start if that is nil, and before the next.

@@ -9,10 +9,12 @@ package check
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"lanebook/internal/ir"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/prefetch"
 )
 
 // A Screen observes one machine of a [Trial]. It judges each work-group alone, and leaves the rest to the trial.
@@ -38,7 +40,8 @@ type ledger struct {
 	object  int32
 	shift   uint8
 	global  *stake  // nil for a local object
-	words   []int32 // indices in Screen.words; nil if it cannot be raced for
+	words   []int32 // indices in Screen.words; nil if it cannot be raced for, or once is set
+	once    bool    // each work-item makes at most one access, a store, so any second one to a grain is a race
 	claimed [memory.NumUses]memory.Set
 	stretch [memory.NumUses]stretch // the latest, which the trial has yet to hear
 }
@@ -116,10 +119,13 @@ func (s *Screen) ledger(o *engine.Object) *ledger {
 	} else {
 		l.shift, l.global = o.Allocation.Shift, s.trial.stakes[o.Index]
 	}
-	if l.global == nil || l.global.contested {
-		l.words = make([]int32, o.Size>>l.shift/64+1)
-	} else {
+	switch {
+	case l.global != nil && !l.global.contested:
 		s.streaming = append(s.streaming, l)
+	case l.global != nil && !s.trial.again.has(o.Index):
+		l.once = true
+	default:
+		l.words = make([]int32, o.Size>>l.shift/64+1)
 	}
 	s.ledgers[o.Index] = l
 	return l
@@ -179,16 +185,11 @@ func (s *Screen) access(a *engine.Access) bool {
 		return true
 	}
 	if a.Scattered() {
-		for lane := range a.Lanes.All {
-			if !s.touch(l, use, a.Pointer(lane).Offset()>>l.shift, s.lanes[lane:lane+1]) {
-				return false
-			}
-		}
-		return true
+		return s.scattered(l, use, a)
 	}
 	for _, span := range a.Spans() {
 		grain, lanes := engine.Pointer(a.Base+span.Offset).Offset()>>l.shift, s.lanes[span.Lane:][:span.Lanes]
-		if l.words == nil && !span.Same && (len(lanes) >= 64 || grain == l.stretch[use].hi) {
+		if l.words == nil && !l.once && !span.Same && (len(lanes) >= 64 || grain == l.stretch[use].hi) {
 			s.stretch(l, use, grain, grain+int64(len(lanes)))
 			continue
 		}
@@ -208,6 +209,34 @@ func (s *Screen) access(a *engine.Access) bool {
 	}
 	return true
 }
+
+// scattered is access for lanes that each use one grain, far from their neighbours'.
+func (s *Screen) scattered(l *ledger, use memory.Use, a *engine.Access) bool {
+	for _, r := range a.Lanes {
+		if l.once {
+			claims := s.claims
+			for _, offset := range a.Offsets[r.Lo:r.Hi] {
+				grain := engine.Pointer(a.Base+offset).Offset() >> (l.shift & 63)
+				claims = append(claims, claim{object: l.object, use: use, index: grain >> 6, grains: 1 << (grain & 63)})
+			}
+			s.claims = claims
+			continue
+		}
+		for lane := r.Lo; lane < r.Hi; lane++ {
+			if next := lane + prefetch.Ahead; next < r.Hi && len(l.words) > nearWords {
+				slot := unsafe.Pointer(&l.words[a.Pointer(next).Offset()>>l.shift>>6])
+				prefetch.Lines(slot, slot)
+			}
+			if !s.touch(l, use, a.Pointer(lane).Offset()>>l.shift, s.lanes[lane:lane+1]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// nearWords is how many words a ledger may have for the host to keep their places at hand.
+const nearWords = 1 << 12
 
 // stretch records a use of the grains from lo up to hi, in an object that cannot be raced for.
 func (s *Screen) stretch(l *ledger, use memory.Use, lo, hi int64) {
@@ -261,6 +290,10 @@ func (s *Screen) allDefined(l *ledger, lo, hi int64) bool {
 func (s *Screen) touch(l *ledger, use memory.Use, grain int64, lanes []owner) bool {
 	index, first := grain>>6, grain&63
 	grains := ^uint64(0) >> ((64 - len(lanes)) & 63) << first
+	if l.once {
+		s.claims = append(s.claims, claim{object: l.object, use: use, index: index, grains: grains})
+		return true
+	}
 	if l.words == nil {
 		if fresh := grains &^ l.claimed[use].AddWord(index, grains); fresh != 0 {
 			s.claims = append(s.claims, claim{object: l.object, use: use, index: index, grains: fresh})

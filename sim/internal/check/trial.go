@@ -10,6 +10,7 @@ import (
 	"lanebook/internal/ir"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/prefetch"
 )
 
 // A Trial is a run of a launch under [Screen]s. It changes none of the books until it is committed.
@@ -100,6 +101,9 @@ func (s *stake) defined(index int64) uint64 {
 	return s.Defined.Word(index)
 }
 
+// nearGrains is how many grains an object may have for the host to keep a bit for each at hand.
+const nearGrains = 1 << 21
+
 // hear records claims and stretches, and reports whether they are harmless.
 func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 	t.mu.Lock()
@@ -117,6 +121,10 @@ func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 	for i := range claims {
 		c := &claims[i]
 		s := t.stakes[c.object]
+		if s.Bytes>>(s.Shift&63) > nearGrains && i+prefetch.Ahead < len(claims) {
+			next := &claims[i+prefetch.Ahead]
+			t.stakes[next.object].grains[next.use].Prefetch(next.index)
+		}
 		before := s.grains[c.use].AddWord(c.index, c.grains)
 		var doubtful uint64
 		switch {

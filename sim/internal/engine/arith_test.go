@@ -38,7 +38,7 @@ func draw(r *rand.Rand, t ir.Type) uint64 {
 // newTestPlan returns the plan of no kernel, for groups of some size.
 func newTestPlan(size int) *plan {
 	m := New(&ir.Kernel{Shape: ir.Shape{Local: []int{size}}}, nil, 1, false)
-	return &plan{m: m, slot: []int{0, 1, 2}, anew: make([]bool, 3)}
+	return &plan{m: m, slot: []int{0, 1, 2}, zero: 3, anew: make([]bool, 3)}
 }
 
 func instruction(op ir.Op, from, to ir.Type) *ir.Instr {
@@ -63,12 +63,13 @@ func TestLoopsAgreeWithEval(t *testing.T) {
 			}
 			portable, in := loopFor(op, from, to, 0), instruction(op, from, to)
 			solo := func(d, x, y []uint64) {
-				g := &Group{Machine: new(Machine)}
-				a := newTestPlan(1).act(in, func(g *Group, _ Mask) { g.rows[0] = scalar(in, portable)(g.rows[1], g.rows[2]) })
+				program := append(newTestPlan(1).acts(in, nil), act{kind: actLeave})
 				for i := range d {
-					g.rows = []uint64{0, x[i], y[i]}
-					g.perform([]act{a})
-					d[i] = g.rows[0]
+					values := []uint64{0, x[i], y[i], 0}
+					if a, _, _ := perform(&program[0], &values[0], nil, 0); a.kind == actOp {
+						values[0] = scalar(in, portable)(x[i], y[i])
+					}
+					d[i] = values[0]
 				}
 			}
 			for name, f := range map[string]loop{"portable": portable, "vector": vectorLoop(op, from, to, 0, portable), "solo": solo} {

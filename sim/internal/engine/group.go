@@ -170,7 +170,7 @@ func (g *Group) run() (ended bool) {
 		}
 		for step, lanes, ok := g.next(); ok; step, lanes, ok = g.next() {
 			if s := m.plan.steps[step]; s.solo != nil {
-				g.runSolo(s.solo)
+				g.runSolo(s)
 			} else {
 				g.step(s, lanes)
 			}

@@ -22,7 +22,8 @@ type Pool struct{ pages sync.Pool }
 type Journal struct {
 	pool    *Pool
 	objects []*Object
-	pages   [][]saved // by object; nil for one that is not global
+	pages   [][]saved      // by object; nil for one that is not global
+	unsaved []atomic.Int64 // how many of those
 }
 
 type saved struct {
@@ -32,10 +33,11 @@ type saved struct {
 
 // NewJournal returns an empty journal for the launch that m is about to run.
 func NewJournal(m *Machine, pool *Pool) *Journal {
-	j := &Journal{pool: pool, objects: m.Objects, pages: make([][]saved, len(m.Objects))}
+	j := &Journal{pool: pool, objects: m.Objects, pages: make([][]saved, len(m.Objects)), unsaved: make([]atomic.Int64, len(m.Objects))}
 	for i, o := range m.Objects {
 		if o.Space == ir.Global {
-			j.pages[i] = make([]saved, o.Size/pageBytes+1)
+			j.pages[i] = make([]saved, (o.Size+pageBytes-1)/pageBytes)
+			j.unsaved[i].Store(int64(len(j.pages[i])))
 		}
 	}
 	return j
@@ -53,7 +55,9 @@ func (o *Object) memory(n int64) []byte {
 
 // before saves what an access is about to overwrite.
 func (j *Journal) before(a *Access) {
-	if o := a.Object; o != nil && (o.Space != ir.Global || (a.Hi-a.Lo)/pageBytes < int64(a.Lanes.Count())) {
+	if o := a.Object; o != nil && j.unsaved[o.Index].Load() == 0 {
+		return
+	} else if o != nil && (a.Hi-a.Lo)/pageBytes < int64(a.Lanes.Count()) {
 		j.save(o, a.Lo, a.Hi)
 		return
 	}
@@ -74,6 +78,7 @@ func (j *Journal) save(o *Object, lo, hi int64) {
 				}
 				copy(old[:], o.memory(n))
 				s.old.Store(old)
+				j.unsaved[o.Index].Add(-1)
 			})
 		}
 	}

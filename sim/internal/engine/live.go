@@ -3,6 +3,8 @@ package engine
 // This file finds where values are live. A register can take a new series only if no lane that waits elsewhere needs the old one.
 
 import (
+	"slices"
+
 	"lanebook/internal/ir"
 )
 
@@ -70,4 +72,42 @@ func (g *Group) survey() {
 	for _, word := range g.due {
 		g.others |= stepSet(word)
 	}
+}
+
+// heirs returns the values that can take the slot of the phi that they feed, since they are computed after its last use.
+// Going round the loop then moves nothing. A poll must see both values.
+func (p *plan) heirs() map[*ir.Instr]*ir.Instr {
+	k := p.m.Kernel
+	heirs := make(map[*ir.Instr]*ir.Instr)
+	if len(k.Loops) == 0 || p.m.plain && !p.m.solo {
+		return heirs
+	}
+	users, place := make([][]*ir.Instr, k.NumInstrs), make([]int, k.NumInstrs)
+	for _, b := range k.Blocks {
+		for i, in := range b.Instrs {
+			place[in.ID] = i
+			for _, arg := range in.Args {
+				if arg.Op == ir.Phi {
+					users[arg.ID] = append(users[arg.ID], in)
+				}
+			}
+		}
+	}
+	used := usedValues(k)
+	for _, l := range k.Loops {
+		head, latch := l.Header(), l.Latch()
+		if latch.Loop != l || len(polled(l, used)) > 0 {
+			continue
+		}
+		for _, phi := range head.Phis() {
+			next := phi.Args[slices.Index(head.Preds, latch)]
+			later := func(user *ir.Instr) bool {
+				return !l.Contains(user.Block) || user.Op == ir.Phi && user.Block == head || user.Block == latch && place[user.ID] > place[next.ID]
+			}
+			if next.Block == latch && next.Op.IsBinary() && heirs[next] == nil && used[phi.ID] && !slices.ContainsFunc(users[phi.ID], later) {
+				heirs[next] = phi
+			}
+		}
+	}
+	return heirs
 }

@@ -46,7 +46,14 @@ type plan struct {
 	temps  []int            // slots for moving phis that read each other
 	rounds map[*ir.Loop]int // the slot that counts iterations, in loops with a collective
 	polls  map[*ir.Loop]*poll
-	parts  map[*ir.Instr][]*ir.Instr // the Extracts of each instruction
+
+	// For solos.
+	program []act
+	zero    int       // a slot that is never written
+	readers []int     // by Instr.ID
+	latest  *ir.Instr // whose acts came last
+
+	parts map[*ir.Instr][]*ir.Instr // the Extracts of each instruction
 }
 
 func newPlan(m *Machine) *plan {
@@ -60,7 +67,7 @@ func newPlan(m *Machine) *plan {
 		p.entry[b.Index] = len(p.steps)
 		s := &step{block: b, first: true}
 		if p.steps = append(p.steps, s); m.solo {
-			s.solo = &solo{step: s}
+			s.solo = new(solo)
 		}
 		for _, in := range b.Instrs {
 			if in.Op.IsCollective() || (in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 1 {
@@ -81,6 +88,14 @@ func newPlan(m *Machine) *plan {
 	p.findPolls()
 	p.findLive(stepOf)
 	p.findAnew()
+	if m.solo {
+		p.zero, p.readers = p.newSlot(), make([]int, k.NumInstrs)
+		for in := range k.Instrs {
+			for _, arg := range in.Args {
+				p.readers[arg.ID]++
+			}
+		}
+	}
 	for in := range k.Instrs {
 		p.place(p.steps[stepOf[in.ID]], stepOf[in.ID], in)
 	}
@@ -113,8 +128,11 @@ func (p *plan) assignSlots(stepOf []int) {
 		}
 	}
 	var free []int
+	heirs := p.heirs()
 	assign := func(in *ir.Instr) {
 		switch {
+		case heirs[in] != nil:
+			p.slot[in.ID] = p.slot[heirs[in].ID]
 		case lastUse[in.ID] == nil:
 			p.slot[in.ID] = scratch
 		case kept[in.ID] || len(free) == 0:
@@ -173,7 +191,7 @@ func (p *plan) place(s *step, i int, in *ir.Instr) {
 	watches := p.watch(in)
 	s.ops = append(append(s.ops, f), watches...)
 	if s.solo != nil {
-		s.solo.acts = append(s.solo.acts, p.act(in, f))
+		s.solo.acts = p.fuse(s.solo.acts, in, p.acts(in, f))
 		for _, f := range watches {
 			s.solo.acts = append(s.solo.acts, act{op: f})
 		}
@@ -223,7 +241,7 @@ func (p *plan) edge(from, to *ir.Block) *edge {
 		src := phi.Args[pred]
 		m := move{p.slot[phi.ID], p.slot[src.ID]}
 		switch {
-		case src == phi:
+		case m.dst == m.src:
 		case src.Op == ir.Phi && src.Block == to: // save it before any is overwritten
 			if len(late) == len(p.temps) {
 				p.temps = append(p.temps, p.newSlot())

@@ -47,12 +47,34 @@ begin: \
 	ADDQ R11, SI \
 	MOVLQSX Span_Lanes(R9), CX
 
+// AHEAD is how far beyond a long span the next groups are likely to read.
+#define AHEAD 2048
+
 // GATHER widens four elements with FOUR, and one with ONE. DX is the step from one to the next.
 #define GATHER(FOUR, ONE) \
 	SPANS \
 	CMPB Span_Same(R9), $0 \
 	JNE same \
 	MOVL $4, DX \
+	CMPQ CX, $16 \
+	JLT few \
+sixteen: \
+	PREFETCHT0 AHEAD(SI) \
+	FOUR (SI), Y0 \
+	FOUR 16(SI), Y1 \
+	FOUR 32(SI), Y2 \
+	FOUR 48(SI), Y3 \
+	VMOVDQU Y0, (DI) \
+	VMOVDQU Y1, 32(DI) \
+	VMOVDQU Y2, 64(DI) \
+	VMOVDQU Y3, 96(DI) \
+	ADDQ $64, SI \
+	ADDQ $128, DI \
+	SUBQ $16, CX \
+	JEQ span \
+	CMPQ CX, $16 \
+	JGE sixteen \
+few: \
 	SUBQ $4, CX \
 	JLT tail \
 four: \

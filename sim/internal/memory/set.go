@@ -1,6 +1,11 @@
 package memory
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+
+	"lanebook/sim/internal/prefetch"
+)
 
 const (
 	pageWords = 64
@@ -75,6 +80,14 @@ func (s *Set) Word(i int64) uint64 {
 		return p[i&(pageWords-1)]
 	}
 	return 0
+}
+
+// Prefetch asks the host for word i.
+func (s *Set) Prefetch(i int64) {
+	if p := s.page(i >> 6); p != nil {
+		word := unsafe.Pointer(&p[i&(pageWords-1)])
+		prefetch.Lines(word, word)
+	}
 }
 
 // AddWord adds the numbers of word i that have a bit in members, and returns the word as it was.

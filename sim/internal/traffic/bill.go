@@ -56,6 +56,7 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 	}
 	if a.Object == nil {
 		c.send(g, cache.Access{Begins: true}, true)
+		c.near = false
 		for r := range c.requests(a, lanes) {
 			c.scatter(g, a.Instr, r)
 		}
@@ -68,6 +69,7 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 		return
 	}
 	b := c.blank()
+	c.origin, c.near = origin, c.sheet != nil && a.Hi-origin <= nearLines*lineWords*wordBytes
 	for r := range c.requests(a, lanes) {
 		c.price(g, site, r, origin, b, true)
 	}

@@ -37,6 +37,9 @@ func (c *Counter) UseCaches(caches *cache.Model) {
 	c.rules, c.caches, c.groups = gpu.NewRules(d), caches, make(map[*engine.Group]*group)
 	c.tallies = make([]cache.Tally, c.kernel.NumInstrs)
 	c.period = int64(max(cache.LineSectors*d.SectorSize, d.LocalMemBanks*d.BankWidth, widest))
+	if d.SectorSize == sectorWords*wordBytes && !caches.Plain {
+		c.sheet = newTallySheet()
+	}
 	c.lineShift = bits.TrailingZeros(uint(cache.LineSectors * d.SectorSize))
 }
 
@@ -156,7 +159,7 @@ func (c *Counter) serve(g *engine.Group, site *Site, r *request, skip int64, wid
 	b.idealCycles += int64(s.idealCycles)
 	b.cost += int64(s.cost)
 	b.ideal += int64(s.ideal)
-	n, line := len(b.pieces), uint64(first-s.before-origin)>>c.lineShift
+	n, line := len(b.pieces), uint64((first-s.before-origin)>>c.lineShift)
 	b.pieces = append(b.pieces, s.pieces...)
 	for i := range b.pieces[n:] {
 		b.pieces[n+i].Line += line

@@ -23,7 +23,7 @@ type shape struct {
 
 	cost, ideal         int // sectors or wavefronts
 	cycles, idealCycles int
-	before              int64 // bytes from the start of the lowest period touched to the first lane's address
+	before              int64 // bytes from the start of a period below all its lanes to the first lane's address
 	pieces              []cache.Piece
 }
 
@@ -70,17 +70,12 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 		}
 		return
 	}
-	if site.Kind != result.AccessLoad || onePass {
-		gpu.Sort(addrs)
+	if c.near && width == wordBytes && site.Kind != result.AccessLoad {
+		s.before = first - c.origin
+		c.sheet.measureNear(s, addrs, uint64(c.origin), site.combined)
+	} else {
+		c.measureSorted(site, lanes, addrs, first)
 	}
-	if site.Kind == result.AccessLoad {
-		s.cycles, s.idealCycles = c.rules.Wavefronts(lanes, addrs, width, false)
-		gpu.Sort(addrs)
-	}
-	origin := int64(addrs[0]) &^ (c.period - 1)
-	s.before = first - origin
-	s.cost, s.ideal = c.rules.Sectors(addrs, width)
-	s.cut(addrs, uint64(origin), uint(bits.TrailingZeros(uint(d.SectorSize))), site.Kind != result.AccessLoad, site.combined)
 	if site.Kind == result.AccessLoad {
 		s.cycles = max(s.cycles, (len(s.pieces)+d.L1LinesPerCycle-1)/d.L1LinesPerCycle)
 		return
@@ -91,6 +86,22 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 	}
 	cycles := func(packets int) int { return (packets*d.SectorSize + d.UnitWriteWidth - 1) / d.UnitWriteWidth }
 	s.cycles, s.idealCycles = cycles(packets), cycles(s.ideal)
+}
+
+// measureSorted sets the pieces and the sectors of a request in global memory, and the wavefronts of a load.
+func (c *Counter) measureSorted(site *Site, lanes []uint8, addrs []uint64, first int64) {
+	s, load := &site.shape, site.Kind == result.AccessLoad
+	if !load || c.rules.OnePass(s.width) {
+		gpu.Sort(addrs)
+	}
+	if load {
+		s.cycles, s.idealCycles = c.rules.Wavefronts(lanes, addrs, s.width, false)
+		gpu.Sort(addrs)
+	}
+	origin := int64(addrs[0]) &^ (c.period - 1)
+	s.before = first - origin
+	s.cost, s.ideal = c.rules.Sectors(addrs, s.width)
+	s.cut(addrs, uint64(origin), uint(bits.TrailingZeros(uint(c.device.SectorSize))), !load, site.combined)
 }
 
 // cut divides ascending addresses, each a multiple of the width, into lines, counted from origin. Only a write needs the detail within a sector.

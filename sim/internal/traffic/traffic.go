@@ -33,6 +33,9 @@ type Counter struct {
 	rules     *gpu.Rules
 	caches    *cache.Model
 	lineShift int
+	sheet     *tallySheet   // nil if the device has other sectors, or short cuts are off
+	origin    int64         // of the access being priced
+	near      bool          // all of it fits the sheet
 	tallies   []cache.Tally // by Instr.ID, until Fill. The caches write them, and so forks share them
 	groups    map[*engine.Group]*group
 	last      *group
