@@ -177,7 +177,7 @@ func (m *Model) Serve(c *Client, a *Access) {
 	}
 	for i := 0; i < len(lines); i++ {
 		for ; asked < min(len(lines), i+prefetch.Ahead); asked++ {
-			o.prefetch(a.First + a.Pieces[asked].Line)
+			lines[asked].prefetch(a.First + a.Pieces[asked].Line)
 		}
 		p, l := &a.Pieces[i], lines[i]
 		if a.Op == Load && l.group == 0 && !m.Plain {

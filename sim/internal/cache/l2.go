@@ -63,12 +63,16 @@ func (m *Model) object(index int) *object {
 	return m.objects[index]
 }
 
-// line returns the state of line n.
+// line returns the state of line n. It does not touch that, since the host may be slow to fetch it.
 func (o *object) line(n uint64) *line {
-	if n/pageLines >= uint64(len(o.pages)) || o.pages[n/pageLines] == nil {
+	for {
+		if i := n / pageLines; i < uint64(len(o.pages)) {
+			if page := o.pages[i]; page != nil {
+				return &page[n%pageLines]
+			}
+		}
 		o.addPage(int(n / pageLines))
 	}
-	return &o.pages[n/pageLines][n%pageLines]
 }
 
 func (o *object) addPage(i int) {
@@ -78,14 +82,17 @@ func (o *object) addPage(i int) {
 	o.pages[i] = o.pool.page()
 }
 
-// prefetch asks the host for the state of line n and its partner, which span at most two of its own lines.
-func (o *object) prefetch(n uint64) {
-	pair := o.pages[n/pageLines][n%pageLines&^1:]
-	prefetch.Lines(unsafe.Pointer(&pair[0].born), unsafe.Pointer(&pair[1].parts[LineSectors-1]))
+// prefetch asks the host for l, which is line n, and for its partner.
+func (l *line) prefetch(n uint64) {
+	const size = int(unsafe.Sizeof(*l))
+	pair := unsafe.Add(unsafe.Pointer(l), -size*int(n&1))
+	prefetch.Lines(pair, unsafe.Add(pair, 2*size-1))
 }
 
-// partner returns the other line of line n's pair.
-func (o *object) partner(n uint64) *line { return &o.pages[n/pageLines][n%pageLines^1] }
+// partner returns the other line of the pair of l, which is line n. A page holds whole pairs.
+func (l *line) partner(n uint64) *line {
+	return (*line)(unsafe.Add(unsafe.Pointer(l), int(unsafe.Sizeof(*l))*(1-2*int(n&1))))
+}
 
 // place makes room in L2 for l, which is line n.
 func (m *Model) place(c *Client, o *object, l *line, n uint64) {
@@ -142,7 +149,7 @@ func (m *Model) fetch(c *Client, t *Tally, o *object, l *line, n uint64, sectors
 	level := L2
 	if sectors&^l.valid != 0 {
 		missed := wide &^ l.valid
-		other := o.partner(n)
+		other := l.partner(n)
 		o.reads.move(c, t, missed, true, other.group != c.group || other.valid == 0)
 		o.partial -= c.Weight * count(missed&l.dirty)
 		o.fresh += c.Weight * count(missed)
@@ -169,7 +176,7 @@ func (m *Model) write(c *Client, t *Tally, o *object, l *line, n uint64, p *Piec
 	m.place(c, o, l, n)
 	o.writes.use(n, c.Weight*count(p.Sectors&^l.written), c.Weight*count(p.Sectors&^l.ownWritten))
 	if clean := p.Sectors &^ l.dirty; clean != 0 {
-		o.writes.move(c, t, clean, l.dirty == 0, o.partner(n).dirty == 0)
+		o.writes.move(c, t, clean, l.dirty == 0, l.partner(n).dirty == 0)
 	}
 	o.partial -= c.Weight * count(l.dirty&^l.valid)
 	l.valid |= l.merge(p, 0) | l.merge(p, 1) | l.merge(p, 2) | l.merge(p, 3)

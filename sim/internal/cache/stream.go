@@ -23,7 +23,7 @@ func (m *Model) loadNew(c *Client, t *Tally, o *object, first uint64, pieces []P
 		if l.group != 0 || first+p.Line != n || p.Sectors != sectors {
 			break
 		}
-		if other := o.partner(n); other.group != c.group || other.valid == 0 {
+		if other := l.partner(n); other.group != c.group || other.valid == 0 {
 			opened++
 		}
 		if served++; p.Last {

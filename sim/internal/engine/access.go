@@ -64,11 +64,13 @@ func (g *Group) vet(s *site, lanes Mask) *Access {
 	return a
 }
 
-// extremes returns the least and the greatest pointer of some lanes.
+// extremes returns the least and the greatest of base plus the offsets of some lanes.
 func extremes(lanes Mask, base uint64, offsets []uint64) (lo, hi uint64) {
 	lo = ^lo
 	for _, r := range lanes {
-		for _, offset := range offsets[r.Lo:r.Hi] {
+		least, most, done := vectorExtremes(offsets[r.Lo:r.Hi], base)
+		lo, hi = min(lo, least), max(hi, most)
+		for _, offset := range offsets[r.Lo+done : r.Hi] {
 			lo, hi = min(lo, base+offset), max(hi, base+offset)
 		}
 	}

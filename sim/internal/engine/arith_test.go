@@ -174,3 +174,18 @@ func TestSpansAgreeWithLanes(t *testing.T) {
 		}
 	}
 }
+
+func TestExtremes(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 0))
+	for range 2000 {
+		base, offsets := draw(r, ir.U64), make([]uint64, 1+r.IntN(70))
+		sums := make([]uint64, len(offsets))
+		for i := range offsets {
+			offsets[i] = r.Uint64() >> (r.IntN(2) * len(offsets))
+			sums[i] = base + offsets[i]
+		}
+		if lo, hi := extremes(Mask{{0, len(offsets)}}, base, offsets); lo != slices.Min(sums) || hi != slices.Max(sums) {
+			t.Fatalf("got %#x and %#x of %#x", lo, hi, sums)
+		}
+	}
+}

@@ -16,6 +16,11 @@ func (p *plan) check(in *ir.Instr) op {
 			return
 		}
 		xs, ys := g.source(a, lanes), g.source(b, lanes)
+		if length := g.regs[b].series; in.Op == ir.CheckIndex && length.uniform() {
+			if _, most := extremes(lanes, 0, xs); most < length.base {
+				return
+			}
+		}
 		for _, r := range lanes {
 			if in.Op == ir.CheckIndex && allBelow(xs[r.Lo:r.Hi], ys[r.Lo:r.Hi]) {
 				continue

@@ -69,6 +69,20 @@ func vectorScatter(t ir.Type) spanMover {
 	return scatter32
 }
 
+// vectorExtremes returns the least and the greatest of base plus some of the first offsets, and how many those are.
+func vectorExtremes(offsets []uint64, base uint64) (lo, hi uint64, done int) {
+	if done = len(offsets) &^ 3; done < 16 || !cpu.X86.HasAVX2 {
+		return ^lo, 0, 0
+	}
+	const sign = 1 << 63 // AVX2 compares only signed numbers
+	var found [8]int64
+	quadExtremes(&offsets[0], done, base+sign, &found)
+	return uint64(min(found[0], found[1], found[2], found[3])) - sign, uint64(max(found[4], found[5], found[6], found[7])) - sign, done
+}
+
+//go:noescape
+func quadExtremes(offsets *uint64, lanes int, base uint64, found *[8]int64)
+
 // The integer loops keep the bits of each result that n has. quadOffset shifts y by n.
 
 func quadAdd(d, x, y *uint64, lanes int, n uint64)

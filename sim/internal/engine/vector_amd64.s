@@ -193,3 +193,25 @@ one:
 	DECQ CX
 	JNE one
 	JMP span
+
+TEXT ·quadExtremes(SB), NOSPLIT, $0-32
+	MOVQ offsets+0(FP), SI
+	MOVQ lanes+8(FP), CX
+	VPBROADCASTQ base+16(FP), Y2
+	MOVQ found+24(FP), DI
+	VPADDQ (SI), Y2, Y3 // the least
+	VMOVDQA Y3, Y4      // the greatest
+
+next:
+	VPADDQ -32(SI)(CX*8), Y2, Y0
+	VPCMPGTQ Y0, Y3, Y5
+	VPCMPGTQ Y4, Y0, Y6
+	VBLENDVPD Y5, Y0, Y3, Y3
+	VBLENDVPD Y6, Y0, Y4, Y4
+	SUBQ $4, CX
+	JNE next
+
+	VMOVDQU Y3, (DI)
+	VMOVDQU Y4, 32(DI)
+	VZEROUPPER
+	RET

@@ -44,13 +44,10 @@ func measureKernels() ([]*kernel, error) {
 	}
 	for _, k := range kernels {
 		fmt.Fprintln(os.Stderr, "measuring", k.name)
-		if k.oclgrind, err = oclgrind(dir, k.name); err != nil {
+		if err := k.measure(dir); err != nil {
 			return nil, err
 		}
 		k.oclgrind -= startUp
-		if err := k.measure(); err != nil {
-			return nil, err
-		}
 	}
 	return kernels, nil
 }
@@ -65,7 +62,7 @@ func oclgrind(dir, name string) (seconds float64, err error) {
 	return seconds, nil
 }
 
-func (k *kernel) measure() error {
+func (k *kernel) measure(dir string) (err error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	n := newNotebook("kernels.go")
 	on := func(cores, count int, launch string) float64 {
@@ -74,7 +71,12 @@ func (k *kernel) measure() error {
 	}
 	n.run("normal := %s(1)", k.name)
 	var ones, compiled, speedUps, growths []float64
-	for range rounds {
+	for round := range rounds {
+		if round == rounds/2 {
+			if k.oclgrind, err = oclgrind(dir, k.name); err != nil {
+				return err
+			}
+		}
 		one := on(1, 5, "normal")
 		ones, speedUps = append(ones, one), append(speedUps, one/on(2, 5, "normal"))
 		compiled = append(compiled, compiledMatmul())

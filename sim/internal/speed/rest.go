@@ -60,17 +60,21 @@ func twoCompiled() (float64, error) {
 	}), nil
 }
 
-func manyLaunches() (float64, error) {
-	n := newNotebook("kernels.go")
-	var first, last float64
-	for i, t := range n.launches(10_000, "small()") {
-		if i < 1000 {
-			first += t
-		} else if i >= 9000 {
-			last += t
+func manyLaunches() (ratio float64, err error) {
+	ratio = medianOf(func() float64 {
+		n := newNotebook("kernels.go")
+		var first, last float64
+		for i, t := range n.launches(10_000, "small()") {
+			if i < 1000 {
+				first += t
+			} else if i >= 9000 {
+				last += t
+			}
 		}
-	}
-	return last / first, n.err
+		err = errors.Join(err, n.err)
+		return last / first
+	})
+	return ratio, err
 }
 
 // peakFlag has the command run the large vector add, and print the most memory that its process has held.

@@ -69,7 +69,7 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 		return
 	}
 	b := c.blank()
-	c.origin, c.near = origin, c.sheet != nil && a.Hi-origin <= nearLines*lineWords*wordBytes
+	c.origin, c.near = origin, c.sheet != nil && a.Hi-origin <= nearLines*lineWords*wordBytes && a.Scattered()
 	for r := range c.requests(a, lanes) {
 		c.price(g, site, r, origin, b, true)
 	}

@@ -159,10 +159,10 @@ func (c *Counter) serve(g *engine.Group, site *Site, r *request, skip int64, wid
 	b.idealCycles += int64(s.idealCycles)
 	b.cost += int64(s.cost)
 	b.ideal += int64(s.ideal)
-	n, line := len(b.pieces), uint64((first-s.before-origin)>>c.lineShift)
+	n, line := len(b.pieces), uint64(first-s.before-origin)>>c.lineShift
 	b.pieces = append(b.pieces, s.pieces...)
-	for i := range b.pieces[n:] {
-		b.pieces[n+i].Line += line
+	for i := n; line != 0 && i < len(b.pieces); i++ {
+		b.pieces[i].Line += line
 	}
 }
 

@@ -32,11 +32,11 @@ func newTallySheet() *tallySheet {
 	return t
 }
 
-// measureNear sets the pieces and the sectors of s for a write of words, which lie within nearLines of origin.
-func (t *tallySheet) measureNear(s *shape, addrs []uint64, origin uint64, combined bool) {
+// measureNear sets the pieces and the sectors of s for a write of words. An offset plus bias is an address within nearLines.
+func (t *tallySheet) measureNear(s *shape, offsets []uint64, bias uint64, combined bool) {
 	var used, repeated uint64 // lines, and lanes
-	for i, a := range addrs {
-		word := (a - origin) / wordBytes
+	for i, offset := range offsets {
+		word := (offset + bias) / wordBytes
 		line, bit := word/lineWords%nearLines, uint32(1)<<(word%lineWords)
 		if t.lines[line]&bit != 0 {
 			repeated |= 1 << (i & 63)
@@ -58,14 +58,14 @@ func (t *tallySheet) measureNear(s *shape, addrs []uint64, origin uint64, combin
 		t.lines[line], sectors = 0, sectors+bits.OnesCount32(some)
 	}
 	for rest := repeated; rest != 0 && !combined; rest &= rest - 1 {
-		word := (addrs[bits.TrailingZeros64(rest)] - origin) / wordBytes
+		word := (offsets[bits.TrailingZeros64(rest)] + bias) / wordBytes
 		t.repeats[word]++
 		depth := &pieces[bits.OnesCount64(used&(1<<(word/lineWords)-1))].Depth[word/sectorWords%cache.LineSectors]
 		*depth = max(*depth, t.repeats[word]+1)
 	}
 	for rest := repeated; rest != 0; rest &= rest - 1 {
-		t.repeats[(addrs[bits.TrailingZeros64(rest)]-origin)/wordBytes] = 0
+		t.repeats[(offsets[bits.TrailingZeros64(rest)]+bias)/wordBytes] = 0
 	}
 	pieces[n-1].Last = true
-	s.pieces, s.cost, s.ideal = pieces, sectors, (len(addrs)-bits.OnesCount64(repeated)+sectorWords-1)/sectorWords
+	s.pieces, s.cost, s.ideal = pieces, sectors, (len(offsets)-bits.OnesCount64(repeated)+sectorWords-1)/sectorWords
 }

@@ -43,6 +43,13 @@ func (s *shape) matches(r *request, phase int64, width int) bool {
 // measure sets the site's shape to that of r, whose first lane is at the given address.
 func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 	s := &site.shape
+	if c.near && site.Global && width == wordBytes && site.Kind != result.AccessLoad {
+		// This takes no longer than matching would, so the shape is made to match nothing.
+		s.lanes, s.before = 0, first-c.origin
+		c.sheet.measureNear(s, r.offsets, uint64(s.before)-r.offsets[0], site.combined)
+		c.measureWrite(s)
+		return
+	}
 	s.lanes, s.phase, s.width = r.lanes, first&(c.period-1), width
 	var addrBuf [device.MaxSubGroupSize]uint64
 	var laneBuf [device.MaxSubGroupSize]uint8
@@ -70,17 +77,17 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 		}
 		return
 	}
-	if c.near && width == wordBytes && site.Kind != result.AccessLoad {
-		s.before = first - c.origin
-		c.sheet.measureNear(s, addrs, uint64(c.origin), site.combined)
-	} else {
-		c.measureSorted(site, lanes, addrs, first)
-	}
+	c.measureSorted(site, lanes, addrs, first)
 	if site.Kind == result.AccessLoad {
 		s.cycles = max(s.cycles, (len(s.pieces)+d.L1LinesPerCycle-1)/d.L1LinesPerCycle)
 		return
 	}
-	packets := 0
+	c.measureWrite(s)
+}
+
+// measureWrite sets the cycles of a write to global memory from its pieces.
+func (c *Counter) measureWrite(s *shape) {
+	d, packets := c.device, 0
 	for i := range s.pieces {
 		packets += s.pieces[i].Pack()
 	}

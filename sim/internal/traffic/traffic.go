@@ -150,6 +150,7 @@ func (c *Counter) Fill(p *result.Profile) {
 	}
 	p.MostAccesses = c.most
 	if !c.crowded && !p.Sampled {
+		p.Touches = slices.Grow(p.Touches, len(c.touches))
 		for _, t := range c.touches {
 			p.Touches = append(p.Touches, result.Touch{
 				Item: c.kernel.Shape.Linear(int(t.group), int(t.lane)), Group: int(t.group), Memory: c.objects[t.object].Allocation.Name, Element: t.element,
