@@ -1,5 +1,11 @@
 package cache
 
+import (
+	"unsafe"
+
+	"lanebook/sim/internal/prefetch"
+)
+
 // A Log holds the accesses of whole work-groups, or of parts of them, until it is their turn to be served.
 // The zero Log is empty.
 type Log struct {
@@ -28,11 +34,15 @@ func (l *Log) Size() int { return l.size }
 // Replay serves the accesses in l, which follow those of the last log, and empties it.
 func (m *Model) Replay(l *Log) {
 	for i := range l.entries {
+		if next := i + prefetch.Ahead/2; next < len(l.entries) { // another core may have written it
+			prefetch.Lines(unsafe.Pointer(&l.entries[next]), unsafe.Pointer(unsafe.SliceData(l.entries[next-prefetch.Ahead/4].Pieces)))
+		}
 		e := &l.entries[i]
 		if m.replayed.group != uint32(e.group+1) {
 			m.replayed = m.Client(e.group, 1)
 		}
 		m.Serve(&m.replayed, &e.Access)
 	}
+	clear(l.entries) // which would keep the launch alive
 	l.entries, l.pieces, l.size = l.entries[:0], l.pieces[:0], 0
 }

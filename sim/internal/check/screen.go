@@ -32,6 +32,7 @@ type Screen struct {
 	// What the trial has yet to hear.
 	claims    []claim
 	stretches []stretch
+	putOff    int
 	doubt     bool // the trial has objected to one
 }
 
@@ -50,8 +51,8 @@ type ledger struct {
 type owner uint16
 
 const (
-	readers owner = 1<<16 - 1 - iota // several lanes, none of which wrote
-	atomic                           // atomic operations alone
+	readers   owner = 1<<16 - 1 - iota // several lanes, none of which wrote
+	atomicOps                          // atomic operations alone
 )
 
 // A word is what a group has done to 64 grains, with a bit for each.
@@ -68,6 +69,7 @@ type word struct {
 // NewScreen returns a screen for one of the trial's machines.
 func (t *Trial) NewScreen(m *engine.Machine) *Screen {
 	s := &Screen{trial: t, machine: m, ledgers: make([]*ledger, len(m.Objects)), words: make([]word, 1, 64)}
+	t.screens.Add(1)
 	for lane := range m.Kernel.Shape.GroupSize() {
 		s.lanes = append(s.lanes, owner(lane))
 	}
@@ -106,6 +108,14 @@ func (s *Screen) Flush() bool {
 	return !s.doubt
 }
 
+// Pulse is the Flush of every so often. It is put off a few times if another screen is being heard.
+func (s *Screen) Pulse() {
+	if s.putOff++; s.putOff > 4 || !s.trial.busy.Load() {
+		s.putOff = 0
+		s.Flush()
+	}
+}
+
 // mostClaims bounds the claims that a screen holds back.
 const mostClaims = 1 << 11
 
@@ -137,7 +147,8 @@ func (s *Screen) Access(_ *engine.Group, a *engine.Access) {
 		s.machine.Abandon()
 		s.confess(a)
 	}
-	if len(s.claims)+len(s.stretches) > mostClaims {
+	// Rather than sleep while another screen is heard, this one goes on for a while.
+	if n := len(s.claims) + len(s.stretches); n > 4*mostClaims || n > mostClaims && !s.trial.busy.Load() {
 		s.Flush()
 	}
 }
@@ -313,10 +324,10 @@ func (s *Screen) touch(l *ledger, use memory.Use, grain int64, lanes []owner) bo
 	switch owners := w.owners[first:][:len(lanes)]; {
 	case use.Atomic():
 		for i := range owners {
-			if w.touched>>(first+int64(i))&1 != 0 && owners[i] != atomic {
+			if w.touched>>(first+int64(i))&1 != 0 && owners[i] != atomicOps {
 				return false
 			}
-			owners[i] = atomic
+			owners[i] = atomicOps
 		}
 		w.wrote |= grains
 	case grains&w.touched == 0 && len(lanes) == 1:

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"lanebook/internal/ir"
 	"lanebook/sim/internal/engine"
@@ -18,8 +19,10 @@ type Trial struct {
 	survey
 	command Command
 
-	mu     sync.Mutex
-	stakes []*stake // by object; nil for one that is not global
+	mu      sync.Mutex
+	busy    atomic.Bool // mu is held
+	screens atomic.Int32
+	stakes  []*stake // by object; nil for one that is not global
 }
 
 // A stake is what the groups have done to an object in global memory.
@@ -53,7 +56,7 @@ type stretch struct {
 // NewTrial returns a trial of the launch that m is about to run, or nil if a screen could not pass it.
 func NewTrial(m *engine.Machine, command Command, restrict bool) *Trial {
 	k := m.Kernel
-	if k.Shape.Items() == 1 || k.Shape.GroupSize() >= int(atomic) || !m.Simple() || restrict && sharesObjects(m) {
+	if k.Shape.Items() == 1 || k.Shape.GroupSize() >= int(atomicOps) || !m.Simple() || restrict && sharesObjects(m) {
 		return nil
 	}
 	t := &Trial{survey: newSurvey(m), command: command, stakes: make([]*stake, len(m.Objects))}
@@ -108,6 +111,8 @@ const nearGrains = 1 << 21
 func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.busy.Store(true)
+	defer t.busy.Store(false)
 	harmless := true // all are recorded even if not, for Undo
 	for _, c := range stretches {
 		s := t.stakes[c.object]
@@ -118,10 +123,11 @@ func (t *Trial) hear(claims []claim, stretches []stretch) bool {
 		}
 		s.grains[c.use].Put(c.lo, c.hi, true)
 	}
+	shared := t.screens.Load() > 1 // so another core may have the words
 	for i := range claims {
 		c := &claims[i]
 		s := t.stakes[c.object]
-		if s.Bytes>>(s.Shift&63) > nearGrains && i+prefetch.Ahead < len(claims) {
+		if (shared || s.Bytes>>(s.Shift&63) > nearGrains) && i+prefetch.Ahead < len(claims) {
 			next := &claims[i+prefetch.Ahead]
 			t.stakes[next.object].grains[next.use].Prefetch(next.index)
 		}

@@ -1,7 +1,7 @@
 // Package crew shares the work-groups of a launch among goroutines.
 //
 // Each worker takes a batch of consecutive groups at a time. What depends on the order of the groups,
-// it writes in a log. The logs are replayed one at a time and in that order, by whichever worker is free,
+// it writes in a log. The logs are replayed one at a time and in that order, by one of the workers,
 // so the result does not depend on how many workers there are, or on who ran what.
 package crew
 
@@ -15,7 +15,8 @@ import (
 // A Crew is the workers of one launch, whose logs have type L.
 type Crew[L any] struct {
 	groups, size int
-	replay       func(*L) // and empty it
+	replay       func(*L)   // and empty it
+	spare        *sync.Pool // of empty logs
 	ended        atomic.Int64
 
 	mu        sync.Mutex
@@ -23,8 +24,8 @@ type Crew[L any] struct {
 	next      int         // the first group that nobody has taken
 	batches   []*batch[L] // that have yet to be replayed to their end, in order
 	backlog   int         // their logs
-	spare     []*L
 	replaying bool
+	keeper    *Worker[L] // that replayed last
 	stopped   bool
 }
 
@@ -33,9 +34,9 @@ type batch[L any] struct {
 	closed bool
 }
 
-// New returns a crew of size workers for a launch of some groups.
-func New[L any](groups, size int, replay func(*L)) *Crew[L] {
-	c := &Crew[L]{groups: groups, size: size, replay: replay}
+// New returns a crew of size workers for a launch of some groups. It keeps empty logs in spare, for the next crew.
+func New[L any](groups, size int, replay func(*L), spare *sync.Pool) *Crew[L] {
+	c := &Crew[L]{groups: groups, size: size, replay: replay, spare: spare}
 	c.drained.L = &c.mu
 	return c
 }
@@ -68,10 +69,10 @@ func (c *Crew[L]) Worker(swap func(empty *L) (full *L), rest func()) *Worker[L] 
 
 const (
 	// batchTime is how long a batch should take: long beside handing it over, and short enough for its log to stay in a cache.
-	batchTime = 100 * time.Microsecond
+	batchTime = 200 * time.Microsecond
 
 	// mostLogs is how many logs for each worker may wait to be replayed.
-	mostLogs = 8
+	mostLogs = 16
 )
 
 // More reports whether there is another group to run. The last one must have ended.
@@ -91,6 +92,7 @@ func (w *Worker[L]) More() bool {
 		w.batch = nil
 	}
 	if c.stopped || c.next == c.groups {
+		c.drain() // of logs that were left to this worker
 		return false
 	}
 	n = max(1, min(n, (c.groups-c.next)/(2*c.size)))
@@ -121,14 +123,19 @@ func (w *Worker[L]) Deliver() {
 
 func (w *Worker[L]) deliver() {
 	c := w.crew
-	var empty *L
-	if n := len(c.spare); n > 0 {
-		empty, c.spare = c.spare[n-1], c.spare[:n-1]
-	} else {
+	empty, ok := c.spare.Get().(*L)
+	if !ok {
 		empty = new(L)
 	}
 	w.batch.logs = append(w.batch.logs, w.swap(empty))
 	c.backlog++
+	// What a replay works on stays in one core's cache, so long as that core keeps up.
+	if c.keeper != nil && c.keeper != w && 2*c.backlog <= mostLogs*c.size && c.next < c.groups {
+		return
+	}
+	if !c.replaying {
+		c.keeper = w
+	}
 	// The worker with the earliest batch waits only for its own logs, so that somebody always goes on.
 	for c.drain(); !c.stopped && c.backlog > mostLogs*c.size && len(w.batch.logs) > 0; c.drain() {
 		w.rest()
@@ -156,9 +163,10 @@ func (c *Crew[L]) replayFirst(b *batch[L]) {
 	c.mu.Unlock()
 	defer func() {
 		c.mu.Lock()
-		b.logs, c.spare, c.replaying = b.logs[1:], append(c.spare, log), false
+		b.logs, c.replaying = b.logs[1:], false
 		c.backlog--
 		c.drained.Broadcast()
 	}()
 	c.replay(log)
+	c.spare.Put(log)
 }

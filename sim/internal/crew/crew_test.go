@@ -39,7 +39,7 @@ func (h *hand) runAll() {
 
 func newCrew(groups, size int) (c *Crew[log], replayed *log) {
 	replayed = new(log)
-	return New(groups, size, func(l *log) { *replayed, *l = append(*replayed, *l...), (*l)[:0] }), replayed
+	return New(groups, size, func(l *log) { *replayed, *l = append(*replayed, *l...), (*l)[:0] }, new(sync.Pool)), replayed
 }
 
 func wantAll(t *testing.T, c *Crew[log], replayed log) {

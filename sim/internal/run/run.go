@@ -60,6 +60,7 @@ type Runtime struct {
 
 	plain    bool // launches take no short cuts
 	journals engine.Pool
+	logs     sync.Pool // of a crew
 	caches   cache.Pool
 }
 

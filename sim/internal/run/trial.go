@@ -98,7 +98,7 @@ func (l *launch) cores(trial *check.Trial) int {
 // runScreened runs a machine of a trial, and reports whether it got to its end without doubt.
 func runScreened(ctx context.Context, m *engine.Machine, s *check.Screen, pulse func(ended, total int)) bool {
 	m.Pulse = func(ended, total int) {
-		s.Flush()
+		s.Pulse()
 		pulse(ended, total)
 	}
 	status := m.Run(ctx)
@@ -110,7 +110,7 @@ func (l *launch) runTogether(ctx context.Context, n int, screen func(*engine.Mac
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	groups := l.kernel.Shape.Groups()
-	team := crew.New[cache.Log](groups, n, l.counter.Replay)
+	team := crew.New[cache.Log](groups, n, l.counter.Replay, &l.rt.logs)
 	passed, joins, bugs := make([]bool, n), make([]func(), n), make([]error, n)
 	var reporting sync.Mutex
 	work := func(i int) {
@@ -141,7 +141,7 @@ func (l *launch) runTogether(ctx context.Context, n int, screen func(*engine.Mac
 				report(ended, groups)
 				reporting.Unlock()
 			}
-			if counter.Logged() > mostLogged && s.Flush() {
+			if counter.Logged() > mostLogged {
 				worker.Deliver()
 			}
 		})

@@ -26,9 +26,10 @@ type group struct {
 	reach int // the last lane with a step
 }
 
+// A touch is one lane's access to global memory.
 type touch struct {
-	group, lane, object, instr uint32
-	element                    int64
+	group, lane, instr, width uint32
+	at                        engine.Pointer
 }
 
 // UseCaches makes c count as a GPU does, and send its requests to caches. It must be called before the launch runs.
@@ -136,9 +137,7 @@ func (c *Counter) note(g *engine.Group, a *engine.Access, lanes engine.Mask) {
 		if c.crowded || o.Space != ir.Global {
 			continue
 		}
-		for e, size := p.Offset()/o.Allocation.Size, o.Allocation.Size; e*size < p.Offset()+a.Width; e++ {
-			c.touches = append(c.touches, touch{uint32(g.Index), uint32(lane), uint32(o.Index), uint32(a.Instr.ID), e})
-		}
+		c.touches = append(c.touches, touch{uint32(g.Index), uint32(lane), uint32(a.Instr.ID), uint32(a.Width), p})
 		if len(c.touches) > maxTouches {
 			c.touches, c.crowded = nil, true
 		}

@@ -152,10 +152,17 @@ func (c *Counter) Fill(p *result.Profile) {
 	if !c.crowded && !p.Sampled {
 		p.Touches = slices.Grow(p.Touches, len(c.touches))
 		for _, t := range c.touches {
-			p.Touches = append(p.Touches, result.Touch{
-				Item: c.kernel.Shape.Linear(int(t.group), int(t.lane)), Group: int(t.group), Memory: c.objects[t.object].Allocation.Name, Element: t.element,
+			a := c.objects[t.at.Object()].Allocation
+			first := result.Touch{
+				Item: c.kernel.Shape.Linear(int(t.group), int(t.lane)), Group: int(t.group), Memory: a.Name, Element: t.at.Offset() / a.Size,
 				Access: index[PlaceOf(&c.sites[t.instr][ir.Global].Access)],
-			})
+			}
+			for e := first; e.Element*a.Size < t.at.Offset()+int64(t.width); e.Element++ {
+				p.Touches = append(p.Touches, e)
+			}
+		}
+		if len(p.Touches) > maxTouches {
+			p.Touches = nil
 		}
 	}
 }
