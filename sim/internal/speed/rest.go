@@ -21,6 +21,7 @@ func measureRest() (figures []figure, err error) {
 		measure func() (float64, error)
 	}{
 		{figure{name: "Two cores against one: compiled Go's matmul, for scale"}, twoCompiled},
+		{figure{name: "Time per item at ten times the size: compiled Go's scatter, for scale"}, compiledGrowth},
 		{figure{name: "The last 1,000 of 10,000 small launches against the first 1,000", most: 1.3}, manyLaunches},
 		{figure{name: "Peak memory of a vector add over 2^26 elements, against its data", most: 3}, peak},
 		{figure{name: "Compiling a 50-line kernel at its first launch, ms", most: 20}, firstLaunch},
@@ -57,6 +58,22 @@ func twoCompiled() (float64, error) {
 			both.Go(work)
 			both.Wait()
 		})
+	}), nil
+}
+
+func compiledGrowth() (float64, error) {
+	scatter := func(out []uint32, n uint32) float64 {
+		return timed(func() {
+			for x := range n {
+				out[x*2654435761&uint32(len(out)-1)] = x
+			}
+		}) / float64(n)
+	}
+	normal, large := make([]uint32, 1<<20), make([]uint32, 1<<24)
+	return medianOf(func() float64 {
+		scatter(normal, 1<<20) // so that it is as warm as in a second launch
+		each := scatter(normal, 1<<20)
+		return scatter(large, 10<<20) / each
 	}), nil
 }
 
