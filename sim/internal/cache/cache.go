@@ -167,8 +167,15 @@ func (m *Model) Serve(c *Client, a *Access) {
 	}
 	t, o, worst := a.Tally, m.object(a.Object), L1
 	lines := slices.Grow(m.lines[:0], len(a.Pieces))[:len(a.Pieces)]
-	for i := range lines {
-		lines[i] = o.line(a.First + a.Pieces[i].Line)
+	var page *[pageLines]line
+	for i, last := 0, ^uint64(0); i < len(lines); i++ {
+		n := a.First + a.Pieces[i].Line
+		if n/pageLines != last {
+			page, last = o.page(n/pageLines), n/pageLines
+		}
+		if page != nil { // which spares the compiler's own test, a load that the host may be slow to serve
+			lines[i] = &page[n%pageLines]
+		}
 	}
 	m.lines = lines
 	asked := len(lines) // the first line that the host has yet to be asked for, if they are far apart
@@ -253,20 +260,20 @@ func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Pie
 
 // queue gives atomic operations to the slice of L2 that serves a sector.
 func (m *Model) queue(t *Tally, o *object, sector uint64, turns int64) {
-	if at := sector * uint64(m.device.SectorSize); at-o.stripe >= o.stripeBytes {
-		m.findSlice(o, at)
+	recent := &o.queues[sector/LineSectors%uint64(len(o.queues))]
+	if recent.sector != sector || recent.slice == nil {
+		recent.sector, recent.slice = sector, m.slice(o, sector)
 	}
 	t.Atomics += turns
-	*o.slice += turns
+	*recent.slice += turns
 }
 
-func (m *Model) findSlice(o *object, at uint64) {
+func (m *Model) slice(o *object, sector uint64) *int64 {
+	d := m.device
 	if m.slices == nil {
-		m.slices, m.chains = make([]int64, m.device.L2Slices), make([]int64, chainBuckets)
+		m.slices, m.chains = make([]int64, d.L2Slices), make([]int64, chainBuckets)
 	}
-	o.stripeBytes = uint64(m.device.L2Interleave)
-	stripe := at / o.stripeBytes
-	o.stripe, o.slice = stripe*o.stripeBytes, &m.slices[(stripe+o.index*31)%uint64(len(m.slices))]
+	return &m.slices[(sector*uint64(d.SectorSize)/uint64(d.L2Interleave)+o.index*31)%uint64(len(m.slices))]
 }
 
 func count(sectors uint8) int64 { return int64(bits.OnesCount8(sectors)) }

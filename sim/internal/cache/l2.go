@@ -24,8 +24,11 @@ type object struct {
 	partial        int64 // dirty sectors whose other bytes must be fetched before they can be written back
 	fromRow, fresh int64 // sectors that a group was first in its row to read, and that a row above had or had not
 
-	stripe, stripeBytes uint64 // the last stretch that had an atomic operation,
-	slice               *int64 // and the count of the slice that serves it
+	// Sectors that have had atomic operations lately, and the counts of the slices that serve them.
+	queues [32]struct {
+		sector uint64
+		slice  *int64
+	}
 }
 
 // A stream counts one direction of an object's traffic with DRAM.
@@ -63,23 +66,15 @@ func (m *Model) object(index int) *object {
 	return m.objects[index]
 }
 
-// line returns the state of line n. It does not touch that, since the host may be slow to fetch it.
-func (o *object) line(n uint64) *line {
-	for {
-		if i := n / pageLines; i < uint64(len(o.pages)) {
-			if page := o.pages[i]; page != nil {
-				return &page[n%pageLines]
-			}
-		}
-		o.addPage(int(n / pageLines))
+// page returns page i of the object's lines.
+func (o *object) page(i uint64) *[pageLines]line {
+	if i >= uint64(len(o.pages)) {
+		o.pages = slices.Grow(o.pages, int(i)+1-len(o.pages))[:i+1]
 	}
-}
-
-func (o *object) addPage(i int) {
-	if i >= len(o.pages) {
-		o.pages = slices.Grow(o.pages, i+1-len(o.pages))[:i+1]
+	if o.pages[i] == nil {
+		o.pages[i] = o.pool.page()
 	}
-	o.pages[i] = o.pool.page()
+	return o.pages[i]
 }
 
 // prefetch asks the host for l, which is line n, and for its partner.

@@ -177,7 +177,7 @@ func (s *Screen) access(a *engine.Access) bool {
 		return true
 	}
 	l := s.ledger(a.Object)
-	if l == nil || s.trial.quiet(a.Instr, a.Object) && s.allDefined(l, a.Lo>>l.shift, a.Hi>>l.shift) {
+	if l == nil || l.global == nil && s.trial.quiet(a.Instr, a.Object) && s.allDefined(l, a.Lo>>l.shift, a.Hi>>l.shift) {
 		return true
 	}
 	if a.Width != 1<<l.shift {

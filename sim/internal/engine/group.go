@@ -232,8 +232,10 @@ func (g *Group) step(s *step, lanes Mask) {
 			g.follow(e, lanes)
 			return
 		}
-		g.cross(e, lanes)
-		if s = m.plan.steps[e.to]; !s.first { // a gate uses the buffer that these may be in
+		if len(e.moves)+len(e.ops) > 0 {
+			g.cross(e, lanes)
+		}
+		if s = m.plan.steps[e.to]; !s.first && &lanes[0] != &g.masks[1][0] { // a gate uses the buffer that these may be in
 			lanes = append(g.masks[1][:0], lanes...)
 			g.masks[1] = lanes
 		}

@@ -35,10 +35,11 @@ type Counts struct {
 	// The instructions of the IR that a work-group went through: the sum for all, and the most for one.
 	Steps, MostSteps int64
 
-	size   int
-	shift  uint
-	groups map[*engine.Group]*group
-	last   *group
+	latches []*ir.Block // by the index of a loop's header
+	size    int
+	shift   uint
+	groups  map[*engine.Group]*group
+	last    *group
 }
 
 // A group is a work-group that is under way.
@@ -51,9 +52,13 @@ type group struct {
 // New returns empty counts for a launch of k.
 func New(k *ir.Kernel) *Counts {
 	size, width := k.Shape.GroupSize(), k.Shape.SubGroupSize
+	latches := make([]*ir.Block, len(k.Blocks))
+	for _, l := range k.Loops {
+		latches[l.Header().Index] = l.Latch()
+	}
 	return &Counts{
 		Blocks: make([]Block, len(k.Blocks)), Entries: make([]Block, len(k.Blocks)), SubGroups: (size + width - 1) / width,
-		size: size, shift: uint(bits.TrailingZeros(uint(width))), groups: make(map[*engine.Group]*group),
+		latches: latches, size: size, shift: uint(bits.TrailingZeros(uint(width))), groups: make(map[*engine.Group]*group),
 	}
 }
 
@@ -77,20 +82,21 @@ func (c *Counts) End(g *engine.Group) {
 // Enter implements [engine.Tracer].
 func (c *Counts) Enter(g *engine.Group, in *ir.Block, lanes engine.Mask) {
 	// The engine runs the earliest block that it can, so an iteration follows its latch at once.
-	c.enter(g, c.group(g).block, in, lanes, 1)
+	state := c.group(g)
+	c.enter(state, state.block, in, lanes, 1)
 }
 
 // Tally implements [engine.Tallier].
 func (c *Counts) Tally(g *engine.Group, from, to *ir.Block, n int64) {
-	c.enter(g, from, to, engine.Mask{{Hi: 1}}, n)
+	c.enter(c.group(g), from, to, engine.Mask{{Hi: 1}}, n)
 }
 
-func (c *Counts) enter(g *engine.Group, from, in *ir.Block, lanes engine.Mask, n int64) {
-	c.add(&c.Blocks[in.Index], n*g.Weight, lanes)
-	if l := in.Loop; l != nil && l.Header() == in && from != l.Latch() {
-		c.add(&c.Entries[in.Index], n*g.Weight, lanes)
+func (c *Counts) enter(state *group, from, in *ir.Block, lanes engine.Mask, n int64) {
+	weight := n * state.of.Weight
+	c.add(&c.Blocks[in.Index], weight, lanes)
+	if latch := c.latches[in.Index]; latch != nil && from != latch {
+		c.add(&c.Entries[in.Index], weight, lanes)
 	}
-	state := c.group(g)
 	state.steps, state.block = state.steps+n*int64(len(in.Instrs)), in
 }
 
