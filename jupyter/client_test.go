@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,12 +28,13 @@ import (
 
 // A toy is an interpreter whose cells are commands, such as "out a; fail b".
 type toy struct {
-	gate  chan struct{} // "wait" waits for it
-	first Frontend
-	ctx   context.Context // of the first cell
+	gate     chan struct{} // "wait" waits for it
+	flooding chan struct{} // closed once "flood" has written a block
+	first    Frontend
+	ctx      context.Context // of the first cell
 }
 
-func newToy() *toy { return &toy{gate: make(chan struct{})} }
+func newToy() *toy { return &toy{gate: make(chan struct{}), flooding: make(chan struct{})} }
 
 func (in *toy) Execute(ctx context.Context, cell Cell, out Frontend) *Failure {
 	if in.first == nil {
@@ -57,7 +59,8 @@ func (in *toy) Execute(ctx context.Context, cell Cell, out Frontend) *Failure {
 				fmt.Fprintln(out.Stdout(), n)
 			}
 		case "flood":
-			for block := []byte(strings.Repeat("x", 1<<20)); ctx.Err() == nil; {
+			begun := sync.OnceFunc(func() { close(in.flooding) })
+			for block := []byte(strings.Repeat("x", 1<<20)); ctx.Err() == nil; begun() {
 				_, _ = out.Stdout().Write(block)
 			}
 		case "late": // as a goroutine of the first cell would

@@ -26,7 +26,7 @@ type executeInput struct {
 
 type executeReply struct {
 	Status      string                      `json:"status"`
-	Count       *int                        `json:"execution_count,omitempty"` // none if aborted, or the cell would seem to have run
+	Count       int                         `json:"execution_count"`
 	Expressions map[string]nbformat.Content `json:"user_expressions"`
 	Payload     []pagePayload               `json:"payload"`
 	*errorContent
@@ -41,6 +41,7 @@ func (s *server) execute(r request, abort bool) {
 	if !abort {
 		s.runRequest(ctx, r, &result)
 	}
+	result.Count = s.count
 	s.endCell()
 	reply(s, r, result)
 	s.status(r.Message, "idle")
@@ -52,7 +53,6 @@ func (s *server) runRequest(ctx context.Context, r request, result *executeReply
 	if c.StoreHistory && !c.Silent {
 		s.count++
 	}
-	result.Count = new(s.count)
 
 	out, live := s.newFrontend(r.Message, c)
 	open, closeInput := context.WithCancel(context.Background())

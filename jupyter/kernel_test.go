@@ -82,7 +82,7 @@ func TestUserExpressions(t *testing.T) {
 }
 
 func TestStopOnError(t *testing.T) {
-	for stop, want := range map[bool][]string{true: {`aborted","user_expressions`, "busy", "idle"}, false: {`ok","execution_count`, "busy", "execute_input *", "stdout ran", "idle"}} {
+	for stop, want := range map[bool][]string{true: {`aborted","execution_count":1,"user_expressions`, "busy", "idle"}, false: {`ok","execution_count`, "busy", "execute_input *", "stdout ran", "idle"}} {
 		t.Run(fmt.Sprint(stop), func(t *testing.T) {
 			k, c := start(t)
 			failing := c.execute("wait; fail boom", fmt.Sprintf(`"stop_on_error":%t`, stop))
@@ -137,7 +137,7 @@ func TestInterruptWhileNobodyReadsTheOutput(t *testing.T) {
 	c := connect(t, k.addrs)
 	id := c.execute("flood")
 	c.published(id, "busy")
-	time.Sleep(300 * time.Millisecond)
+	await(t, k.flooding)
 	c.expect(c.control, send(c.control, "interrupt_request", "{}"), "interrupt_reply *")
 	c.expect(c.shell, id, `execute_reply {"status":"error"*`)
 	if text, _ := c.stdout(id); len(text) == 0 || len(text)%(1<<20) != 0 {

@@ -18,7 +18,7 @@ func (c console) kernel(args []string) error {
 
 	flags := newFlags("kernel")
 	mode := modeFlags(flags)
-	path, err := parse(flags, args, "connection file")
+	path, err := parse(flags, args, "connection file...")
 	if err == nil {
 		c.mode, err = mode()
 	}

@@ -185,6 +185,7 @@ func newFlags(command string) *pflag.FlagSet {
 
 // parse reads flags, which may come before or after a command's one operand, and returns that.
 // want says what it is, or is "" if the command has none. In brackets, it may be left out.
+// With "..." after it, further operands are ignored: a client such as "jupyter run" passes its own on to the kernel.
 func parse(flags *pflag.FlagSet, args []string, want string) (operand string, err error) {
 	if err := oneDash(flags, args); err != nil {
 		return "", err
@@ -198,12 +199,13 @@ func parse(flags *pflag.FlagSet, args []string, want string) (operand string, er
 			err = badCall("--%s has an empty value", f.Name)
 		}
 	})
+	want, more := strings.CutSuffix(want, "...")
 	switch n := flags.NArg(); {
 	case want == "" && n > 0:
 		return "", badCall("%s takes only options, and got %q", flags.Name(), flags.Arg(0))
 	case want != "" && want[0] != '[' && n == 0:
 		return "", badCall("%s needs a %s", flags.Name(), want)
-	case n > 1:
+	case n > 1 && !more:
 		return "", badCall("%s takes one %s, and got %q", flags.Name(), strings.Trim(want, "[]"), flags.Args())
 	}
 	return flags.Arg(0), err

@@ -26,6 +26,9 @@ var (
 	cellMark = regexp.MustCompile(`^\s*//\s*%%(%*)(\s.*)?$`)
 	header   = regexp.MustCompile(`^\s*// ?---\s*\n((?://.*\n)*?)// ?---\s*(\n|$)`)
 
+	// jupytext writes this first line if the file is not all ASCII.
+	codingLine = regexp.MustCompile(`^[ \t]*//[^%\n]*coding[:=][ \t]*(?i:utf-?8)\b.*(\n|$)`)
+
 	// These match the lines of a cell that get one more "//" in a file, so that Go's tools and we can read that.
 	markLike  = regexp.MustCompile(`^\s*(//\s*)*%%+(\s|$)`)
 	magicLike = regexp.MustCompile(`^(// ?)*(!\*?|%{1,3})[a-zA-Z]`)
@@ -64,7 +67,7 @@ func unixText(text string) string { return strings.ReplaceAll(text, "\r\n", "\n"
 // IsPercent reports whether Go source has cell marks, and whether it has a notebook's header.
 func IsPercent(src []byte) (marks, headed bool) {
 	text := unixText(string(src))
-	head, _ := cutHeader(text)
+	head, _ := cutHeader(strings.TrimPrefix(text, codingLine.FindString(text)))
 	return strings.Contains(text, "%%") && slices.ContainsFunc(goLines(text), textLine.isMark), head != ""
 }
 
@@ -101,9 +104,13 @@ func ParsePercent(data []byte) (*Notebook, error) {
 	if i := slices.IndexFunc(all, func(l textLine) bool { return !l.quoted && conflictMark.MatchString(l.text) }); i >= 0 {
 		return nil, fmt.Errorf("line %d starts an unresolved merge conflict", i+1)
 	}
-	head, start := cutHeader(text)
+	coding := codingLine.FindString(text)
+	head, start := cutHeader(text[len(coding):])
+	if coding != "" {
+		start++
+	}
 	nb := &Notebook{fields: object{"nbformat": raw(4), "nbformat_minor": raw(firstMinorWithIDs)}}
-	if nb.metadata, err = parseHeader(head); err != nil {
+	if nb.metadata, err = parseHeader(head, strings.TrimSpace(coding)); err != nil {
 		return nil, fmt.Errorf("the header is not valid: %w", err)
 	}
 	for start < len(all) {
@@ -124,7 +131,8 @@ func ParsePercent(data []byte) (*Notebook, error) {
 	return nb, nil
 }
 
-func parseHeader(head string) (object, error) {
+// parseHeader returns a notebook's metadata. As in jupytext, that keeps the coding line if there is one.
+func parseHeader(head, coding string) (object, error) {
 	data, err := yaml.YAMLToJSON([]byte(head))
 	if err != nil {
 		return nil, err
@@ -135,7 +143,11 @@ func parseHeader(head string) (object, error) {
 	}
 	m := object{}
 	maps.Copy(m, field[object](top, "jupyter"))
-	jupytext := field[object](m, "jupytext")
+	jupytext := object{}
+	maps.Copy(jupytext, field[object](m, "jupytext"))
+	if coding != "" {
+		jupytext["encoding"] = raw(coding)
+	}
 	delete(jupytext, "text_representation") // it describes the file, and not the notebook
 	if m["jupytext"] = raw(jupytext); len(jupytext) == 0 {
 		delete(m, "jupytext")
@@ -195,12 +207,16 @@ func (nb *Notebook) Percent() ([]byte, error) {
 	jupytext := object{}
 	maps.Copy(jupytext, field[object](meta, "jupytext"))
 	jupytext["text_representation"] = raw(map[string]string{"extension": ".go", "format_name": "percent", "format_version": percentVersion})
+	var b bytes.Buffer
+	if coding := field[string](jupytext, "encoding") + "\n"; codingLine.FindString(coding) == coding {
+		b.WriteString(coding)
+		delete(jupytext, "encoding")
+	}
 	meta["jupytext"] = raw(jupytext)
 	head, err := yaml.JSONToYAML(raw(object{"jupyter": raw(meta)}))
 	if err != nil {
 		return nil, fmt.Errorf("the notebook's metadata cannot be written as YAML: %w", err)
 	}
-	var b bytes.Buffer
 	for line := range strings.SplitSeq("---\n"+string(head)+"---", "\n") {
 		b.WriteString(comment(line) + "\n")
 	}

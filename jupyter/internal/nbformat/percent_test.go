@@ -117,3 +117,22 @@ func FuzzPercent(f *testing.F) {
 		}
 	})
 }
+
+func TestCodingLine(t *testing.T) {
+	const coding = "// -*- coding: utf-8 -*-\n"
+	for _, text := range []string{coding + script, strings.ReplaceAll("\ufeff"+coding+script, "\n", "\r\n")} {
+		nb, err := ParsePercent([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if back, err := nb.Percent(); err != nil || strings.TrimSpace(string(back)) != strings.TrimSpace(coding+script) {
+			t.Errorf("it reads back as\n%s%v", back, err)
+		}
+	}
+	if _, headed := IsPercent([]byte(coding + script)); !headed {
+		t.Error("the header is not found")
+	}
+	if nb, err := ParsePercent([]byte(coding + "// %%\nx := 'é'\n")); err != nil || len(nb.Cells) != 1 || nb.Cells[0].Line != 2 {
+		t.Errorf("without a header: got %v, %v", nb, err)
+	}
+}

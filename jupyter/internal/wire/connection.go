@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -39,7 +40,9 @@ func ReadConnection(path string) (Connection, error) {
 func parseConnection(data []byte) (Connection, error) {
 	file := struct {
 		Connection
-		Key *string `json:"key"`
+		Key         *string `json:"key"`
+		CurvePublic string  `json:"curve_publickey"`
+		CurveSecret string  `json:"curve_secretkey"`
 	}{Connection: Connection{Transport: "tcp", IP: "127.0.0.1", Scheme: "hmac-sha256"}}
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file); err != nil {
 		return Connection{}, err
@@ -50,6 +53,9 @@ func parseConnection(data []byte) (Connection, error) {
 		return c, fmt.Errorf("no %q", "key")
 	}
 	c.Key = *file.Key
+	if file.CurvePublic != "" || file.CurveSecret != "" {
+		return c, errors.New("it has Curve keys, but lanebook cannot encrypt and will not serve in plain text instead: turn off the client's transport_encryption")
+	}
 	if c.Transport != "tcp" && c.Transport != "ipc" {
 		return c, fmt.Errorf("transport %q is neither tcp nor ipc", c.Transport)
 	}

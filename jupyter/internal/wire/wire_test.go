@@ -89,6 +89,7 @@ func TestConnectionFile(t *testing.T) {
 		{`,"transport":"tcp","ip":"::1"`, "", "tcp 127.0.0.1:1"},
 		{"::1", "", `"ip" is empty`},
 		{`"tcp"`, `"udp"`, `transport "udp"`},
+		{`"key"`, `"curve_publickey":"p","curve_secretkey":"s","key"`, "Curve keys"},
 		{"sha512", "md5", `scheme "hmac-md5"`},
 		{`"key":"k",`, "", `no "key"`},
 		{`"hb_port":5,`, "", "hb_port is missing"},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"time"
 
@@ -69,8 +70,8 @@ func (p *Peer) enqueue(k packet) {
 	if p.gone || s.closed {
 		return
 	}
-	if p.unsent > s.limits.MaxQueue {
-		s.drop(p, fmt.Errorf("it has left %d bytes unread", p.unsent))
+	if p.patience() <= 0 {
+		p.dropDeaf()
 		return
 	}
 	if p.unsent == 0 {
@@ -79,6 +80,34 @@ func (p *Peer) enqueue(k packet) {
 	p.queue = append(p.queue, k)
 	p.unsent += k.cost()
 	s.notify()
+}
+
+// patience returns how much longer p may go without reading. Only a full queue sets a limit. socket.mu is held.
+func (p *Peer) patience() time.Duration {
+	limits := p.socket.limits
+	switch {
+	case p.unsent <= limits.MaxQueue:
+		return math.MaxInt64
+	case len(p.topics) > 0: // [Publisher.Pace] sees to it that a subscriber holds up no other
+		return limits.StallSole - time.Since(p.progress)
+	}
+	return limits.Stall - time.Since(p.progress)
+}
+
+func (p *Peer) dropDeaf() { p.socket.drop(p, fmt.Errorf("it has left %d bytes unread", p.unsent)) }
+
+// awaitRoom holds back a client's next message while its queue is full, so that one which reads slowly cannot fill memory.
+func (p *Peer) awaitRoom() {
+	s := p.socket
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !p.gone && p.unsent > s.limits.MaxQueue {
+		if left := p.patience(); left > 0 {
+			s.wait(context.Background(), time.After(left))
+		} else {
+			p.dropDeaf()
+		}
+	}
 }
 
 // A link is a connection as zmq4 sees it.
@@ -138,6 +167,7 @@ func (s *Socket) open(conn net.Conn) (p *Peer, err error) {
 // read hands on what the client sends, until it goes away or breaks the protocol.
 func (p *Peer) read() error {
 	for {
+		p.awaitRoom()
 		isCommand, err := p.in.atCommand()
 		if err != nil {
 			return err
@@ -208,7 +238,7 @@ func (p *Peer) write() {
 		}
 		wasBehind := p.behind()
 		p.unsent -= k.cost()
-		if wasBehind && !p.behind() {
+		if wasBehind {
 			s.notify()
 		}
 	}

@@ -27,7 +27,7 @@ type Limits struct {
 	Handshake time.Duration // to finish the handshake
 	Message   int           // bytes in a message that is received
 	Queue     int           // unsent bytes at which a client counts as behind
-	MaxQueue  int           // unsent bytes at which it is disconnected
+	MaxQueue  int           // unsent bytes at which its requests wait, and it is disconnected unless it reads
 	Stall     time.Duration // how long a client that is behind, and reads nothing, may hold up others
 	StallSole time.Duration // the same, when there is no other to hold up
 	Linger    time.Duration // how long Close goes on sending

@@ -230,7 +230,7 @@ func TestRepeatedIdentity(t *testing.T) {
 
 func TestClientThatStopsReadingBlocksNobody(t *testing.T) {
 	limits := testLimits()
-	limits.MaxQueue = 1 << 20
+	limits.MaxQueue, limits.Stall = 1<<20, time.Nanosecond
 	flooded := make(chan struct{})
 	_, addr := router(t, limits, func(m Message) {
 		if string(m.Frames[0]) != "flood" {
@@ -256,11 +256,27 @@ func TestSlowSubscriberLosesNothingAndQueueIsBounded(t *testing.T) {
 	c := subscriber(t, addr, "")
 	most := make(chan int)
 	go func() { most <- flood(t.Context(), b) }()
-	time.Sleep(200 * time.Millisecond)
+	b.mu.Lock()
+	for !slices.ContainsFunc(b.peers, (*Peer).behind) {
+		b.wait(t.Context(), nil)
+	}
+	b.mu.Unlock()
 	expectFlood(t, c)
 	if n, bound := <-most, limits.Queue+2*len(filler()); n > bound {
 		t.Errorf("%d bytes were queued, want at most %d", n, bound)
 	}
+}
+
+func TestMessageBeyondTheQueueDropsNoReader(t *testing.T) {
+	limits := testLimits()
+	limits.MaxQueue = 1 << 20
+	b, addr := publisher(t, limits)
+	c := subscriber(t, addr, "")
+	large := strings.Repeat(filler(), floodMessages)
+	b.Publish(frames("result", large))
+	b.Publish(frames("idle"))
+	expect(t, c, "result", large)
+	expect(t, c, "idle")
 }
 
 func TestStalledSubscriberBlocksNobody(t *testing.T) {
