@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"strings"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/interp/internal/machine"
 	"lanebook/interp/internal/session"
@@ -21,6 +22,7 @@ import (
 // It imports packages of the user's own from the current folder.
 type Notebook struct {
 	mode     Mode
+	ceiling  budget.Limits // the budgets that it was started with
 	session  *session.Session
 	unlocked string // the name of a cell with %lock that failed in the restricted mode
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,7 @@ type screen struct {
 	mu          sync.Mutex
 	all, stdout strings.Builder
 	typed       []string
+	interrupt   func() // called in place of showing the line "interrupt"
 }
 
 type stream struct {
@@ -35,6 +37,10 @@ type stream struct {
 func (s stream) Write(b []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if string(b) == "interrupt\n" {
+		s.interrupt()
+		return len(b), nil
+	}
 	if s.prefix == "" {
 		s.stdout.Write(b)
 	}
@@ -64,12 +70,11 @@ func (s *screen) text() (all, stdout string) {
 
 // execute runs a cell, and interrupts it if it asks for that.
 func execute(t testing.TB, nb *interp.Notebook, count int, code string, out *screen) *jupyter.Failure {
-	limit := time.Minute
-	if strings.Contains(code, "// interrupt this cell") {
-		limit = 150 * time.Millisecond
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), limit)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
+	out.mu.Lock()
+	out.interrupt = cancel
+	out.mu.Unlock()
 	return nb.Execute(ctx, jupyter.Cell{Code: code, Count: count}, out)
 }
 
@@ -169,12 +174,14 @@ func cutOutput(text string) (code, output string) {
 	return code, output
 }
 
-// matches reports whether got is want, in which a final "..." stands for anything.
+// matches reports whether got is want, in which "…" stands for any part of a line, and a final "..." for anything.
 func matches(got, want string) bool {
-	if head, ok := strings.CutSuffix(want, "...\n"); ok {
-		return strings.HasPrefix(got, head)
+	head, open := strings.CutSuffix(want, "...\n")
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(head), "…", ".*")
+	if !open {
+		pattern += "$"
 	}
-	return got == want
+	return regexp.MustCompile(pattern).MatchString(got)
 }
 
 func TestIsComplete(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/display"
 	"lanebook/interp/internal/assist"
@@ -25,12 +26,15 @@ Tab completes a name, and Shift-Tab describes it. Package sim and the standard p
 %who              lists what the notebook has defined
 %reset            forgets all of that, and stops every goroutine
 %lock             in the restricted mode, keeps other cells from changing what this one defines
+%budget NAME=N,.. limits each later cell, as --budget does; it cannot raise a limit of that
 %time STATEMENT   runs it, and says how long this computer took
 %time             does so for the lines that follow
 %param NAME = V   sets a variable or a constant, reading V as its type asks
 !COMMAND          runs a shell command in the notebook's folder`
 
-func magics() []string { return []string{"%help", "%lock", "%param", "%reset", "%time", "%who"} }
+func magics() []string {
+	return []string{"%budget", "%help", "%lock", "%param", "%reset", "%time", "%who"}
+}
 
 // sections divides a cell at its magics and commands.
 func (n *Notebook) sections(ctx context.Context, code string) []split.Section {
@@ -113,6 +117,9 @@ func (c cellRun) vet(s split.Section) *diag.Diagnostic {
 	case !slices.Contains(magics(), s.Magic):
 		return diag.Errorf(c.position(s.Start), diag.Compile, "unknown magic %s", c.Code[s.Start:s.Body]).
 			Help("there are %s and !COMMAND", strings.Join(magics(), ", "))
+	case s.Magic == "%budget":
+		_, fault := c.budgets(s)
+		return fault
 	case s.Magic == "%param":
 		_, _, fault := c.setting(s)
 		return fault
@@ -138,6 +145,8 @@ func (c cellRun) section(ctx context.Context, s split.Section) error {
 		return c.shell(ctx, s)
 	case "%help":
 		return c.help(s)
+	case "%budget":
+		c.limit(s)
 	case "%lock":
 	case "%who":
 		var list string
@@ -156,6 +165,29 @@ func (c cellRun) section(ctx context.Context, s split.Section) error {
 		c.out.Display(display.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start))), Volatile: true})
 	}
 	return nil
+}
+
+// budgets returns the limits after a %budget. In the restricted mode they only ever fall, so a student's own line gains nothing.
+func (c cellRun) budgets(s split.Section) (budget.Limits, *diag.Diagnostic) {
+	limits, list := c.mode.limits, c.argument(s)
+	if err := limits.Set(cmp.Or(list, " ")); err != nil {
+		return limits, diag.Errorf(c.position(s.Start), diag.Compile, "%v", err).Help("write a list such as %%budget steps=1e8,host-steps=1e7")
+	}
+	if c.mode.restricted {
+		return limits.Within(c.mode.limits), nil
+	}
+	return limits.Within(c.ceiling), nil
+}
+
+func (c cellRun) limit(s split.Section) {
+	c.mode.limits, _ = c.budgets(s)
+	switch {
+	case c.session.Limit(c.mode.limits):
+	case c.session.Fresh():
+		c.session = c.mode.New().session
+	default:
+		fmt.Fprintln(c.out.Stdout(), "budgets count only if they come before any Go: restart the kernel or run %reset, and then run this cell first")
+	}
 }
 
 // rounded returns d to three digits.

@@ -23,7 +23,9 @@ func (m Mode) WithBudgets(list string) (Mode, error) {
 }
 
 // New returns an empty notebook in mode m.
-func (m Mode) New() *Notebook { return &Notebook{mode: m, session: m.session("lanebook", ".")} }
+func (m Mode) New() *Notebook {
+	return &Notebook{mode: m, ceiling: m.limits, session: m.session("lanebook", ".")}
+}
 
 func (m Mode) session(name, dir string) *session.Session {
 	return session.New(name, dir, session.Limits{Restricted: m.restricted, Budgets: m.limits}, sim.NewRuntime)

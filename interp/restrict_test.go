@@ -112,6 +112,11 @@ func runaways() [][3]string {
 		{"range", "simulated steps", q + "q.ParallelFor(sim.Range{1<<32 - 1}, func(sim.Item) {})"},
 		{"recorded kernel", "simulated steps", a + "for { sim.Record(func() { q.SingleTask(func() { for { a[0] = -a[0] - 1 } }) }) }"},
 		{"launches", "simulated steps", a + "for { q.SingleTask(func() { a[0]++ }).Wait() }"},
+		{"FPGA compiles", "simulated steps", "q := sim.NewQueue(sim.Arria10())\na := sim.MallocDevice[int32](q, 1024)\n" +
+			"for { q.SingleTask(func() { for i := range 1024 { sim.Unroll(128); a[a[i]]++ } }, sim.CompileOnly()) }"},
+		{"FPGA refusals", "simulated steps", "q := sim.NewQueue(sim.Arria10())\na := sim.MallocDevice[int32](q, 1024)\n" +
+			"for { sim.Record(func() { q.SingleTask(func() { for range 9999 { sim.InitiationInterval(1); for range 9999 { sim.UnrollFully(); a[0] *= a[a[0]] } } }) }) }"},
+		{"GPU compiles", "simulated steps", a + "for { q.SingleTask(func() { if a[0] < 0 { for i := range 4096 { sim.UnrollFully(); a[i] += a[i/2] } } }).Wait() }"},
 		{"unawaited", "simulated steps", a + "for { q.SingleTask(func() { _ = a[0] }) }"},
 		{"host tasks", "simulated steps", q + "for { q.HostTask(func() {}) }"},
 		{"fills", "simulated steps", a + "for { sim.Fill(q, a, 1).Wait() }"},
@@ -139,6 +144,18 @@ func TestRunaways(t *testing.T) {
 				t.Errorf("it ended as\n%s\nand then as\n%s", ends[0], ends[1])
 			}
 		})
+	}
+}
+
+// TestLargeDesignsCostMore wants a budget that allows many small FPGA compiles to allow only a few large ones.
+func TestLargeDesignsCostMore(t *testing.T) {
+	t.Parallel()
+	const loop = "q := sim.NewQueue(sim.Arria10())\na := sim.MallocDevice[int32](q, 1024)\n" +
+		"for range 10 { q.SingleTask(func() { for i := range 1024 { sim.Unroll(%d); a[a[i]]++ } }, sim.CompileOnly()) }"
+	nb := restricted(t, "steps=2e7").New()
+	mustRun(t, nb, fmt.Sprintf(loop, 1))
+	if f := execute(t, nb, 1, fmt.Sprintf(loop, 128), new(screen)); f == nil || f.Name != "budget" {
+		t.Errorf("got %v, want budget", f)
 	}
 }
 

@@ -71,7 +71,8 @@ func AtomicXor[T Integer](p *T, v T, s ...Sync) (old T) { return update(caller()
 
 // Accumulate combines v into *p as part of a reduction over the whole launch: SYCL's reduction.
 // *p gives the first value, and has the result once the kernel has ended.
-// It counts as one atomic operation for each work-group.
+// Meanwhile the kernel must not use it in any other way, or with another op.
+// A call counts as one atomic operation for each place that a work-group gives it.
 func Accumulate[T Number](p *T, v T, op Op) {
 	standard.accumulate(caller(), reflect.ValueOf(p), reflect.ValueOf(v), op)
 }

@@ -123,6 +123,7 @@ func (n notebook) replacements() map[string]any {
 		"NewBuffer":         n.newBuffer,
 		"Buffer.Access":     bufferAccess,
 		"Buffer.HostAccess": hostAccess,
+		"Buffer.Sub":        subBuffer,
 		"Buffer.Close":      func(at *seam.Site, b *anyBuffer) { b.buffer.Close(at) },
 		"Buffer.Len":        func(_ *seam.Site, b *anyBuffer) int { return b.Len() },
 		"NewPipe":           n.newPipe,
@@ -144,12 +145,13 @@ func (n notebook) replacements() map[string]any {
 		"Load4":  n.load4,
 		"Store4": n.store4,
 
-		"FillHost":    n.fillHost,
-		"Iota":        n.iota,
-		"Random":      n.random,
-		"Record":      n.record,
-		"Expect":      expect,
-		"ExpectClose": n.expectClose,
+		"FillHost":     n.fillHost,
+		"Iota":         n.iota,
+		"Random":       n.random,
+		"Record":       n.record,
+		"Expect":       expect,
+		"ExpectClose":  n.expectClose,
+		"ExpectWithin": n.expectWithin,
 
 		"Sweep":         n.sweep,
 		"ProfileCharts": n.profileCharts,
@@ -158,8 +160,9 @@ func (n notebook) replacements() map[string]any {
 		"chart.Values":  n.chartValues,
 		"chart.HeatMap": n.chartHeatMap,
 
-		"grade.Run":      gradeRun,
-		"grade.Computed": judge.Computed,
+		"grade.Run":            gradeRun,
+		"grade.Computed":       judge.Computed,
+		"grade.ComputedWithin": judge.ComputedWithin,
 	}
 	for name, arity := range map[string]int{
 		"Local": 2, "LocalSlice": 3, "Reduce": 3, "InclusiveScan": 3, "ExclusiveScan": 3,

@@ -42,7 +42,15 @@ func (b *Buffer[T]) HostAccess(m Mode, use func([]T), o ...MemOption) {
 	hostAccess(caller(), &anyBuffer{buffer: b.buffer}, m, reflect.ValueOf(use), o...)
 }
 
+// Sub returns a sub-buffer: count of the buffer's elements from offset, as a buffer of their own.
+// Commands that use sub-buffers which do not overlap do not wait for each other.
+// A device needs it to begin at a multiple of its AllocAlignment in bytes.
+func (b *Buffer[T]) Sub(offset, count int) *Buffer[T] {
+	return &Buffer[T]{buffer: b.buffer.Sub(caller(), offset, count)}
+}
+
 // Close waits for the buffer's commands, writes its contents back to its slice, and gives that up.
+// A sub-buffer only waits: its elements are written back with the whole buffer.
 func (b *Buffer[T]) Close() { b.buffer.Close(caller()) }
 
 // Len returns the number of elements.
@@ -57,6 +65,10 @@ func (n notebook) newBuffer(at *seam.Site, data reflect.Value, o ...MemOption) *
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Ranged is for an accessor, not for a new buffer").Help("slice the data instead"))
 	}
 	return &anyBuffer{buffer: n.rt.NewBuffer(at, data, how.NoInit)}
+}
+
+func subBuffer(at *seam.Site, b *anyBuffer, offset, count int) *anyBuffer {
+	return &anyBuffer{buffer: b.buffer.Sub(at, offset, count)}
 }
 
 func bufferAccess(at *seam.Site, b *anyBuffer, h *Handler, m Mode, o ...MemOption) reflect.Value {

@@ -63,12 +63,26 @@ func expect(at *seam.Site, ok bool, format string, args ...any) {
 }
 
 // ExpectClose wants |got-want| <= tolerance*max(1, |want|) for each element. NaN fails.
-// Its error shows the first mismatch.
+// Its error shows the first mismatch. Below 1 the tolerance is absolute, so use ExpectWithin for small values.
 func ExpectClose[G, W Number](got []G, want []W, tolerance float64) {
 	standard.expectClose(caller(), reflect.ValueOf(got), reflect.ValueOf(want), tolerance)
 }
 
+// ExpectWithin wants |got-want| <= absolute + relative*|want| for each element, as NumPy's allclose does. NaN fails.
+// Its error shows the worst element, and how many differ.
+func ExpectWithin[G, W Number](got []G, want []W, relative, absolute float64) {
+	standard.expectWithin(caller(), reflect.ValueOf(got), reflect.ValueOf(want), relative, absolute)
+}
+
 func (n notebook) expectClose(at *seam.Site, got, want reflect.Value, tolerance float64) {
+	n.compare(at, got, want, number.Close(tolerance))
+}
+
+func (n notebook) expectWithin(at *seam.Site, got, want reflect.Value, relative, absolute float64) {
+	n.compare(at, got, want, number.Within(at.Pos, relative, absolute))
+}
+
+func (n notebook) compare(at *seam.Site, got, want reflect.Value, tolerance number.Tolerance) {
 	name := "got"
 	if len(at.Args) > 0 {
 		name = at.Args[0]

@@ -129,7 +129,7 @@ func TestChangedGPU(t *testing.T) {
 		}
 	})
 	for _, fault := range trace.Diagnostics {
-		if fault.Code != sim.CodeUnsupported && fault.Code != sim.CodeInvalidRange && fault.Code != sim.CodeOutOfMemory && fault.Code != sim.CodeLocalMemorySize {
+		if fault.Code != sim.CodeNotPortable && fault.Code != sim.CodeUnsupported && fault.Code != sim.CodeInvalidRange && fault.Code != sim.CodeOutOfMemory && fault.Code != sim.CodeLocalMemorySize {
 			fmt.Println(change, fault.Message)
 		}
 	}

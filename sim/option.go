@@ -75,7 +75,7 @@ type MemOption struct {
 func NoInit() MemOption { return MemOption{noInit: true} }
 
 // Ranged limits an accessor to count elements from offset. Its slice begins at the first of them.
-// Commands whose ranges do not overlap do not wait for each other.
+// Only those move, but as in SYCL the command is ordered with all others that use the buffer; see Buffer.Sub.
 func Ranged(offset, count int) MemOption {
 	return MemOption{ranged: true, offset: offset, count: count}
 }

@@ -124,7 +124,7 @@ const (
 	LSUPipelined                = result.LSUPipelined
 )
 
-// The values of Code. All are errors but CodeSameValueRace.
+// The values of Code. All are errors but the last two, which are warnings.
 const (
 	CodeCompile            = diag.Compile
 	CodeUnsupportedGo      = diag.UnsupportedGo
@@ -153,4 +153,5 @@ const (
 	CodeBudget             = diag.Budget
 	CodeRestricted         = diag.Restricted
 	CodeSameValueRace      = diag.SameValueRace
+	CodeNotPortable        = diag.NotPortable
 )

@@ -73,7 +73,7 @@ func judge(t *testing.T, name, source string, o *outcome) {
 		if m == nil {
 			continue
 		}
-		codes[m[1]], errors = true, errors || m[1] != "same-value-race" || strings.HasPrefix(m[2], "error")
+		codes[m[1]], errors = true, errors || m[1] != "same-value-race" && m[1] != "not-portable" || strings.HasPrefix(m[2], "error")
 		cited := regexp.MustCompile(fmt.Sprintf(`%s:%d\b`, regexp.QuoteMeta(name), i+1))
 		quoted := regexp.MustCompile(`(?m)^ +\d+ \| .*$`)
 		if !strings.Contains(stderr, "["+m[1]+"]") || !cited.MatchString(stderr) || !strings.Contains(quoted.ReplaceAllString(stderr, ""), m[2]) {
@@ -152,13 +152,23 @@ func TestCells(t *testing.T) {
 	}
 }
 
+// An impatient front end interrupts a launch that shows its progress.
+type impatient struct {
+	outcome
+	jupyter.Screen
+	cancel func()
+}
+
+func (i *impatient) Progress(*display.Progress) { i.cancel() }
+
 func TestInterruptStopsAKernel(t *testing.T) {
 	nb := interp.New()
 	runCell(limited(t), nb, 1, "q := sim.NewQueue(sim.H100())\nout := sim.MallocShared[int](q, 64)")
-	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	ctx, cancel := context.WithCancel(limited(t))
 	defer cancel()
-	if o := runCell(ctx, nb, 2, "q.ParallelFor(sim.Range{64}, func(it sim.Item) { for i := 0; ; i++ { out[it.ID(0)] = i } }).Wait()"); !o.failed {
-		t.Error("an endless kernel ended")
+	const endless = "q.ParallelFor(sim.Range{64}, func(it sim.Item) { for i := 0; ; i++ { out[it.ID(0)] = i } }).Wait()"
+	if f := nb.Execute(ctx, jupyter.Cell{Code: endless, Count: 2}, &impatient{cancel: cancel}); f == nil || f.Name != "interrupted" {
+		t.Errorf("an endless kernel ended with %v", f)
 	}
 	const after = "q.SingleTask(func() { out[0] = 7 }).Wait()\nfmt.Println(out[0])\n// Output:\n// 7\n"
 	judge(t, "cell[3]", after, runCell(limited(t), nb, 3, after))

@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"lanebook/internal/diag"
@@ -45,6 +46,8 @@ func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 		return display.Bundle{}, false
 	}
 	switch x := v.Interface().(type) {
+	case float64:
+		return display.Bundle{Text: strconv.FormatFloat(x, 'g', 12, 64)}, n.rt.Credited.Load()
 	case Event:
 		return n.showEvent(at, &x), true
 	case Profile:

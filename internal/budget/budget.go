@@ -4,6 +4,7 @@
 package budget
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -80,7 +81,7 @@ func amount(text string) (int64, bool) {
 //
 // Once one budget is spent every charge fails, so that no deferred call can carry on.
 type Meter struct {
-	limits Limits
+	limits [kinds]atomic.Int64
 	left   [kinds]atomic.Int64
 	spent  atomic.Pointer[diag.Diagnostic]
 }
@@ -90,14 +91,29 @@ func New(limits Limits) *Meter {
 	if limits == (Limits{}) {
 		return nil
 	}
-	m := &Meter{limits: limits}
-	for k, n := range limits {
-		if n == 0 {
-			m.limits[k] = most
-		}
-	}
+	m := new(Meter)
+	m.Limit(limits)
 	m.Refill()
 	return m
+}
+
+// Limit changes the limits. The running cell keeps no more than they allow.
+func (m *Meter) Limit(limits Limits) {
+	for k, n := range limits {
+		n = cmp.Or(n, most)
+		m.limits[k].Store(n)
+		m.left[k].Store(min(n, m.left[k].Load()))
+	}
+}
+
+// Within returns l, lowered to a ceiling where that has a limit.
+func (l Limits) Within(ceiling Limits) Limits {
+	for k, n := range ceiling {
+		if n > 0 {
+			l[k] = min(cmp.Or(l[k], n), n)
+		}
+	}
+	return l
 }
 
 // Refill begins a cell.
@@ -105,8 +121,8 @@ func (m *Meter) Refill() {
 	if m == nil {
 		return
 	}
-	for k, n := range m.limits {
-		m.left[k].Store(n)
+	for k := range kinds {
+		m.left[k].Store(m.limits[k].Load())
 	}
 	m.spent.Store(nil)
 }
@@ -167,8 +183,8 @@ func (m *Meter) exhaust(k Kind) bool {
 		HostMemory: {"bytes of host memory", "allocate less, and outside loops: what is collected still counts"},
 		Output:     {"bytes of output", "print, show and write less"},
 	}[k]
-	m.spent.CompareAndSwap(nil, diag.Errorf(diag.Pos{}, diag.Budget, "the cell needs more than its %d %s", m.limits[k], words.unit).
-		Help("%s; whoever starts lanebook sets this limit, with --budget %s=N", words.remedy, k))
+	m.spent.CompareAndSwap(nil, diag.Errorf(diag.Pos{}, diag.Budget, "the cell needs more than its %d %s", m.limits[k].Load(), words.unit).
+		Help("%s; --budget or the notebook's %%budget sets this limit, as %s=N", words.remedy, k))
 	return false
 }
 

@@ -3,7 +3,7 @@ package diag
 // A Code names a kind of diagnostic.
 type Code string
 
-// The codes. All are errors but SameValueRace.
+// The codes. All are errors but the last two.
 const (
 	Compile            Code = "compile"
 	UnsupportedGo      Code = "unsupported-go"
@@ -32,4 +32,5 @@ const (
 	Budget             Code = "budget"
 	Restricted         Code = "restricted"
 	SameValueRace      Code = "same-value-race"
+	NotPortable        Code = "not-portable"
 )

@@ -39,6 +39,13 @@ func Errorf(at Pos, code Code, format string, args ...any) *Diagnostic {
 	return &Diagnostic{Pos: at, Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// Warnf returns a warning.
+func Warnf(at Pos, code Code, format string, args ...any) *Diagnostic {
+	d := Errorf(at, code, format, args...)
+	d.Warning = true
+	return d
+}
+
 // Note adds another place to d, and returns d.
 func (d *Diagnostic) Note(at Pos, format string, args ...any) *Diagnostic {
 	d.Notes = append(d.Notes, Note{at, fmt.Sprintf(format, args...)})

@@ -32,7 +32,8 @@ type Kernel struct {
 	Blocks []*Block
 	Loops  []*Loop // in source order after inlining, outer before inner
 
-	NumInstrs int // one more than the highest Instr.ID
+	NumInstrs     int   // one more than the highest Instr.ID
+	CapturedBytes int64 // of the host's variables that it uses, each taken whole
 }
 
 // LocalBytes returns the local memory that one work-group needs.
@@ -161,6 +162,9 @@ func (in *Instr) Roots() []*Instr {
 	visit(in)
 	return roots
 }
+
+// Accumulates reports whether in is part of a reduction over the launch.
+func (in *Instr) Accumulates() bool { return in.Op == AtomicUpdate && in.Imm == 1 }
 
 // Accessed returns the type and number of the elements that a memory access moves.
 func (in *Instr) Accessed() (elem Type, n int) {

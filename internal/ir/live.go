@@ -8,6 +8,17 @@ func (k *Kernel) Essential() []bool {
 	})
 }
 
+// Used returns, by Instr.ID, whether any instruction reads each value.
+func (k *Kernel) Used() []bool {
+	used := make([]bool, k.NumInstrs)
+	for in := range k.Instrs {
+		for _, arg := range in.Args {
+			used[arg.ID] = true
+		}
+	}
+	return used
+}
+
 // Needed returns, by Instr.ID, whether each instruction is a root or computes a value for one.
 func (k *Kernel) Needed(root func(*Instr) bool) []bool {
 	needed := make([]bool, k.NumInstrs)

@@ -89,7 +89,7 @@ const (
 	Reduce        // x; Combine
 	InclusiveScan // x; Combine
 	ExclusiveScan // x; Combine
-	Shuffle       // x, member: that work-item's x, or its own if there is none. Imm is 1 if all must name the same
+	Shuffle       // x, member: that work-item's x, or its own if there is none. Imm is a [Route]
 
 	PipeRead  // pipe: Imm is 1 if it waits. Yields whether it read; Extract yields the parts
 	PipeWrite // pipe, parts...: Imm is 1 if it waits. Yields whether it wrote
@@ -174,6 +174,31 @@ func (op Op) IsCollective() bool { return Barrier <= op && op <= Shuffle }
 
 // IsTerminator reports whether op ends a block.
 func (op Op) IsTerminator() bool { return Jump <= op && op <= Panic }
+
+// A Route says how the work-items of a Shuffle name their sources.
+type Route uint8
+
+// The routes, named as in package sim. In all but the first, the whole group is meant to give the same argument.
+const (
+	SelectFrom Route = iota
+	Broadcast
+	ShiftLeft
+	ShiftRight
+	PermuteXor
+)
+
+// Argument returns what a member gave for its source to be from.
+func (r Route) Argument(member, from uint64) uint64 {
+	switch r {
+	case ShiftLeft:
+		return from - member
+	case ShiftRight:
+		return member - from
+	case PermuteXor:
+		return from ^ member
+	}
+	return from
+}
 
 // An Attr is a kind of loop attribute.
 type Attr uint8

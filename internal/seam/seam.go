@@ -45,7 +45,7 @@ type Watcher interface {
 	Progress(*display.Progress)
 }
 
-// A Limiter is a Host that may set limits. They never change.
+// A Limiter is a Host that may set limits. Its answers never change.
 type Limiter interface {
 	// Meter returns what the runtime charges its steps and memory to, or nil.
 	Meter() *budget.Meter
@@ -110,6 +110,7 @@ type Use uint8
 const (
 	Load Use = iota
 	Store
-	Move // read by copy or append, which may take undefined elements along
-	Lend // passed to a compiled function that may read it, write it, or do neither
+	Move  // read by copy or append, which may take undefined elements along
+	Lend  // passed to a compiled function that may read it, write it, or do neither
+	Wrote // may have been written by a compiled function that has returned; this is never an error
 )

@@ -22,7 +22,7 @@ type Result judge.Result
 // Run calls f, and records every command that it submits, to any queue. name tells the student which case failed.
 // inputs are the slices that hold the problem: USM or ordinary ones.
 //
-// It fails if f causes any error or warning, even one that sim.Record catches; if f does not wait for all its commands;
+// It fails if f causes any error or a same-value-race, even one that sim.Record catches; if f does not wait for all its commands;
 // if one of them is on another device than q's; or if a command from before the call does any work during it.
 func Run(q *sim.Queue, name string, f func(), inputs ...any) *Result { panic(needsSource()) }
 
@@ -37,6 +37,11 @@ func Run(q *sim.Queue, name string, f func(), inputs ...any) *Result { panic(nee
 // If Run was given no inputs only the first applies, which suits a host loop that steers kernels by their results.
 func Computed[G, W sim.Number](r *Result, got []G, want []W, tolerance float64) { panic(needsSource()) }
 
+// ComputedWithin is Computed with the tolerances of sim.ExpectWithin, which suit values far below 1.
+func ComputedWithin[G, W sim.Number](r *Result, got []G, want []W, relative, absolute float64) {
+	panic(needsSource())
+}
+
 func needsSource() *diag.Diagnostic {
 	return diag.Errorf(diag.Pos{}, diag.Unsupported, "package grade follows the host's accesses, which a compiled program does not report").
 		Help("run the program with `lanebook run`, or in a notebook")
@@ -49,14 +54,14 @@ type Figure int
 // The figures of any device. An emulator and a CPU have only Kernels and GlobalBytes.
 const (
 	Kernels      = Figure(judge.Kernels)      // launches
-	GlobalBytes  = Figure(judge.GlobalBytes)  // that kernels load, store or update in global memory
+	GlobalBytes  = Figure(judge.GlobalBytes)  // that kernels and copies within the device move in global memory
 	Transferred  = Figure(judge.Transferred)  // bytes between host and device: copies, migrations and host USM
 	Microseconds = Figure(judge.Microseconds) // of modelled time, from the call until the end of its last wait
 )
 
 // The figures of a GPU.
 const (
-	Sectors   = Figure(judge.Sectors)   // of all requests to global memory
+	Sectors   = Figure(judge.Sectors)   // of all requests to global memory, and of copies within it
 	Conflicts = Figure(judge.Conflicts) // wavefronts in local memory beyond the ideal
 	Atomics   = Figure(judge.Atomics)   // operations, by work-item
 	Occupancy = Figure(judge.Occupancy) // the lowest of any kernel, from 0 to 1
@@ -72,7 +77,7 @@ const (
 // Value returns a figure. Microseconds and Occupancy are an error if a launch claims fewer sim.Registers than the estimate.
 func (r *Result) Value(f Figure) float64 { return (*judge.Result)(r).Value(judge.Figure(f)) }
 
-// AtMost fails if a figure is above limit, and names the line that adds most to it.
+// AtMost fails if a figure is above limit, and names the line that adds most to it beyond what is needed.
 func (r *Result) AtMost(f Figure, limit float64) { (*judge.Result)(r).AtMost(judge.Figure(f), limit) }
 
 // AtLeast fails if a figure is below limit.

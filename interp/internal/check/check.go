@@ -188,6 +188,8 @@ func (c *Checker) report(faults []types.Error) *diag.Diagnostic {
 		return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
 	})
 	words := strings.NewReplacer(" in argument to "+ShowName, "", mark, "", ":\n\t", ": ", "\n\t\t", "; ", "\n\t", "; ")
+	// A last expression is checked twice: for its value, and as it stands.
+	faults = slices.CompactFunc(faults, func(a, b types.Error) bool { return a.Msg == b.Msg && c.Position(a.Pos) == c.Position(b.Pos) })
 	d := diag.Errorf(c.Position(faults[0].Pos), diag.Compile, "%s", words.Replace(faults[0].Msg))
 	for _, e := range faults[1:min(len(faults), maxErrors)] {
 		d = d.Note(c.Position(e.Pos), "%s", words.Replace(e.Msg))

@@ -24,6 +24,7 @@ func (c *compiler) finish() {
 	})
 	c.sweep()
 	c.placeLeaves()
+	c.measureCaptures()
 	c.placeVars()
 
 	c.k.NumInstrs = 0
@@ -158,6 +159,22 @@ func (c *compiler) placeLeaves() {
 		}
 	}
 	entry.Instrs, c.k.Params = append(leaves, entry.Instrs...), params
+}
+
+// measureCaptures adds up the host's variables that the kernel uses. C++ would pass each whole, however little of it is read.
+func (c *compiler) measureCaptures() {
+	used := make(map[*ir.Var]bool)
+	for _, v := range c.k.Vars {
+		used[v] = true
+	}
+	for key, leaf := range c.params {
+		used[key.v] = used[key.v] || leaf.Block != nil
+	}
+	for v, ok := range used {
+		if ok && c.captures[v] != nil {
+			c.k.CapturedBytes += v.Size
+		}
+	}
 }
 
 // placeVars numbers the variables, and lays out local memory with the most aligned first.

@@ -194,8 +194,12 @@ func (c *compiler) collective(name string, call *libraryCall) (value, bool) {
 		x, _ := c.query("Group."+method, call)
 		return x[0]
 	}
-	shuffle := func(from *ir.Instr) value {
-		return each(args[1], func(x *ir.Instr) *ir.Instr { return together(ir.Shuffle, x.Type, x, from) })
+	shuffle := func(route ir.Route, from *ir.Instr) value {
+		return each(args[1], func(x *ir.Instr) *ir.Instr {
+			in := together(ir.Shuffle, x.Type, x, from)
+			in.Imm = uint64(route)
+			return in
+		})
 	}
 	switch name {
 	case "NDItem.Barrier":
@@ -215,19 +219,15 @@ func (c *compiler) collective(name string, call *libraryCall) (value, bool) {
 		return value{c.op(ir.Not, vote(ir.Or))}, true
 	case "Broadcast":
 		c.op(ir.CheckMember, args[2][0], place("Size"))
-		x := shuffle(args[2][0])
-		for _, in := range x {
-			in.Imm = 1
-		}
-		return x, true
+		return shuffle(ir.Broadcast, args[2][0]), true
 	case "SelectFrom":
-		return shuffle(args[2][0]), true
+		return shuffle(ir.SelectFrom, args[2][0]), true
 	case "ShiftLeft":
-		return shuffle(c.op(ir.Add, place("LocalID"), args[2][0])), true
+		return shuffle(ir.ShiftLeft, c.op(ir.Add, place("LocalID"), args[2][0])), true
 	case "ShiftRight":
-		return shuffle(c.op(ir.Sub, place("LocalID"), args[2][0])), true
+		return shuffle(ir.ShiftRight, c.op(ir.Sub, place("LocalID"), args[2][0])), true
 	case "PermuteXor":
-		return shuffle(c.op(ir.Xor, place("LocalID"), args[2][0])), true
+		return shuffle(ir.PermuteXor, c.op(ir.Xor, place("LocalID"), args[2][0])), true
 	}
 	return nil, false
 }

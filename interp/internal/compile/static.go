@@ -154,7 +154,7 @@ func (c *compiler) settle(in *ir.Instr) {
 		if op != ir.Barrier && op != ir.Shuffle && in.Combine == ir.Invalid {
 			in.Combine = c.combiner(pop(), in.Type)
 		}
-	case op == ir.AtomicUpdate && in.Imm == 1:
+	case in.Accumulates():
 		in.Combine, in.Scope = c.combiner(pop(), in.Type), ir.Device
 	case op.IsAtomic(), op == ir.Fence:
 		operands := map[ir.Op]int{ir.AtomicLoad: 1, ir.AtomicStore: 2, ir.AtomicExchange: 2, ir.AtomicUpdate: 2, ir.AtomicCAS: 3}[op]

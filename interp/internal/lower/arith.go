@@ -99,7 +99,11 @@ func apply1[T, R any](dst, x reg, fn func(T) R) func(*frame) {
 func stringOp(op token.Token, dst, x, y reg) func(*frame) {
 	switch op {
 	case token.ADD:
-		return apply(dst, x, y, func(a, b string) string { return a + b })
+		return func(f *frame) {
+			a, b := *machine.At[string](f, x), *machine.At[string](f, y)
+			f.Machine().Reserve(uintptr(len(a) + len(b)))
+			*machine.At[string](f, dst) = a + b
+		}
 	case token.LSS:
 		return apply(dst, x, y, func(a, b string) bool { return a < b })
 	case token.LEQ:

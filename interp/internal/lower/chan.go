@@ -21,7 +21,7 @@ func (l *lowering) makeChan(i *ssa.MakeChan) {
 		if !fits(n, elem) {
 			machine.Throw(value.RuntimeError("makechan: size out of range"))
 		}
-		machine.CheckAllocation(uintptr(n) * elem.Size)
+		f.Machine().Reserve(uintptr(n) * elem.Size)
 		value.At(r, f.Addr(dst)).Set(reflect.MakeChan(r, n))
 	})
 }

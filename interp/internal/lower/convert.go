@@ -30,6 +30,7 @@ func (l *lowering) convert(i *ssa.Convert) {
 	case k == reflect.Complex128:
 		l.op(apply1(dst, src, func(x complex64) complex128 { return complex128(x) }))
 	case k == reflect.String && j == reflect.Slice:
+		l.reserveEach(src, 1)
 		elem := l.elemOf(i.X.Type())
 		l.watchSlice(l.site(i.Pos()), seam.Load, src, elem)
 		if elem.Size == 1 {
@@ -41,12 +42,22 @@ func (l *lowering) convert(i *ssa.Convert) {
 		x := l.integer(src)
 		l.op(func(f *frame) { *machine.At[string](f, dst) = runeString(int64(x(f))) })
 	case k == reflect.Slice && l.elemOf(i.Type()).Size == 1:
+		l.reserveEach(src, 1)
 		l.op(apply1(dst, src, func(x string) []byte { return []byte(x) }))
 	case k == reflect.Slice:
+		l.reserveEach(src, 4)
 		l.op(apply1(dst, src, func(x string) []rune { return []rune(x) }))
 	default: // to or from unsafe.Pointer
 		l.move(dst, src)
 	}
+}
+
+// reserveEach adds an op that makes sure of size bytes for each element of a slice or a string.
+func (l *lowering) reserveEach(r reg, size uintptr) {
+	l.op(func(f *frame) {
+		_, n := elements(f.Addr(r))
+		f.Machine().Reserve(uintptr(n) * size)
+	})
 }
 
 func runeString(x int64) string {

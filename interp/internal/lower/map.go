@@ -47,12 +47,13 @@ func exclusive(mu *sync.Mutex, op func(*frame)) func(*frame) {
 const maxMapHint = 1 << 24
 
 func (l *lowering) makeMap(i *ssa.MakeMap) {
-	m, hint := l.mapReg(i), l.bound(i.Reserve)
+	m, hint, entry := l.mapReg(i), l.bound(i.Reserve), uintptr(entrySize(l.Type(i.Type())))
 	l.op(func(f *frame) {
 		n := hint.or(f, 0)
 		if n < 0 || n > maxMapHint {
 			n = 0
 		}
+		f.Machine().Reserve(uintptr(n) * entry)
 		m.get(f).Set(reflect.MakeMapWithSize(m.r, n))
 	})
 }
@@ -74,6 +75,8 @@ func (l *lowering) lookup(i *ssa.Lookup) {
 
 func (l *lowering) mapUpdate(i *ssa.MapUpdate) {
 	m, key, elem := l.mapReg(i.Map), l.reg(i.Key), l.reg(i.Value)
+	entry := uintptr(entrySize(l.Type(i.Map.Type())))
+	l.op(func(f *frame) { f.Machine().Reserve(entry) })
 	l.op(exclusive(&l.m.Maps, l.chargeGrowth(m, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) })))
 }
 

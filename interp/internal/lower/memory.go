@@ -15,8 +15,12 @@ import (
 func (l *lowering) alloc(i *ssa.Alloc) {
 	dst, t := l.reg(i), l.elemOf(i.Type())
 	if i.Heap || t.Size > 1024 {
+		variable := i.Comment != "makeslice" && i.Comment != "new" && i.Comment != "slicelit"
 		l.op(func(f *frame) {
-			machine.CheckAllocation(t.Size)
+			f.Machine().Reserve(t.Size)
+			if variable && pointer(f, dst) == nil { // in a loop, each takes the place of the last
+				f.Hold(t.Size)
+			}
 			setPointer(f, dst, t.New())
 		})
 		return

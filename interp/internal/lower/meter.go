@@ -189,7 +189,7 @@ func (l *lowering) charge(instr ssa.Instruction) {
 		fixed(8 << 10)
 	case *ssa.Panic:
 		x := l.dynamic(i.X)
-		l.op(func(f *frame) { value.Of(x(f)).Charge(m, false) }) // it may be printed
+		l.op(func(f *frame) { value.Of(x(f)).Charge(f.Machine(), m, false) }) // it may be printed
 	case *ssa.Convert:
 		to, from := l.Type(i.Type()).R, l.Type(i.X.Type()).R
 		if k, j := to.Kind(), from.Kind(); k == reflect.Slice && j == reflect.String || k == reflect.String && j == reflect.Slice {
@@ -234,7 +234,7 @@ func (l *lowering) chargeBuiltin(name string, b builtin, run func(*frame)) func(
 	case m == nil:
 		return run
 	case name == "panic":
-		return func(f *frame) { b.types[0].At(f.Addr(b.in[0])).Charge(m, false); run(f) }
+		return func(f *frame) { b.types[0].At(f.Addr(b.in[0])).Charge(f.Machine(), m, false); run(f) }
 	case name != "append" && name != "copy" && name != "clear", b.types[0].R.Kind() != reflect.Slice:
 		return run
 	}

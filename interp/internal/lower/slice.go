@@ -32,7 +32,7 @@ func (l *lowering) makeSlice(i *ssa.MakeSlice) {
 		if !fits(m, elem) || m < n {
 			machine.Faultf("makeslice: cap out of range")
 		}
-		machine.CheckAllocation(uintptr(m) * elem.Size)
+		f.Machine().Reserve(uintptr(m) * elem.Size)
 		*machine.At[value.Slice](f, dst) = value.Slice{Data: reflect.MakeSlice(r, n, m).UnsafePointer(), Len: n, Cap: m}
 	})
 }
@@ -170,7 +170,7 @@ func (l *lowering) appendSlice(b builtin) func(*frame) {
 			if !fits(s.Len+n, elem) {
 				machine.Faultf("growslice: len out of range")
 			}
-			machine.CheckAllocation(uintptr(s.Len+n) * elem.Size)
+			f.Machine().Reserve(uintptr(max(s.Len+n, s.Cap+s.Cap/4)) * elem.Size)
 			load(f, s.Data, s.Len)
 			value.At(r, f.Addr(b.out)).Grow(n)
 		}

@@ -26,8 +26,9 @@ type Frame struct {
 	task        *Task
 	goroutine   *goroutine
 	caller      *Frame
-	depth, base int   // frames on this stack, and how many of them lie beyond compiled code
-	out         []Reg // the caller's registers for the results
+	depth, base int     // frames on this stack, and how many of them lie beyond compiled code
+	stack       uintptr // bytes of the variables of those frames
+	out         []Reg   // the caller's registers for the results
 
 	defers   []Deferred
 	caught   any    // the panic that made the body return
@@ -36,6 +37,7 @@ type Frame struct {
 
 	code  *Code
 	body  func()
+	bytes uintptr         // of its registers
 	banks []reflect.Value // the memory of the registers that may hold pointers
 }
 
@@ -58,7 +60,7 @@ func (f *Frame) Result(i int) unsafe.Pointer {
 
 // Carrier returns a frame on top of f whose registers are the variables at the given addresses.
 func (f *Frame) Carrier(regs ...unsafe.Pointer) *Frame {
-	return &Frame{regs: regs, task: f.task, goroutine: f.goroutine, caller: f, depth: f.depth, base: f.base}
+	return &Frame{regs: regs, task: f.task, goroutine: f.goroutine, caller: f, depth: f.depth, base: f.base, stack: f.stack}
 }
 
 // Regs returns n consecutive register numbers.

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"fmt"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -9,9 +8,6 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/interp/internal/value"
 )
-
-// MaxDepth is the deepest that calls may nest. It keeps a goroutine's stack well within Go's limit.
-const MaxDepth = 100_000
 
 // A Callee is something to call.
 type Callee interface {
@@ -63,6 +59,7 @@ type prepared struct {
 	*Code
 	banks    []bank
 	activate activator
+	bytes    uintptr // of the banks
 }
 
 // A bank is the registers of one layout, which are allocated together.
@@ -90,6 +87,7 @@ func prepare(c *Code) *prepared {
 			i, index[layout] = len(p.banks), len(p.banks)
 			p.banks = append(p.banks, bank{slice: reflect.SliceOf(layout), flat: reg.Type.Flat})
 		}
+		p.bytes += layout.Size()
 		p.banks[i].regs = append(p.banks[i].regs, Reg(r))
 	}
 	if c.Body != "" {
@@ -113,7 +111,7 @@ func layoutOf(t *value.Type) reflect.Type {
 }
 
 func (p *prepared) newFrame() *Frame {
-	f := &Frame{code: p.Code, regs: make([]unsafe.Pointer, len(p.Regs))}
+	f := &Frame{code: p.Code, bytes: p.bytes, regs: make([]unsafe.Pointer, len(p.Regs))}
 	for r, reg := range p.Regs {
 		f.regs[r] = reg.Const
 	}
@@ -137,8 +135,7 @@ func (p *prepared) newFrame() *Frame {
 // Call calls fn.
 func (fn *Func) Call(caller *Frame, free []unsafe.Pointer, in, out []Reg) {
 	caller.Poll()
-	if caller.depth >= MaxDepth {
-		overflow := &Panic{value: fmt.Sprintf("stack overflow: calls nest more than %d deep", MaxDepth), fatal: true}
+	if overflow := caller.overflow(); overflow != nil {
 		if caller.code == nil { // the trace may end in compiled code, before it has a line
 			overflow.trace = []place{{Pos: fn.prepared().Pos}}
 		}
@@ -146,11 +143,12 @@ func (fn *Func) Call(caller *Frame, free []unsafe.Pointer, in, out []Reg) {
 	}
 	f, _ := fn.frames.Get().(*Frame)
 	if f == nil {
+		caller.task.m.Reserve(fn.prepared().bytes)
 		f = fn.prepared().newFrame()
 	}
 	c := f.code
 	f.task, f.caller, f.depth, f.base, f.out = caller.task, caller, caller.depth+1, caller.base, out
-	f.goroutine = caller.goroutine
+	f.goroutine, f.stack = caller.goroutine, caller.stack+f.bytes
 	for i, r := range c.Params {
 		c.Regs[r].Type.Copy(f.regs[r], caller.regs[in[i]])
 	}

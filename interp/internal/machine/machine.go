@@ -18,6 +18,7 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
+	"lanebook/internal/hostmem"
 	"lanebook/internal/seam"
 )
 
@@ -40,6 +41,7 @@ type Machine struct {
 	outside  atomic.Int64 // frames that wait for compiled code which may call back
 	closures registry
 	activity activity
+	room     hostmem.Gauge
 }
 
 // New returns an idle machine.
@@ -48,6 +50,9 @@ func New() *Machine {
 	m.Begin().ended = true
 	return m
 }
+
+// MapLock implements [value.Keeper].
+func (m *Machine) MapLock() *sync.Mutex { return &m.Maps }
 
 // A Task is one run of a cell or program, with the goroutines that it starts.
 type Task struct {
@@ -61,6 +66,8 @@ type Task struct {
 	orphan  *diag.Diagnostic // the first panic of a goroutine
 	waitsAt diag.Pos         // the latest wait of the task's own goroutine
 	lost    chan struct{}    // closed once orphan is set
+	alive   int              // its goroutines, its own included
+	gone    chan struct{}    // closed when none is, if anyone waits for that
 }
 
 // Begin starts a task, which becomes the current one.
@@ -95,8 +102,41 @@ func (t *Task) Stop(cause error) {
 	t.stopped.Store(true)
 }
 
-// Run calls main on the calling goroutine. It returns nil, ErrInterrupted, an *Exit or a *diag.Diagnostic.
-func (t *Task) Run(main func(*Frame)) error {
+// count adds to the number of t's goroutines.
+func (t *Task) count(n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.alive += n; t.alive == 0 && t.gone != nil {
+		close(t.gone)
+		t.gone = nil
+	}
+}
+
+// Gone returns a channel that is closed once t has no goroutine left.
+// After Stop, only one that is in a call of compiled code can take long to leave.
+func (t *Task) Gone() <-chan struct{} {
+	t.mu.Lock()
+	if t.gone == nil {
+		t.gone = make(chan struct{})
+	}
+	gone := t.gone
+	t.mu.Unlock()
+	t.count(0)
+	return gone
+}
+
+// Start calls main on a new goroutine. The channel then gives nil, ErrInterrupted, an *Exit or a *diag.Diagnostic.
+func (t *Task) Start(main func(*Frame)) <-chan error {
+	done := make(chan error, 1)
+	t.count(1)
+	go func() {
+		defer t.count(-1)
+		done <- t.run(main)
+	}()
+	return done
+}
+
+func (t *Task) run(main func(*Frame)) error {
 	t.m.activity.start()
 	finished := make(chan struct{})
 	go t.watchForDeadlock(finished)
@@ -155,19 +195,33 @@ func (m *Machine) Abort(cause any) {
 func (f *Frame) Go(fn func(*Frame), after func()) {
 	t := f.task
 	t.m.activity.start()
+	t.count(1)
 	go func() {
+		defer t.count(-1)
 		defer t.m.activity.stop()
 		bottom := &Frame{task: t, goroutine: new(goroutine)}
-		t.Goroutine(func(*Frame) { fn(bottom) })
+		t.goroutine(func(*Frame) { fn(bottom) })
 		bottom.setUnwinding(false)
 		if after != nil {
-			t.Goroutine(func(*Frame) { after() })
+			t.goroutine(func(*Frame) { after() })
 		}
 	}()
 }
 
-// Goroutine calls fn as the whole life of a goroutine, whose panic must not end the process.
-func (t *Task) Goroutine(fn func(*Frame)) {
+// Later returns fn as the whole life of a goroutine that compiled code starts. It does nothing once t has been stopped.
+func (t *Task) Later(fn func()) func() {
+	return func() {
+		t.count(1)
+		defer t.count(-1)
+		t.goroutine(func(f *Frame) {
+			f.Poll()
+			f.Invoke(fn)
+		})
+	}
+}
+
+// goroutine calls fn as the whole life of a goroutine, whose panic must not end the process.
+func (t *Task) goroutine(fn func(*Frame)) {
 	d, failed := errors.AsType[*diag.Diagnostic](t.guard(fn))
 	if !failed {
 		return

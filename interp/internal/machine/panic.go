@@ -18,9 +18,10 @@ const maxTrace = 10
 // A Panic is a panic of the user's code. The panics that are not the user's, and that
 // recover does not see, are a *diag.Diagnostic and seam.Interrupted.
 type Panic struct {
-	value any
-	fatal bool // runs no deferred calls
-	trace []place
+	value   any
+	fatal   bool // runs no deferred calls
+	trace   []place
+	machine *Machine // once it has left a frame
 }
 
 // A place is a line of a panic's trace.
@@ -57,7 +58,7 @@ func (p *Panic) Recover() (any, bool) { return p.value, !p.fatal }
 
 // Diagnostic describes the panic, with the user's lines that it has left so far.
 func (p *Panic) Diagnostic() *diag.Diagnostic {
-	d := &diag.Diagnostic{Code: diag.Panic, Message: fmt.Sprint(p.value)}
+	d := &diag.Diagnostic{Code: diag.Panic, Message: p.text()}
 	for i, at := range p.trace {
 		switch {
 		case i == 0:
@@ -74,8 +75,19 @@ func (p *Panic) Diagnostic() *diag.Diagnostic {
 	return d
 }
 
+func (p *Panic) text() (text string) {
+	if p.machine == nil {
+		return fmt.Sprint(p.value)
+	}
+	if cause := try(func() { text = value.Show(p.machine, p.value, nil) }); cause != nil {
+		return fmt.Sprintf("a %s that cannot be printed: %v", value.NameOf(p.value), asPanic(cause).value)
+	}
+	return text
+}
+
 // leaves adds f to the trace.
 func (p *Panic) leaves(f *Frame) {
+	p.machine = f.task.m
 	if f.at == nil || f.at.File == "" || f.code.Wrapper {
 		return
 	}
@@ -220,15 +232,4 @@ func (f *Frame) Recover() any {
 	c.deferrer.cause = nil
 	f.setUnwinding(false)
 	return p.value
-}
-
-// maxAllocation is the largest single allocation. One that the system refuses would end the process.
-const maxAllocation = 16 << 30
-
-// CheckAllocation ends the cell if size bytes are too many to ask for at once.
-func CheckAllocation(size uintptr) {
-	if size > maxAllocation {
-		panic(diag.Errorf(diag.Pos{}, diag.OutOfMemory, "cannot allocate %d GiB on the host at once", size>>30).
-			Help("keep each slice or array within %d GiB", maxAllocation>>30))
-	}
 }

@@ -34,7 +34,7 @@ func boxOverrides() map[string]any {
 			v.Store(x)
 		},
 
-		"reflect.DeepEqual": value.DeepEqual,
+		"reflect.DeepEqual": func(f *machine.Frame, x, y any) bool { return value.DeepEqual(f.Machine(), x, y) },
 		"reflect.TypeOf": func(x any) reflect.Type {
 			if b, ok := value.Unwrap(x).(value.Box); ok {
 				return typeOf(b.T)
@@ -43,13 +43,11 @@ func boxOverrides() map[string]any {
 		},
 
 		"maps.clone": func(f *machine.Frame, m any) any {
-			f.Machine().Maps.Lock()
-			defer f.Machine().Maps.Unlock()
 			v := value.Of(m)
-			entries := v.Entries()
+			entries := v.Entries(f.Machine())
 			v.V.Set(reflect.MakeMapWithSize(v.V.Type(), len(entries)))
 			for _, e := range entries {
-				v.Put(e)
+				v.Put(f.Machine(), e)
 			}
 			return v.Interface()
 		},

@@ -25,6 +25,9 @@ type call struct {
 	reenters bool // may call the user's code
 	style    style
 	memory   memory
+	decodes  bool // into all that its last argument reaches
+	paints   bool // the image that is its receiver
+	appetite appetite
 }
 
 // prepare works out how to call c.fn, which is or replaces the function with the given name.
@@ -36,6 +39,8 @@ func (c *call) prepare(path, name string) machine.Callee {
 		c.lead = t.In(0)
 	}
 	c.style, c.memory = styleOf(path, name, c.fn.Type()), memoryOf(path, name)
+	c.decodes, c.appetite = decodes(path, name), appetiteOf(path, name)
+	c.paints = path == "image" && strings.Contains(name, ".Set")
 	c.method = name != member(name)
 	c.reenters = slices.ContainsFunc(c.sig.In, func(t *value.Type) bool {
 		r := t.R
@@ -72,10 +77,14 @@ func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg)
 	for i, r := range in {
 		args = append(args, argument(t.In(len(args)), types[i], f.Addr(r)))
 	}
-	if c.memory != untouched && c.runtime.Watching().Load() {
+	watched := c.memory != untouched && c.runtime.Watching().Load()
+	if watched {
 		c.touch(f, in)
 	}
-	c.style.adapt(args)
+	if c.appetite != nil {
+		f.Machine().Reserve(uintptr(c.appetite(args[len(args)-len(in):])))
+	}
+	c.style.adapt(f.Machine(), args)
 	invoke := fn.Call
 	if t.IsVariadic() {
 		invoke = fn.CallSlice
@@ -93,6 +102,9 @@ func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg)
 			v, _ = reflect.TypeAssert[reflect.Value](v)
 		}
 		setResult(c.sig.Out[i], f.Addr(r), v)
+	}
+	if watched {
+		c.wrote(f, in, results)
 	}
 }
 

@@ -2,33 +2,53 @@ package native
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
+	"lanebook/interp/internal/machine"
 	"lanebook/interp/internal/value"
 )
 
 // jsonOverrides gives package json a mirror of the user's value, made of types that it can see into.
 func jsonOverrides() map[string]any {
-	encoded := func(x any) any { return mirror(value.Of(x), false, 0) }
-	target := func(x any) any {
-		if v := value.Of(x); v.T != nil && v.V.Kind() == reflect.Pointer && !v.V.IsNil() {
-			return &decoder{v.Elem()}
-		}
+	return map[string]any{
+		"encoding/json.Marshal": func(f *machine.Frame, x any) ([]byte, error) { return encode(f, x, json.Marshal) },
+		"encoding/json.MarshalIndent": func(f *machine.Frame, x any, prefix, indent string) ([]byte, error) {
+			return encode(f, x, func(m any) ([]byte, error) { return json.MarshalIndent(m, prefix, indent) })
+		},
+		"encoding/json.Encoder.Encode": func(f *machine.Frame, e *json.Encoder, x any) error {
+			_, err := encode(f, x, func(m any) ([]byte, error) { return nil, e.Encode(m) })
+			return err
+		},
+		"encoding/json.Unmarshal":      func(f *machine.Frame, data []byte, x any) error { return json.Unmarshal(data, target(f, x)) },
+		"encoding/json.Decoder.Decode": func(f *machine.Frame, d *json.Decoder, x any) error { return d.Decode(target(f, x)) },
+	}
+}
+
+// encode gives a mirror of x to one of package json's functions.
+func encode(f *machine.Frame, x any, marshal func(any) ([]byte, error)) ([]byte, error) {
+	r := &reflector{keeper: f.Machine(), within: make(map[reference]bool)}
+	m := r.mirror(value.Of(x), false, 0)
+	if r.err != nil {
+		return nil, r.err
+	}
+	return marshal(m)
+}
+
+// target returns what package json is to decode into for x.
+func target(f *machine.Frame, x any) any {
+	v := value.Of(x)
+	if v.V.Kind() != reflect.Pointer || v.V.IsNil() {
 		return value.Bare(x)
 	}
-	return map[string]any{
-		"encoding/json.Marshal": func(x any) ([]byte, error) { return json.Marshal(encoded(x)) },
-		"encoding/json.MarshalIndent": func(x any, prefix, indent string) ([]byte, error) {
-			return json.MarshalIndent(encoded(x), prefix, indent)
-		},
-		"encoding/json.Encoder.Encode": func(e *json.Encoder, x any) error { return e.Encode(encoded(x)) },
-		"encoding/json.Unmarshal":      func(data []byte, x any) error { return json.Unmarshal(data, target(x)) },
-		"encoding/json.Decoder.Decode": func(d *json.Decoder, x any) error { return d.Decode(target(x)) },
+	// A map that is there already may be in another goroutine's use.
+	if e := v.Elem(); v.T != nil || e.V.Kind() == reflect.Map && e.V.Len() > 0 && e.V.Type().Name() == "" {
+		return &decoder{e, f.Machine()}
 	}
+	return value.Bare(x)
 }
 
 type (
@@ -47,19 +67,52 @@ func methodOf[F any](v value.Value, addressable bool, name string) (F, bool) {
 	return value.Method[F](v.Interface(), name)
 }
 
-// maxJSONDepth is the nesting beyond which a value is taken to contain itself.
-const maxJSONDepth = 1000
+// maxJSONDepth keeps a long chain of pointers from overflowing the stack.
+const maxJSONDepth = 200_000
+
+// A reflector makes mirrors.
+type reflector struct {
+	keeper value.Keeper
+	within map[reference]bool // those on the way to the current part
+	err    error
+}
+
+// A reference identifies a pointer, a slice or a map.
+type reference struct {
+	p   unsafe.Pointer
+	len int
+	r   reflect.Type
+}
+
+func referenceOf(v value.Value) reference {
+	r := reference{p: v.V.UnsafePointer(), r: v.V.Type()}
+	if v.V.Kind() == reflect.Slice {
+		r.len = v.V.Len()
+	}
+	return r
+}
 
 // mirror returns a value that package json encodes as it would encode v.
-func mirror(v value.Value, addressable bool, depth int) any {
+func (r *reflector) mirror(v value.Value, addressable bool, depth int) any {
 	kind := v.V.Kind()
+	if kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map {
+		at := referenceOf(v)
+		if r.within[at] && r.err == nil {
+			r.err = &json.UnsupportedValueError{Str: "encountered a cycle via " + v.Name()}
+		}
+		r.within[at] = true
+		defer delete(r.within, at)
+	}
 	switch {
+	case r.err != nil:
+		return nil
 	case depth > maxJSONDepth:
-		return jsonMarshaler(func() ([]byte, error) { return nil, errors.New("encountered a cycle via " + v.Name()) })
+		r.err = &json.UnsupportedValueError{Str: v.Name() + " is nested too deeply"}
+		return nil
 	case kind == reflect.Invalid, (kind == reflect.Pointer || kind == reflect.Interface) && v.V.IsNil():
 		return nil
 	case kind == reflect.Interface:
-		return mirror(v.Elem(), false, depth+1)
+		return r.mirror(v.Elem(), false, depth+1)
 	case v.T == nil && v.V.Type().Name() != "" && addressable:
 		return v.V.Addr().Interface()
 	case v.T == nil && v.V.Type().Name() != "":
@@ -73,12 +126,13 @@ func mirror(v value.Value, addressable bool, depth int) any {
 	}
 	switch {
 	case kind == reflect.Pointer:
-		return mirror(v.Elem(), true, depth+1)
+		return r.mirror(v.Elem(), true, depth+1)
 	case kind == reflect.Struct:
-		return mirrorStruct(v, addressable, depth)
+		return r.mirrorStruct(v, addressable, depth)
 	case kind == reflect.Map && !v.V.IsNil():
 		object := map[string]any{}
-		for _, e := range v.Entries() {
+		entries := v.Entries(r.keeper)
+		for _, e := range entries {
 			var key string
 			if m, ok := value.Method[func() ([]byte, error)](e.Key.Interface(), "MarshalText"); ok && e.Key.V.Kind() != reflect.String {
 				text, err := m()
@@ -91,22 +145,22 @@ func mirror(v value.Value, addressable bool, depth int) any {
 			} else {
 				break // for package json to refuse
 			}
-			object[key] = mirror(e.Elem, false, depth+1)
+			object[key] = r.mirror(e.Elem, false, depth+1)
 		}
-		if len(object) == v.V.Len() {
+		if len(object) == len(entries) {
 			return object
 		}
 	case kind == reflect.Array, kind == reflect.Slice && !v.V.IsNil() && v.V.Type().Elem().Kind() != reflect.Uint8:
 		list := make([]any, v.V.Len())
 		for i := range list {
-			list[i] = mirror(v.Index(i), addressable || kind == reflect.Slice, depth+1)
+			list[i] = r.mirror(v.Index(i), addressable || kind == reflect.Slice, depth+1)
 		}
 		return list
 	}
 	return v.V.Interface()
 }
 
-func mirrorStruct(v value.Value, addressable bool, depth int) any {
+func (r *reflector) mirrorStruct(v value.Value, addressable bool, depth int) any {
 	var fields []reflect.StructField
 	var values []any
 	for _, f := range jsonFields(v) {
@@ -114,15 +168,15 @@ func mirrorStruct(v value.Value, addressable bool, depth int) any {
 		if !ok || f.has("omitempty") && empty(x.V) || f.has("omitzero") && zero(x) {
 			continue
 		}
-		m := mirror(x, addressable, depth+1)
+		m := r.mirror(x, addressable, depth+1)
 		if m == nil {
 			m = (*int)(nil)
 		}
-		tag := f.name + ","
+		tag, t := f.name+",", reflect.TypeFor[any]()
 		if f.has("string") {
-			tag += "string"
+			tag, t = tag+"string", reflect.TypeOf(m)
 		}
-		fields, values = append(fields, jsonField(len(fields), reflect.TypeOf(m), tag)), append(values, m)
+		fields, values = append(fields, jsonField(len(fields), t, tag)), append(values, m)
 	}
 	s := reflect.New(reflect.StructOf(fields)).Elem()
 	for i, x := range values {

@@ -39,6 +39,7 @@ type Library struct {
 	console   Console
 	process   *process
 	generator generator
+	pipes     pipes
 	meter     *budget.Meter  // nil without budgets
 	policy    *policy.Policy // nil unless it is restricted
 	packages  map[string]*symbols.Package
@@ -56,7 +57,7 @@ func New(program string, runtime seam.Runtime, console Console, meter *budget.Me
 	}
 	for _, table := range []map[string]any{
 		l.process.overrides(), errorOverrides(), syncOverrides(), new(parking).overrides(), boxOverrides(), jsonOverrides(),
-		l.generator.overrides(),
+		l.generator.overrides(), l.pipes.overrides(),
 	} {
 		maps.Copy(l.overrides, table)
 	}

@@ -57,7 +57,7 @@ func (l *Library) metered(fn machine.Callee, path, name string, sig Signature) m
 	case path == SimPath && among("Charts Ladder LaneMap ProfileCharts ReportCharts Roofline Sweep Timeline TouchMap"),
 		path == SimPath && among("A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
 		m.steps = 40_000
-	case path == SimPath && among("ExpectClose Iota Random"), path == SimPath+"/grade":
+	case path == SimPath && among("ExpectClose ExpectWithin Iota Random"), path == SimPath+"/grade":
 		m.perStep = 8
 	case path == SimPath && name != "FillHost": // the runtime charges for commands and their memory
 		m.steps, m.perStep, m.makes = 100, 0, name == "ToHost"
@@ -74,7 +74,7 @@ func (m *metered) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machin
 			continue
 		}
 		if m.walks {
-			v.Charge(m.meter, m.follows)
+			v.Charge(f.Machine(), m.meter, m.follows)
 		} else if m.perStep > 0 {
 			size += span(v.V)
 		}
@@ -114,29 +114,11 @@ func liesIn(v, other reflect.Value) bool {
 	return span(v) > 0 && span(other) > 0 && v.Pointer()-other.Pointer() < uintptr(span(other))
 }
 
-// demandOf knows the functions that can make much out of little.
+// demandOf knows the functions that can take long, or make much, with small arguments.
 func demandOf(path, name string) demand {
-	bytes := func(n func(args []reflect.Value) int64) demand {
-		return func(args []reflect.Value) (int64, int64) { return 0, n(args) }
-	}
-	text := func(v reflect.Value) string { return unsafe.String((*byte)(v.UnsafePointer()), v.Len()) }
 	switch path + "." + name {
 	case "time.Sleep":
 		return func(a []reflect.Value) (int64, int64) { return max(a[0].Int(), shortestSleep) / nanosecondsPerStep, 0 }
-	case "strings.Repeat", "bytes.Repeat":
-		return bytes(func(a []reflect.Value) int64 { return budget.Times(span(a[0]), a[1].Int()) })
-	case "strings.Join", "bytes.Join":
-		return bytes(func(a []reflect.Value) int64 { return budget.Times(int64(a[0].Len()), span(a[1])) })
-	case "strings.Replace", "strings.ReplaceAll", "bytes.Replace", "bytes.ReplaceAll":
-		return bytes(func(a []reflect.Value) int64 {
-			return budget.Times(int64(strings.Count(text(a[0]), text(a[1]))), span(a[2]))
-		})
-	case "strings.Split", "strings.SplitAfter", "bytes.Split", "bytes.SplitAfter":
-		return bytes(func(a []reflect.Value) int64 { return 16 * int64(strings.Count(text(a[0]), text(a[1]))) })
-	case "strings.Builder.Grow", "bytes.Buffer.Grow":
-		return bytes(func(a []reflect.Value) int64 { return budget.Times(1, a[1].Int()) })
-	case "strconv.FormatFloat", "strconv.FormatComplex", "strconv.AppendFloat":
-		return bytes(func(a []reflect.Value) int64 { return budget.Times(1, a[len(a)-2].Int()) })
 	case "math/rand.Perm", "math/rand.Rand.Perm", "math/rand/v2.Perm", "math/rand/v2.Rand.Perm":
 		return func(a []reflect.Value) (int64, int64) {
 			n := a[len(a)-1].Int()
@@ -144,8 +126,9 @@ func demandOf(path, name string) demand {
 		}
 	case "math.Jn", "math.Yn":
 		return func(a []reflect.Value) (int64, int64) { return budget.Times(1, max(a[0].Int(), -a[0].Int())), 0 }
-	case "fmt.Printf", "fmt.Sprintf", "fmt.Errorf", "fmt.Fprintf", "fmt.Appendf", "log.Printf", "log.Panicf":
-		return bytes(func(a []reflect.Value) int64 { return padding(a[len(a)-2].String(), a[len(a)-1]) })
+	}
+	if bytes := yieldOf(path, name); bytes != nil {
+		return func(a []reflect.Value) (int64, int64) { return 0, bytes(a) }
 	}
 	return nil
 }

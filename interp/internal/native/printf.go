@@ -19,6 +19,7 @@ const (
 	plain            // as fmt.Print
 	formatted        // as fmt.Printf
 	scanned          // as fmt.Scan
+	expected         // as fmt.Printf, unless the argument before the format is true
 )
 
 func styleOf(path, name string, fn reflect.Type) style {
@@ -28,7 +29,9 @@ func styleOf(path, name string, fn reflect.Type) style {
 		return noOperands
 	case path == "fmt" && strings.Contains(strings.ToLower(name), "scan"):
 		return scanned
-	case n > 1 && fn.In(n-2).Kind() == reflect.String && (strings.HasSuffix(name, "f") || name == "Expect"):
+	case path == SimPath && name == "Expect":
+		return expected
+	case n > 1 && fn.In(n-2).Kind() == reflect.String && strings.HasSuffix(name, "f"):
 		return formatted
 	case path == "fmt" || path == "log":
 		return plain
@@ -36,18 +39,29 @@ func styleOf(path, name string, fn reflect.Type) style {
 	return noOperands
 }
 
+// boxed reports whether package fmt would not see the true type of x.
 func boxed(x any) bool {
-	_, ok := value.Unwrap(x).(value.Box)
-	return ok
+	switch value.Unwrap(x).(type) {
+	case value.Box, value.Guarded:
+		return true
+	}
+	return false
 }
 
-// adapt changes a call's arguments where package fmt would look at a Box in place of its value.
-func (s style) adapt(args []reflect.Value) {
-	if s == noOperands {
+// adapt changes a call's arguments where package fmt would look at a Box in place of its value, or could end the process.
+func (s style) adapt(k value.Keeper, args []reflect.Value) {
+	last := len(args) - 1
+	if s == expected && !args[last-2].Bool() {
+		s = formatted
+	}
+	if s == noOperands || s == expected {
 		return
 	}
-	last := len(args) - 1
 	operands, _ := reflect.TypeAssert[[]any](args[last])
+	if s != scanned && slices.ContainsFunc(operands, composite) {
+		operands = s.printable(k, args[max(0, last-1)], operands)
+		args[last] = reflect.ValueOf(operands)
+	}
 	if !slices.ContainsFunc(operands, boxed) {
 		return
 	}
@@ -65,6 +79,26 @@ func (s style) adapt(args []reflect.Value) {
 			operands[i] = fmt.Sprint(x) // fmt.Print puts no space beside a string
 		}
 	}
+}
+
+func composite(x any) bool {
+	t := reflect.TypeOf(x)
+	return t != nil && t.Kind() >= reflect.Array && t.Kind() != reflect.String
+}
+
+// printable returns operands that are safe to print. format matters only to the style that has one.
+func (s style) printable(k value.Keeper, format reflect.Value, operands []any) []any {
+	var unread []int
+	if s == formatted {
+		unread = unreadOperands(format.String())
+	}
+	safe := slices.Clone(operands)
+	for i, x := range operands {
+		if !slices.Contains(unread, i) {
+			safe[i] = value.Printable(k, x, nil)
+		}
+	}
+	return safe
 }
 
 // rewrite returns the format for operands of which some are boxed, and replaces those that need it.

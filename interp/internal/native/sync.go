@@ -28,10 +28,10 @@ func syncOverrides() map[string]any {
 			}
 		},
 		"time.AfterFunc": func(f *machine.Frame, d time.Duration, fn func()) *time.Timer {
-			return time.AfterFunc(d, guarded(f, fn))
+			return time.AfterFunc(d, f.Task().Later(fn))
 		},
 		"context.AfterFunc": func(f *machine.Frame, ctx context.Context, fn func()) func() bool {
-			return context.AfterFunc(ctx, guarded(f, fn))
+			return context.AfterFunc(ctx, f.Task().Later(fn))
 		},
 		"runtime.Goexit": machine.Goexit,
 
@@ -40,12 +40,6 @@ func syncOverrides() map[string]any {
 		"iter.Pull":       intrinsic(pull),
 		"iter.Pull2":      intrinsic(pull),
 	}
-}
-
-// guarded returns fn as the whole life of a goroutine that compiled code starts.
-func guarded(f *machine.Frame, fn func()) func() {
-	task := f.Task()
-	return func() { task.Goroutine(func(*machine.Frame) { fn() }) }
 }
 
 func setFunc(dst value.Value, fn func([]reflect.Value) []reflect.Value) {

@@ -1,7 +1,7 @@
 package native
 
 import (
-	"fmt"
+	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -49,13 +49,16 @@ func (c *call) touch(f *machine.Frame, in []machine.Reg) {
 			site.Text = texts[min(arg, len(texts)-1)]
 		}
 		if c.memory == read {
-			printed(v, func(p unsafe.Pointer, size uintptr) { c.runtime.Access(site, seam.Load, p, size) })
+			value.Printable(f.Machine(), v.Interface(), func(p unsafe.Pointer, size uintptr) { c.runtime.Access(site, seam.Load, p, size) })
 			return
 		}
 		if v.V.Kind() == reflect.Interface && c.memory == lentAny {
 			v = v.Elem()
 		}
-		if p, size := referent(v); size > 0 {
+		if c.decodes && v.V.Kind() == reflect.Pointer && !v.V.IsNil() && v.Elem().V.Kind() == reflect.Slice {
+			v = v.Elem()
+		}
+		if p, size := v.Referent(); size > 0 {
 			c.runtime.Access(site, seam.Lend, p, size)
 		}
 	}
@@ -83,79 +86,71 @@ func (c *call) touch(f *machine.Frame, in []machine.Reg) {
 	}
 }
 
-// referent returns the memory that a slice or a pointer refers to.
-func referent(v value.Value) (unsafe.Pointer, uintptr) {
-	switch k := v.V.Kind(); {
-	case k == reflect.Slice && v.V.Len() > 0:
-		return v.Data(), uintptr(v.V.Len()) * v.Index(0).V.Type().Size()
-	case k == reflect.Pointer && !v.V.IsNil():
-		return v.V.UnsafePointer(), v.Elem().V.Type().Size()
-	}
-	return nil, 0
+// decodes reports whether a function fills in all that its last argument reaches.
+func decodes(path, name string) bool {
+	return path == "encoding/json" && (name == "Unmarshal" || name == "Decoder.Decode") || path == "encoding/binary" && (name == "Read" || name == "Decode")
 }
 
-// printed calls load for the memory beyond v itself that package fmt reads to print v.
-func printed(v value.Value, load func(p unsafe.Pointer, size uintptr)) {
-	if v.V.Kind() == reflect.Interface {
-		v = v.Elem()
+// wrote tells the runtime of what the call may have written beyond the memory that it was lent:
+// what it has decoded or appended, and the bytes of a buffer or an image.
+func (c *call) wrote(f *machine.Frame, in []machine.Reg, results []reflect.Value) {
+	site := &seam.Site{Pos: f.Locate(c.site).Pos}
+	report := func(v value.Value) {
+		if p, size := v.Referent(); size > 0 {
+			c.runtime.Access(site, seam.Wrote, p, size)
+		}
 	}
-	if v.V.Kind() == reflect.Pointer && !v.V.IsNil() && !printsItself(v) {
-		switch v.V.Type().Elem().Kind() {
-		case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map:
-			if p, size := referent(v); size > 0 {
-				load(p, size)
-			}
+	for i, r := range in {
+		v := c.sig.In[i].At(f.Addr(r))
+		if v.V.Kind() == reflect.Interface {
 			v = v.Elem()
 		}
-	}
-	printedParts(v, load, 0)
-}
-
-func printsItself(v value.Value) bool {
-	if v.T == nil {
-		return v.V.Type().NumMethod() > 0 && v.V.Kind() != reflect.Slice
-	}
-	_, stringer := value.Method[func() string](v.Interface(), "String")
-	_, isError := value.Method[func() string](v.Interface(), "Error")
-	return stringer || isError
-}
-
-// maxPrintedDepth ends the walk of a value that contains itself.
-const maxPrintedDepth = 16
-
-func printedParts(v value.Value, load func(unsafe.Pointer, uintptr), depth int) {
-	kind := v.V.Kind()
-	if kind < reflect.Array || depth > maxPrintedDepth || kind != reflect.Interface && printsItself(v) {
-		return
-	}
-	switch kind {
-	case reflect.Interface:
-		printedParts(v.Elem(), load, depth+1)
-	case reflect.Struct:
-		for i := range v.V.NumField() {
-			field, _ := v.Field(i)
-			printedParts(field, load, depth+1)
-		}
-	case reflect.Map:
-		for _, e := range v.Entries() {
-			printedParts(e.Elem, load, depth+1)
-		}
-	case reflect.Slice, reflect.Array:
-		if p, size := referent(v); size > 0 {
-			load(p, size)
-		}
-		if !value.Flat(v.V.Type().Elem()) {
-			for i := range v.V.Len() {
-				printedParts(v.Index(i), load, depth+1)
+		switch {
+		case c.decodes && i == len(in)-1:
+			decoded(v, report, make(map[reference]bool))
+		case v.V.Kind() != reflect.Pointer || v.V.IsNil():
+		case v.V.Type() == reflect.TypeFor[*bytes.Buffer]():
+			report(value.Of((*bytes.Buffer)(v.V.UnsafePointer()).Bytes()))
+		case i == 0 && c.paints:
+			if pix := v.V.Elem().FieldByName("Pix"); pix.IsValid() {
+				report(value.Value{V: pix})
 			}
 		}
 	}
+	for _, v := range results {
+		if b, ok := reflect.TypeAssert[[]byte](v); ok {
+			report(value.Of(b))
+		}
+	}
 }
 
-// Sprint returns values as fmt.Println prints them, without the newline. It first calls load as printed does.
-func Sprint(values []any, load func(p unsafe.Pointer, size uintptr)) string {
-	for _, x := range values {
-		printed(value.Of(x), load)
+// decoded reports the slices and pointers that a decoder could have reached from v.
+func decoded(v value.Value, report func(value.Value), seen map[reference]bool) {
+	switch kind := v.V.Kind(); kind {
+	case reflect.Interface:
+		decoded(v.Elem(), report, seen)
+	case reflect.Struct:
+		for i := range v.V.NumField() {
+			if field, about := v.Field(i); about.Exported || about.Embedded {
+				decoded(field, report, seen)
+			}
+		}
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		if kind != reflect.Array {
+			if v.V.IsNil() || seen[referenceOf(v)] {
+				return
+			}
+			seen[referenceOf(v)] = true
+		}
+		if report(v); value.Flat(v.V.Type().Elem()) {
+			return
+		}
+		if kind == reflect.Pointer {
+			decoded(v.Elem(), report, seen)
+			return
+		}
+		for i := range v.V.Len() {
+			decoded(v.Index(i), report, seen)
+		}
 	}
-	return strings.TrimSuffix(fmt.Sprintln(values...), "\n")
 }

@@ -10,18 +10,21 @@ import (
 )
 
 // A decoder decodes JSON into a variable of one of the user's types.
-type decoder struct{ v value.Value }
+type decoder struct {
+	v      value.Value
+	keeper value.Keeper
+}
 
-func (d *decoder) UnmarshalJSON(data []byte) error { return decode(d.v, data) }
+func (d *decoder) UnmarshalJSON(data []byte) error { return d.decode(d.v, data) }
 
 type textUnmarshaler func([]byte) error
 
 func (u *textUnmarshaler) UnmarshalText(text []byte) error { return (*u)(text) }
 
-func decode(v value.Value, data []byte) error {
+func (d *decoder) decode(v value.Value, data []byte) error {
 	kind, null := v.V.Kind(), string(data) == "null"
 	if v.T != nil && kind == reflect.Pointer && !null {
-		return decode(v.Target(), data)
+		return d.decode(v.Target(), data)
 	}
 	if v.T != nil && kind != reflect.Pointer && kind != reflect.Interface {
 		if unmarshal, ok := methodOf[func([]byte) error](v, true, "UnmarshalJSON"); ok {
@@ -32,13 +35,13 @@ func decode(v value.Value, data []byte) error {
 		}
 	}
 	switch {
-	case v.T == nil, null:
+	case null, v.T == nil && (kind != reflect.Map || v.V.Type().Name() != "" || v.V.IsNil()):
 	case kind == reflect.Struct:
-		return decodeStruct(v, data)
+		return d.decodeStruct(v, data)
 	case kind == reflect.Map:
-		return decodeMap(v, data)
+		return d.decodeMap(v, data)
 	case kind == reflect.Array, kind == reflect.Slice && data[0] != '"':
-		return decodeList(v, data)
+		return d.decodeList(v, data)
 	}
 	return json.Unmarshal(data, v.V.Addr().Interface())
 }
@@ -47,12 +50,14 @@ func decode(v value.Value, data []byte) error {
 func parts(v value.Value, data []byte, raw any) error {
 	err := json.Unmarshal(data, raw)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		mismatch.Type = typeOf(v.T)
+		if mismatch.Type = v.V.Type(); v.T != nil {
+			mismatch.Type = typeOf(v.T)
+		}
 	}
 	return err
 }
 
-func decodeStruct(v value.Value, data []byte) (err error) {
+func (d *decoder) decodeStruct(v value.Value, data []byte) (err error) {
 	properties := jsonFields(v)
 	fields := make([]reflect.StructField, len(properties))
 	for i, p := range properties {
@@ -72,7 +77,7 @@ func decodeStruct(v value.Value, data []byte) (err error) {
 			part = []byte(quoted)
 		}
 		field, _ := p.in(v, true)
-		fault := decode(field, part)
+		fault := d.decode(field, part)
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](fault); ok {
 			mismatch.Struct = cmp.Or(mismatch.Struct, typeOf(v.T).Name())
 			if mismatch.Field != "" {
@@ -85,21 +90,29 @@ func decodeStruct(v value.Value, data []byte) (err error) {
 	return err
 }
 
-func decodeList(v value.Value, data []byte) (err error) {
+func (d *decoder) decodeList(v value.Value, data []byte) (err error) {
 	var raw []json.RawMessage
 	if err := parts(v, data, &raw); err != nil {
 		return err
 	}
-	if v.V.SetZero(); v.V.Kind() == reflect.Slice {
+	switch {
+	case v.V.Kind() == reflect.Array:
+		v.V.SetZero()
+	case 0 < len(raw) && len(raw) <= v.V.Cap(): // it may be USM
+		v.V.SetLen(len(raw))
+		for i := range raw {
+			v.Index(i).V.SetZero()
+		}
+	default:
 		v.V.Set(reflect.MakeSlice(v.V.Type(), len(raw), len(raw)))
 	}
 	for i := range min(len(raw), v.V.Len()) {
-		err = cmp.Or(err, decode(v.Index(i), raw[i]))
+		err = cmp.Or(err, d.decode(v.Index(i), raw[i]))
 	}
 	return err
 }
 
-func decodeMap(v value.Value, data []byte) (err error) {
+func (d *decoder) decodeMap(v value.Value, data []byte) (err error) {
 	var raw map[string]json.RawMessage
 	if err := parts(v, data, &raw); err != nil {
 		return err
@@ -116,8 +129,8 @@ func decodeMap(v value.Value, data []byte) (err error) {
 		} else {
 			err = cmp.Or(err, json.Unmarshal([]byte(key), e.Key.V.Addr().Interface()))
 		}
-		err = cmp.Or(err, decode(e.Elem, part))
-		v.Put(e)
+		err = cmp.Or(err, d.decode(e.Elem, part))
+		v.Put(d.keeper, e)
 	}
 	return err
 }

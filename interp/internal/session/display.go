@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"image/png"
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"lanebook/internal/diag"
@@ -104,10 +105,12 @@ func (s *Session) loader(at *seam.Site) func(unsafe.Pointer, uintptr) {
 }
 
 func (s *Session) sprint(at *seam.Site, values ...any) string {
-	for _, x := range values {
-		value.Of(x).Charge(s.machine.Meter, false)
+	texts := make([]string, len(values))
+	for i, x := range values {
+		value.Of(x).Charge(s.machine, s.machine.Meter, false)
+		texts[i] = value.Show(s.machine, x, s.loader(at))
 	}
-	return native.Sprint(values, s.loader(at))
+	return strings.Join(texts, " ")
 }
 
 func (s *Session) table(at *seam.Site, t *rich.Table) display.Bundle {

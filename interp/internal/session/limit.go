@@ -21,6 +21,17 @@ func (h host) Restricted() bool     { return h.s.machine.Alone }
 // Refill gives the next cell its budgets.
 func (s *Session) Refill() { s.machine.Meter.Refill() }
 
+// Limit changes the budgets, and reports whether it could. Code that was compiled without any does not count its steps.
+func (s *Session) Limit(budgets budget.Limits) bool {
+	if s.machine.Meter != nil {
+		s.machine.Meter.Limit(budgets)
+	}
+	return s.machine.Meter != nil
+}
+
+// Fresh reports whether no cell has been compiled.
+func (s *Session) Fresh() bool { return s.epoch.Load() == 0 }
+
 // Lock has the cell with the given Name lock what it defines, in the restricted mode.
 func (s *Session) Lock(name string) {
 	s.mu.Lock()

@@ -124,3 +124,5 @@ func (u *unit) Implements(x any, iface *value.Type) bool {
 }
 
 func (u *unit) Abort(cause any) { u.s.machine.Abort(cause) }
+
+func (u *unit) MapLock() *sync.Mutex { return u.s.machine.MapLock() }

@@ -25,7 +25,7 @@ import (
 	"lanebook/interp/internal/value"
 )
 
-// grace is how long a stopped task may take to leave compiled code before it is left behind.
+// grace is how long a stopped task may take to leave compiled code before its cell ends without it.
 const grace = 50 * time.Millisecond
 
 // An Output takes what a cell or a program shows. It is safe for concurrent use.
@@ -44,8 +44,8 @@ type Session struct {
 	output  atomic.Pointer[Output]
 	epoch   atomic.Int64 // counts the cells that have compiled
 
-	// lingering tells when an interrupted cell has left compiled code. The restricted mode runs nothing beside it.
-	lingering <-chan error
+	// lingering tells when a stopped cell has left compiled code. Nothing runs before that, since the call may still change data.
+	lingering <-chan struct{}
 
 	// mu guards the rest, and every unit. It is never held while the user's code runs.
 	mu       sync.Mutex
@@ -196,13 +196,8 @@ func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *di
 	if ctx.Err() != nil {
 		return machine.ErrInterrupted
 	}
-	if s.lingering != nil {
-		select {
-		case <-s.lingering:
-			s.lingering = nil
-		case <-ctx.Done():
-			return machine.ErrInterrupted
-		}
+	if !s.outwait(ctx) {
+		return machine.ErrInterrupted
 	}
 	callees, fault := s.prepare(compile)
 	if fault != nil {
@@ -210,28 +205,54 @@ func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *di
 	}
 	task := s.begin()
 	defer context.AfterFunc(ctx, func() { task.Stop(machine.ErrInterrupted) })()
-	done := make(chan error, 1)
-	go func() {
-		done <- task.Run(func(f *machine.Frame) {
-			for _, c := range callees {
-				c.Call(f, nil, nil, nil)
-			}
-		})
-	}()
+	done := task.Start(func(f *machine.Frame) {
+		for _, c := range callees {
+			c.Call(f, nil, nil, nil)
+		}
+	})
 	select {
 	case err := <-done:
+		if task.Context().Err() == nil {
+			return err
+		}
+		s.linger(task)
 		return err
 	case <-task.Context().Done():
+		s.linger(task)
 	}
 	select {
 	case err := <-done:
 		return err
-	case <-time.After(grace):
-		if s.machine.Alone {
-			s.lingering = done
-		}
+	default:
 		return context.Cause(task.Context())
 	}
+}
+
+// linger gives the goroutines of a stopped task a moment to leave, and has the next cell wait for any that do not.
+func (s *Session) linger(task *machine.Task) {
+	select {
+	case <-task.Gone():
+	case <-time.After(grace):
+		s.lingering = task.Gone()
+		s.library.Unblock()
+	}
+}
+
+// outwait waits for what lingers of a stopped task, and reports whether that has ended.
+func (s *Session) outwait(ctx context.Context) bool {
+	for notice := time.After(grace); s.lingering != nil; {
+		select {
+		case <-s.lingering:
+			s.lingering = nil
+			s.runtime.Ended(true)
+		case <-notice:
+			host{s}.out().Display(display.Bundle{Volatile: true, Text: "Waiting for a compiled function that an interrupted cell called: " +
+				"it cannot be stopped, and may still change data. To give up on it, restart the kernel or run %reset."})
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 // Line returns the source line at a position, or "".

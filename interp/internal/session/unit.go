@@ -210,7 +210,7 @@ func (u *unit) allocate(g *ssa.Global, declared token.Pos) unsafe.Pointer {
 		m.Place(d)
 		panic(d)
 	}
-	machine.CheckAllocation(t.Size)
+	u.s.machine.Reserve(t.Size)
 	return t.New()
 }
 

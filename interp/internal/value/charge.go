@@ -11,20 +11,21 @@ const partSteps = 8
 
 // Charge pays for a walk of all that v holds, such as printing it, before compiled code begins one that
 // nothing could stop. With follow, the walk goes through exported pointers, and otherwise only through v itself.
-func (v Value) Charge(m *budget.Meter, follow bool) {
+func (v Value) Charge(k Keeper, m *budget.Meter, follow bool) {
 	if m != nil {
-		walk{m, follow}.value(v, 0, true)
+		walk{k, m, follow}.value(v, 0, true)
 	}
 }
 
 type walk struct {
+	keeper Keeper
 	meter  *budget.Meter
 	follow bool
 }
 
 func (w walk) value(v Value, depth int, through bool) {
 	if depth > maxFormatDepth { // package fmt would overflow its stack, which ends the process
-		panic(RuntimeError("a value contains itself"))
+		panic(errCycle)
 	}
 	w.meter.Spend(budget.HostSteps, partSteps)
 	inner := through && w.follow
@@ -45,7 +46,7 @@ func (w walk) value(v Value, depth int, through bool) {
 		}
 	case reflect.Map:
 		w.flat(partSteps*int64(v.V.Len()), 0)
-		for _, e := range v.Entries() {
+		for _, e := range v.Entries(w.keeper) {
 			w.value(e.Key, depth+1, inner)
 			w.value(e.Elem, depth+1, inner)
 		}

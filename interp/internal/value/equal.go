@@ -50,7 +50,11 @@ func elements(x, y Value, equal func(x, y Value) bool) bool {
 }
 
 // DeepEqual is reflect.DeepEqual for values that may be boxed.
-func DeepEqual(x, y any) bool { return make(visits).equal(Of(x), Of(y)) }
+func DeepEqual(k Keeper, x, y any) bool {
+	k.MapLock().Lock()
+	defer k.MapLock().Unlock()
+	return make(visits).equal(Of(x), Of(y))
+}
 
 // visits holds the pairs of references under comparison, which count as equal when they are met again.
 type visits map[visit]bool

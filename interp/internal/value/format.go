@@ -22,20 +22,28 @@ const (
 )
 
 // Format prints b as package fmt would print the value that it holds.
-func (b Box) Format(s fmt.State, verb rune) {
-	switch verb {
-	case TypeVerb:
-		fmt.Fprintf(s, fmt.FormatString(s, 's'), b.T.Name)
-		return
-	case PointerVerb:
-		fmt.Fprintf(s, fmt.FormatString(s, 'p'), b.V)
-		return
-	case 'w':
+func (b Box) Format(s fmt.State, verb rune) { newFormatter(b.T.Origin, s, verb).operand(b) }
+
+func newFormatter(k Keeper, s fmt.State, verb rune) *formatter {
+	if verb == 'w' {
 		verb = 'v'
 	}
-	f := formatter{State: s, verb: verb, directive: fmt.FormatString(s, verb), origin: b.T.Origin}
-	f.goSyntax = verb == 'v' && s.Flag('#')
-	f.value(Of(b), 0, true)
+	return &formatter{State: s, verb: verb, directive: fmt.FormatString(s, verb), goSyntax: verb == 'v' && s.Flag('#'), keeper: k}
+}
+
+// operand prints x. If that turns out to contain itself the cell ends, since package fmt would swallow a panic.
+func (f *formatter) operand(x any) {
+	switch f.verb {
+	case TypeVerb:
+		fmt.Fprintf(f.State, fmt.FormatString(f.State, 's'), NameOf(x))
+	case PointerVerb:
+		fmt.Fprintf(f.State, fmt.FormatString(f.State, 'p'), Bare(x))
+	default:
+		f.value(Of(x), 0, true)
+	}
+	if f.endless {
+		f.keeper.Abort(errCycle)
+	}
 }
 
 // maxFormatDepth ends the printing of a map or slice that contains itself, which would overflow the stack.
@@ -47,7 +55,9 @@ type formatter struct {
 	verb      rune
 	directive string
 	goSyntax  bool
-	origin    Origin
+	brief     bool // long lists and maps are shown by their ends
+	endless   bool // the value contains itself
+	keeper    Keeper
 }
 
 func (f *formatter) text(s string) { _, _ = io.WriteString(f.State, s) }
@@ -63,8 +73,8 @@ func (f *formatter) either(a, b string) string {
 
 // value prints v. Methods are not called on what was reached through an unexported field.
 func (f *formatter) value(v Value, depth int, exported bool) {
-	if depth > maxFormatDepth {
-		panic(RuntimeError("a value contains itself"))
+	if f.endless = f.endless || depth > maxFormatDepth; f.endless {
+		return
 	}
 	kind := v.V.Kind()
 	if exported && kind != reflect.Interface && f.method(v) {
@@ -127,15 +137,21 @@ func (f *formatter) collection(v Value, depth int, exported bool) {
 		return
 	}
 	var entries []Entry
-	open := "["
+	open, n := "[", v.V.Len()
 	if kind == reflect.Map {
-		open, entries = "map[", v.Entries()
+		open, entries = "map[", v.Entries(f.keeper)
+		n = len(entries)
 		slices.SortStableFunc(entries, func(a, b Entry) int { return compare(a.Key, b.Key) })
 	}
 	f.text(f.either(v.Name()+"{", open))
-	for i := range v.V.Len() {
+	cut := f.brief && n > 2*edgeShown
+	for i := 0; i < n; i++ {
 		if i > 0 {
 			f.text(f.either(", ", " "))
+		}
+		if cut && i == edgeShown {
+			f.text("... ")
+			i = n - edgeShown
 		}
 		if kind == reflect.Map {
 			f.value(entries[i].Key, depth+1, exported)
@@ -146,6 +162,9 @@ func (f *formatter) collection(v Value, depth int, exported bool) {
 		}
 	}
 	f.text(f.either("}", "]"))
+	if cut {
+		f.text(fmt.Sprintf(" (len %d)", n))
+	}
 }
 
 func (f *formatter) reference(v Value, depth int, exported bool) {
@@ -210,7 +229,7 @@ func (f *formatter) panicked(v Value, method string, cause any) {
 	}
 	switch {
 	case !recoverable:
-		f.origin.Abort(cause)
+		f.keeper.Abort(cause)
 	case v.V.Kind() == reflect.Pointer && v.V.IsNil():
 		f.text("<nil>")
 	default:

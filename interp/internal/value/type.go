@@ -8,6 +8,7 @@ package value
 import (
 	"go/types"
 	"reflect"
+	"sync"
 	"unsafe"
 )
 
@@ -50,6 +51,14 @@ type Origin interface {
 
 	// Implements reports whether the dynamic value x has the methods of iface.
 	Implements(x any, iface *Type) bool
+
+	Keeper
+}
+
+// A Keeper keeps a notebook alive while compiled code goes through its values.
+type Keeper interface {
+	// MapLock returns what is held during each operation on a map, since Go ends the process when two meet.
+	MapLock() *sync.Mutex
 
 	// Abort ends the running cell with a panic value that compiled code would swallow.
 	Abort(cause any)

@@ -117,7 +117,9 @@ func (v Value) Zero() Value { return Value{v.T, reflect.New(v.V.Type()).Elem()} 
 type Entry struct{ Key, Elem Value }
 
 // Entries returns the entries of a map, in no order.
-func (v Value) Entries() []Entry {
+func (v Value) Entries(k Keeper) []Entry {
+	k.MapLock().Lock()
+	defer k.MapLock().Unlock()
 	var all []Entry
 	for it := v.V.MapRange(); it.Next(); {
 		all = append(all, Entry{view(v.keyType(), it.Key().Type(), AddressOf(it.Key())), v.mapElem(it.Value())})
@@ -134,7 +136,9 @@ func (v Value) NewEntry() Entry {
 }
 
 // Put adds an entry to a map.
-func (v Value) Put(e Entry) {
+func (v Value) Put(k Keeper, e Entry) {
+	k.MapLock().Lock()
+	defer k.MapLock().Unlock()
 	r := v.V.Type()
 	v.V.SetMapIndex(At(r.Key(), e.Key.Addr()), At(r.Elem(), e.Elem.Addr()))
 }

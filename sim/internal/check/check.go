@@ -44,12 +44,11 @@ type Checker struct {
 	order
 	survey
 	sites   []*ir.Instr // by ID
-	unread  []bool      // by ID: exchanges whose result is not used
+	used    []bool      // by ID
 	objects []*object   // global ones, by index
 	groups  map[*engine.Group]*group
 
-	warnings []*diag.Diagnostic
-	warned   []bool // by site
+	found conflict // the race that ended the launch, if one did
 }
 
 // An object is what the checker keeps for an object in global memory, or for a group's local variable.
@@ -68,22 +67,14 @@ func New(m *engine.Machine, command Command, restrict bool) *Checker {
 	k := m.Kernel
 	c := &Checker{
 		machine: m, command: command, restrict: restrict, order: newOrder(k), survey: newSurvey(m),
-		sites: make([]*ir.Instr, k.NumInstrs), unread: make([]bool, k.NumInstrs), warned: make([]bool, k.NumInstrs),
+		sites: make([]*ir.Instr, k.NumInstrs), used: k.Used(),
 		groups: make(map[*engine.Group]*group),
 	}
 	for in := range k.Instrs {
-		c.sites[in.ID], c.unread[in.ID] = in, in.Op == ir.AtomicExchange
-	}
-	for in := range k.Instrs {
-		for _, arg := range in.Args {
-			c.unread[arg.ID] = false
-		}
+		c.sites[in.ID] = in
 	}
 	return c
 }
-
-// Warnings returns the launch's warnings, one for each line.
-func (c *Checker) Warnings() []*diag.Diagnostic { return c.warnings }
 
 // Refresh asks the command for its rules again, since others may have run while it was blocked.
 func (c *Checker) Refresh() {
@@ -181,7 +172,11 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 			return
 		}
 	}
-	for _, r := range a.Lanes {
+	lanes := a.Lanes
+	if a.Instr.Op.IsAtomic() {
+		lanes = c.machine.Turns(lanes)
+	}
+	for _, r := range lanes {
 		booked := o != nil && c.book(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width, n == 1)
 		if booked && (o.shadow == nil || c.quiet(a.Instr, a.Object)) {
 			continue
@@ -277,7 +272,7 @@ func (c *Checker) touch(t *touch, o *object, booked bool) bool {
 	}
 	switch {
 	case !undefined:
-	case t.in.Op.Reads() && !c.unread[t.in.ID]:
+	case t.in.Op.Reads() && (t.in.Op != ir.AtomicExchange || c.used[t.in.ID]):
 		t.g.Fail(t.lane, t.in, func() *diag.Diagnostic { return c.undefinedRead(t) })
 	default:
 		o.defined.Add(grain)

@@ -38,15 +38,15 @@ func TestAgainstOracle(t *testing.T) {
 		}
 		want, viaAtomics := judge(tracer.events, shape)
 
-		var checker *check.Checker
+		var machine *engine.Machine
 		fault := launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
-			checker = check.New(m, w, false)
-			return checker
+			machine = m
+			return check.New(m, w, false)
 		})
 		var got diag.Code
 		if fault != nil {
 			got = fault.Code
-		} else if len(checker.Warnings()) > 0 {
+		} else if len(machine.Warnings()) > 0 {
 			got = diag.SameValueRace
 		}
 		if got != want {

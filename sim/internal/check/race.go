@@ -209,18 +209,12 @@ func (c *Checker) warn(t *touch, rival record) {
 	if !t.use.Writes() {
 		write, other, writer, second = other, write, second, writer
 	}
-	if c.warned[write.ID] {
-		return
-	}
-	c.warned[write.ID] = true
-	if slices.ContainsFunc(c.warnings, func(d *diag.Diagnostic) bool { return diag.Cite(d.Pos) == diag.Cite(write.Pos) }) {
-		return
-	}
-	d := diag.Errorf(write.Pos, diag.SameValueRace, "%s writes %s, which %s %s at %s with nothing between; with this data the value is the same",
-		c.who(writer), c.machine.Describe(t.at), c.who(second), useOf(other).Verb(), diag.Cite(other.Pos)).
-		Help("it is harmless only if the values can never differ: otherwise put a barrier between the two, or use atomics")
-	d.Warning = true
-	c.warnings = append(c.warnings, d)
+	at := t.at
+	c.machine.Warn(write, func() *diag.Diagnostic {
+		return diag.Warnf(write.Pos, diag.SameValueRace, "%s writes %s, which %s %s at %s with nothing between; with this data the value is the same",
+			c.who(writer), c.machine.Describe(at), c.who(second), useOf(other).Verb(), diag.Cite(other.Pos)).
+			Help("it is harmless only if the values can never differ: otherwise put a barrier between the two, or use atomics")
+	})
 }
 
 func (c *Checker) raced(t *touch, rival record) *diag.Diagnostic {
@@ -241,28 +235,6 @@ func (c *Checker) raced(t *touch, rival record) *diag.Diagnostic {
 	if diag.Cite(other.Pos) != diag.Cite(t.in.Pos) {
 		d.Note(other.Pos, "%s %s it here", c.who(rival), verb)
 	}
-	return d.Help("%s", c.remedy(t, other, distance))
-}
-
-func (c *Checker) remedy(t *touch, other *ir.Instr, distance ir.Scope) string {
-	sameLine := diag.Cite(other.Pos) == diag.Cite(t.in.Pos)
-	signals := slices.ContainsFunc(c.sites, func(in *ir.Instr) bool { return in.Op == ir.Fence || in.Op.IsAtomic() && in.Op != ir.AtomicUpdate })
-	switch {
-	case t.use.Atomic() && other.Op.IsAtomic():
-		return "give both operations a scope that includes both work-items: sim." + distance.String()
-	case signals && distance == ir.Device:
-		return "to pass data through an atomic, release after writing the data and acquire before using it, " +
-			"both with sim.DeviceScope; a relaxed atomic orders nothing else"
-	case !c.grouped:
-		return "work-items run in no order: give each its own element, combine values with sim.AtomicAdd or sim.Accumulate, " +
-			"or write to a second array"
-	case distance == ir.Device:
-		return "a barrier orders only one work-group: give each its own elements, use atomics, or split the kernel into two launches"
-	case t.in == other:
-		return "let one work-item do this, give each its own element, or use atomics"
-	case sameLine:
-		return "read into a variable, meet at it.Barrier(), and then write; or use atomics if all update one element. " +
-			"Even a sub-group does not run in lock step"
-	}
-	return "put it.Barrier() between the two, where every work-item of the group reaches it; in a loop, also before the next round"
+	c.found = conflict{other, t.in, distance, c.machine.Objects[t.at.Object()]}
+	return d.Help("%s", c.remedy())
 }

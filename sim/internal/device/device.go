@@ -22,13 +22,20 @@ type Device struct {
 	MaxLocalMemPerGroup int // bytes for one work-group with LargeLocalMemory
 
 	Kind         result.DeviceKind
-	ModelVersion int // grows whenever the device's data changes
+	ModelVersion int // grows whenever data changes that a Profile or a Report rests on
 
 	GlobalMemSize      int64 // bytes
 	MaxAllocSize       int64 // bytes in one allocation
 	AllocAlignment     int   // bytes
 	ClockMHz           int   // on an FPGA, the scheduler's target
 	GlobalMemBandwidth int64 // peak bytes per second
+
+	// Beyond these limits the hardware refuses a launch, and lanebook warns. Zero is no limit.
+	// X is the last dimension of a range, and Z the first of three.
+	MaxGroupsX, MaxGroupsYZ int // work-groups in one dimension
+	MaxGroupSizeZ           int // work-items of a work-group in that dimension
+	MaxParameterBytes       int // of all that a kernel captures
+	MaxBarrierGroupSize     int // work-items of a work-group that has barriers and no required size
 
 	// A GPU's compute unit.
 	MaxGroupsPerUnit    int

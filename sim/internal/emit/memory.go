@@ -77,7 +77,7 @@ func (e *emitter) access(in *ir.Instr) value {
 	if in.Op == ir.Load {
 		return of(e.load(op, k))
 	}
-	if in.Op == ir.AtomicUpdate && in.Imm == 1 {
+	if in.Accumulates() {
 		op.Args[1] = e.combine(op.Args[1], elem, ir.Group)
 	}
 	if in.Op.IsAtomic() && in.Order != ir.Relaxed {
@@ -130,14 +130,7 @@ func (e *emitter) alias(a, b *Op) bool {
 	if slices.Equal(a.address.terms, b.address.terms) {
 		return a.address.offset < b.address.offset+size(b.Instr) && b.address.offset < a.address.offset+size(a.Instr)
 	}
-	for _, x := range e.rootsOf(a.Instr) {
-		for _, y := range e.rootsOf(b.Instr) {
-			if x == y || !x.Op.IsLeaf() || !y.Op.IsLeaf() || x.Op == ir.Arg && y.Op == ir.Arg && !e.Restrict {
-				return true
-			}
-		}
-	}
-	return false
+	return ir.MayShare(e.rootsOf(a.Instr), e.rootsOf(b.Instr), e.Restrict)
 }
 
 func size(access *ir.Instr) int64 {

@@ -51,7 +51,7 @@ func (g *Group) vet(s *site, lanes Mask) *Access {
 		g.vetEach(s, a)
 	}
 	if j := m.journal; j != nil && len(a.Lanes) > 0 {
-		if s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global) {
+		if m.trial && s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global) {
 			m.Abandon()
 			for lane := range a.Lanes.All { // they have no pointer to go on with
 				g.failed[lane], g.casualty = 1, true
@@ -203,12 +203,12 @@ func (p *plan) store(in *ir.Instr) op {
 		1: replace[uint8], 2: replace[uint16], 4: replace[uint32], 8: replace[uint64],
 	}[size]
 	var bySpans spanMover
-	if len(srcs) == 1 && p.m.journal != nil {
+	if len(srcs) == 1 && p.m.trial {
 		bySpans = vectorScatter(s.elem)
 	}
 	return func(g *Group, lanes Mask) {
 		m, a := g.Machine, g.vet(s, lanes)
-		if m.journal == nil {
+		if !m.trial {
 			for _, r := range a.Lanes {
 				clear(a.Effects[r.Lo:r.Hi])
 			}
@@ -226,7 +226,7 @@ func (p *plan) store(in *ir.Instr) op {
 			}
 			to := place{g.base(a.Object), a.Base + skip}
 			for _, r := range a.Lanes {
-				if m.journal != nil {
+				if m.trial {
 					scatter(x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], to)
 				} else {
 					m.progress += uint64(replace(a.Effects[r.Lo:r.Hi], x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], to, 1<<i))

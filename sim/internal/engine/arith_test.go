@@ -148,7 +148,7 @@ func TestSpansAgreeWithLanes(t *testing.T) {
 				offsets[lane] = offsets[lane-1] + step
 			}
 			if r.IntN(12) > 0 {
-				lanes = lanes.with(lane, lane+1)
+				lanes = lanes.With(lane, lane+1)
 			}
 		}
 		for i := range memory {

@@ -2,7 +2,10 @@ package engine
 
 // This file carries out atomic operations, for one lane after another.
 
-import "lanebook/internal/ir"
+import (
+	"lanebook/internal/diag"
+	"lanebook/internal/ir"
+)
 
 func (p *plan) atomic(in *ir.Instr) op {
 	s, args, dst := p.site(in), p.slots(in.Args), p.slot[in.ID]
@@ -11,14 +14,15 @@ func (p *plan) atomic(in *ir.Instr) op {
 		a := g.vet(s, lanes)
 		expected, operand := g.source(args[min(1, len(args)-1)], lanes), g.source(args[len(args)-1], lanes)
 		d := g.target(dst)
-		if add != nil && a.Object != nil && g.Machine.journal != nil {
+		g.checkSpace(a)
+		if add != nil && a.Object != nil && g.Machine.trial && !g.Machine.backward {
 			for _, r := range a.Lanes {
 				add(d[r.Lo:r.Hi], operand[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], place{g.base(a.Object), a.Base})
 			}
 			g.observe(a)
 			return
 		}
-		for lane := range a.Lanes.All {
+		for lane := range Mask(g.Machine.Turns(a.Lanes)).All {
 			at := a.Pointer(lane)
 			old, x := g.read(at, t), operand[lane]
 			if in.Op == ir.AtomicUpdate {
@@ -32,6 +36,33 @@ func (p *plan) atomic(in *ir.Instr) op {
 			d[lane] = old
 		}
 		g.observe(a)
+	}
+}
+
+// checkSpace warns of an atomic operation or a reduction in a kind of memory that SYCL does not have it for.
+func (g *Group) checkSpace(a *Access) {
+	in, nearest := a.Instr, ir.Local
+	if in.Accumulates() {
+		nearest = ir.Global
+	}
+	if a.Object != nil && a.Object.Space <= nearest {
+		return
+	}
+	for lane := range a.Lanes.All {
+		p := a.Pointer(lane)
+		space := g.Machine.Objects[p.Object()].Space
+		if space <= nearest {
+			continue
+		}
+		g.Machine.Warn(in, func() *diag.Diagnostic {
+			if in.Accumulates() {
+				return diag.Warnf(in.Pos, diag.NotPortable, "%s is in %s memory, but a reduction's variable is in USM or a buffer (SYCL 2020, 4.9.2)",
+					g.Machine.Describe(p), space).Help("within a work-group use sim.Reduce, and within a work-item plain arithmetic")
+			}
+			return diag.Warnf(in.Pos, diag.NotPortable, "%s is in %s memory, but atomics work only on global and local memory (SYCL 2020, 4.15.3)",
+				g.Machine.Describe(p), space).Help("use plain arithmetic, or keep the value in USM or sim.Local if it is meant to be shared")
+		})
+		return
 	}
 }
 

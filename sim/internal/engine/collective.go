@@ -81,7 +81,7 @@ func (g *Group) assemble(scope ir.Scope, step int, lanes Mask) Mask {
 		if start, end := g.Team(scope, hi-1); end > hi {
 			hi = max(start, lo)
 		}
-		whole, rest = whole.with(lo, hi), rest.with(r.Lo, lo).with(hi, r.Hi)
+		whole, rest = whole.With(lo, hi), rest.With(r.Lo, lo).With(hi, r.Hi)
 	}
 	g.masks[4], g.masks[0], g.waiting[step] = whole, g.waiting[step], rest
 	if len(rest) > 0 {
@@ -126,20 +126,49 @@ func (g *Group) diverged(in *ir.Instr, lane, other int, how string) *diag.Diagno
 func (p *plan) collective(in *ir.Instr) op {
 	args, dst := p.slots(in.Args), p.slot[in.ID]
 	return func(g *Group, lanes Mask) {
-		if in.Op != ir.Barrier {
-			xs, sources, d := g.source(args[0], lanes), g.source(args[len(args)-1], lanes), g.target(dst)
-			for lo, hi := range g.Teams(in.Scope, lanes) {
-				from := sources[lo:hi]
-				if i := slices.IndexFunc(from, func(x uint64) bool { return x != from[0] }); in.Imm == 1 && i >= 0 {
-					g.Machine.Stop(g.diverged(in, lo, lo+i, "names another source").Help("a broadcast has one source: for one each, use sim.SelectFrom"))
-				}
-				share(in, d[lo:hi], xs[lo:hi], from)
-			}
-		}
 		if in.Scope == ir.Group {
 			g.flush()
 		}
 		g.sync(in, lanes)
+		if in.Op == ir.Barrier {
+			return
+		}
+		xs, sources, d := g.source(args[0], lanes), g.source(args[len(args)-1], lanes), g.target(dst)
+		for lo, hi := range g.Teams(in.Scope, lanes) {
+			if in.Op == ir.Shuffle {
+				g.checkRoute(in, lo, sources[lo:hi])
+			}
+			share(in, d[lo:hi], xs[lo:hi], sources[lo:hi])
+		}
+	}
+}
+
+// checkRoute checks that the team which begins at a lane gives a shuffle one argument, where it must.
+func (g *Group) checkRoute(in *ir.Instr, lane int, from []uint64) {
+	route := ir.Route(in.Imm)
+	if route == ir.SelectFrom {
+		return
+	}
+	warn := func(format string, args ...any) {
+		g.Machine.Warn(in, func() *diag.Diagnostic {
+			return diag.Warnf(in.Pos, diag.NotPortable, format, args...).Help("work out the source, and use sim.SelectFrom")
+		})
+	}
+	first := route.Argument(0, from[0])
+	if int64(first) < 0 && !g.Machine.warned[in.ID] {
+		warn("%s is given %d, but takes no negative number (SYCL 2020, 4.17.3)", in.Text, int64(first))
+	}
+	for i, source := range from {
+		switch own := route.Argument(uint64(i), source); {
+		case own == first:
+			continue
+		case route == ir.Broadcast:
+			g.Machine.Stop(g.diverged(in, lane, lane+i, "names another source").Help("a broadcast has one source: for one each, use sim.SelectFrom"))
+		case !g.Machine.warned[in.ID]:
+			warn("%s gives %s %d and %s gives it %d, but the whole group must give the same (SYCL 2020, 4.17.3)",
+				g.Who(lane), in.Text, int64(first), g.Who(lane+i), int64(own))
+		}
+		return
 	}
 }
 

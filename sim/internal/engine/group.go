@@ -22,14 +22,15 @@ type Group struct {
 	bases []unsafe.Pointer // of its local and private variables, by object
 
 	// Each lane that has not ended is in one of these, at the step that it runs next.
-	ready   []Mask
-	waiting []Mask   // for the rest of a team
-	parked  []Mask   // for memory or a pipe to change
-	due     []uint64 // a bit for each step with ready lanes
-	tired   bool     // lanes were parked after a whole stint
-	asleep  bool     // lanes may be waiting or parked
-	others  stepSet  // where the lanes are that do not run now
-	running int      // lanes that have not returned
+	ready    []Mask
+	waiting  []Mask   // for the rest of a team
+	parked   []Mask   // for memory or a pipe to change
+	due      []uint64 // a bit for each step with ready lanes
+	tired    bool     // lanes were parked after a whole stint
+	asleep   bool     // lanes may be waiting or parked
+	others   stepSet  // where the lanes are that do not run now
+	running  int      // lanes that have not returned
+	released int      // the step of the atomic operation whose turn it is, or 0; see Reverse
 
 	failed   []uint64 // by lane: 1 after a fault
 	casualty bool     // a lane has just failed
@@ -84,8 +85,8 @@ func (g *Group) begin(index int) {
 // Who names the work-item of a lane.
 func (g *Group) Who(lane int) string { return g.Machine.Kernel.Shape.Who(g.Index, lane) }
 
-// value returns a lane's value of an argument of the instruction that is running.
-func (g *Group) value(in *ir.Instr, lane int) uint64 {
+// Value returns a lane's value of an argument of the instruction that is running.
+func (g *Group) Value(in *ir.Instr, lane int) uint64 {
 	r := &g.regs[g.Machine.plan.slot[in.ID]]
 	if r.table != nil {
 		return r.base + r.offsets[lane]
@@ -145,6 +146,9 @@ func (g *Group) next() (step int, lanes Mask, ok bool) {
 			g.ready[step], g.masks[1] = g.masks[1][:0], g.ready[step]
 			return step, g.masks[1], true
 		}
+	}
+	if g.Machine.backward && g.release() {
+		return g.next()
 	}
 	return 0, nil, false
 }

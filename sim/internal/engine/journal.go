@@ -3,11 +3,13 @@ package engine
 // This file lets a launch be taken back.
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"lanebook/internal/ir"
+	"lanebook/sim/internal/memory"
 )
 
 const pageBytes = 1 << 14
@@ -24,6 +26,11 @@ type Journal struct {
 	objects []*Object
 	pages   [][]saved      // by object; nil for one that is not global
 	unsaved []atomic.Int64 // how many of those
+
+	// After Record.
+	machine  *Machine
+	written  []memory.Set                       // bytes, by object
+	pointers map[*unsafe.Pointer]unsafe.Pointer // the old ones, which the pages would not keep alive
 }
 
 type saved struct {
@@ -35,18 +42,66 @@ type saved struct {
 func NewJournal(m *Machine, pool *Pool) *Journal {
 	j := &Journal{pool: pool, objects: m.Objects, pages: make([][]saved, len(m.Objects)), unsaved: make([]atomic.Int64, len(m.Objects))}
 	for i, o := range m.Objects {
-		if o.Space == ir.Global {
-			j.pages[i] = make([]saved, (o.Size+pageBytes-1)/pageBytes)
-			j.unsaved[i].Store(int64(len(j.pages[i])))
-		}
+		j.pages[i] = newPages(o)
+		j.unsaved[i].Store(int64(len(j.pages[i])))
 	}
 	return j
+}
+
+func newPages(o *Object) []saved {
+	if o.Space != ir.Global {
+		return nil
+	}
+	return make([]saved, (o.Size+pageBytes-1)/pageBytes)
 }
 
 // Try makes the run of m a trial, which j can take back. It must be called before Run, and only if [Machine.Simple].
 //
 // A trial leaves [Access.Effects] unset. It is abandoned where it would load or store a pointer in global memory.
-func (m *Machine) Try(j *Journal) { m.journal = j }
+func (m *Machine) Try(j *Journal) { m.journal, m.trial = j, true }
+
+// Record has j keep all that m overwrites, for [Journal.UndoAll]. It must be called before Run; with nil, it ends that.
+func (m *Machine) Record(j *Journal) {
+	if m.journal = j; j != nil {
+		j.machine, j.pointers = m, make(map[*unsafe.Pointer]unsafe.Pointer)
+	}
+}
+
+// note records which bytes of global memory an access is about to overwrite.
+func (j *Journal) note(a *Access) {
+	j.objects = j.machine.Objects // which grow as pointers are loaded
+	for len(j.pages) < len(j.objects) {
+		j.pages = append(j.pages, newPages(j.objects[len(j.pages)]))
+	}
+	j.written = slices.Grow(j.written, len(j.objects)-len(j.written))[:len(j.objects)]
+	elem, _ := a.Instr.Accessed()
+	for lane := range a.Lanes.All {
+		p := a.Pointer(lane)
+		o := j.objects[p.Object()]
+		if o.Space != ir.Global {
+			continue
+		}
+		j.save(o, p.Offset(), p.Offset()+a.Width)
+		j.written[o.Index].Put(p.Offset(), p.Offset()+a.Width, true)
+		if at := (*unsafe.Pointer)(unsafe.Add(o.base, p.Offset())); elem == ir.Ptr {
+			if _, ok := j.pointers[at]; !ok {
+				j.pointers[at] = *at
+			}
+		}
+	}
+}
+
+// UndoAll puts back all that a machine has written since [Machine.Record].
+func (j *Journal) UndoAll() {
+	for at, old := range j.pointers {
+		*at = old // in a way that the collector sees
+	}
+	for object := range j.written {
+		for lo, hi := range j.written[object].Runs(0, j.objects[object].Size) {
+			j.Undo(object, lo, hi)
+		}
+	}
+}
 
 // memory returns the part of an object that page n holds.
 func (o *Object) memory(n int64) []byte {
@@ -55,6 +110,10 @@ func (o *Object) memory(n int64) []byte {
 
 // before saves what an access is about to overwrite.
 func (j *Journal) before(a *Access) {
+	if j.machine != nil {
+		j.note(a)
+		return
+	}
 	if o := a.Object; o != nil && j.unsaved[o.Index].Load() == 0 {
 		return
 	} else if o != nil && (a.Hi-a.Lo)/pageBytes < int64(a.Lanes.Count()) {
@@ -78,7 +137,9 @@ func (j *Journal) save(o *Object, lo, hi int64) {
 				}
 				copy(old[:], o.memory(n))
 				s.old.Store(old)
-				j.unsaved[o.Index].Add(-1)
+				if j.machine == nil {
+					j.unsaved[o.Index].Add(-1)
+				}
 			})
 		}
 	}

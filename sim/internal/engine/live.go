@@ -93,7 +93,7 @@ func (p *plan) heirs() map[*ir.Instr]*ir.Instr {
 			}
 		}
 	}
-	used := usedValues(k)
+	used := k.Used()
 	for _, l := range k.Loops {
 		head, latch := l.Header(), l.Latch()
 		if latch.Loop != l || len(polled(l, used)) > 0 {

@@ -62,7 +62,9 @@ type Machine struct {
 	talliers      []Tallier // those of the tracers that can wait,
 	prompt        []Tracer  // and the rest
 	splitters     []Splitter
-	journal       *Journal // nil unless the run is a trial
+	journal       *Journal // nil unless the run can be taken back
+	trial         bool     // see Try
+	backward      bool     // see Reverse
 	chooser       Chooser  // nil if all groups run
 	resident      int
 	groups, items int // in the launch
@@ -84,8 +86,10 @@ type Machine struct {
 	ticks    int    // work since the context was last consulted
 	ctx      context.Context
 
-	fault   *diag.Diagnostic
-	stopped bool // by a fault that no other can outrank, or by Abandon
+	warnings []*diag.Diagnostic
+	warned   []bool // by Instr.ID
+	fault    *diag.Diagnostic
+	stopped  bool // by a fault that no other can outrank, or by Abandon
 }
 
 // New prepares a launch. At most resident groups are under way at once, as on the device.
@@ -97,6 +101,7 @@ func New(k *ir.Kernel, world World, resident int, plain bool) *Machine {
 		plain: plain || size == 1, solo: !plain && size == 1,
 		all: Mask{{0, size}}, flat: &table{offsets: make([]uint64, size), short: true, flat: true}, room: tableRoom,
 	}
+	m.warned = make([]bool, k.NumInstrs)
 	m.bindObjects()
 	return m
 }
@@ -108,7 +113,7 @@ func (m *Machine) Simple() bool {
 			return false
 		}
 	}
-	used := usedValues(m.Kernel)
+	used := m.Kernel.Used()
 	return !slices.ContainsFunc(m.Kernel.Loops, func(l *ir.Loop) bool { return len(polled(l, used)) > 0 })
 }
 
@@ -170,7 +175,11 @@ func (m *Machine) Run(ctx context.Context) Status {
 		for n := max(1, len(m.live)); n > 0 && m.more() && len(m.live) < m.resident && m.going(); n-- {
 			m.turn(m.start())
 		}
-		for _, g := range slices.Clone(m.live) {
+		waiting := slices.Clone(m.live)
+		if m.backward { // if each waits for the one before it in the launch, one round then serves all
+			slices.Reverse(waiting)
+		}
+		for _, g := range waiting {
 			if m.going() {
 				m.turn(g)
 			}
@@ -228,6 +237,26 @@ func (m *Machine) Stop(d *diag.Diagnostic) {
 	m.stopped = true
 }
 
+// Warn adds a warning about in, unless its line has one of that kind. So describe is called only if need be.
+// It abandons a trial, since what a warning says must not depend on the cores.
+func (m *Machine) Warn(in *ir.Instr, describe func() *diag.Diagnostic) {
+	if m.trial {
+		m.Abandon()
+		return
+	}
+	if m.warned[in.ID] {
+		return
+	}
+	m.warned[in.ID] = true
+	d := describe()
+	if !slices.ContainsFunc(m.warnings, func(w *diag.Diagnostic) bool { return w.Code == d.Code && diag.Cite(w.Pos) == diag.Cite(d.Pos) }) {
+		m.warnings = append(m.warnings, d)
+	}
+}
+
+// Warnings returns the launch's warnings.
+func (m *Machine) Warnings() []*diag.Diagnostic { return m.warnings }
+
 // Abandon ends a trial that cannot be trusted.
 func (m *Machine) Abandon() { m.stopped = true }
 
@@ -239,6 +268,8 @@ func (m *Machine) start() *Group {
 	index := m.started
 	if g.Weight = 1; m.chooser != nil {
 		index, g.Weight = m.chooser.Next()
+	} else if m.backward {
+		index = m.mirror(index)
 	}
 	g.begin(index)
 	m.started++

@@ -25,8 +25,8 @@ func (m Mask) Count() (n int) {
 	return n
 }
 
-// with appends the lanes from lo up to hi, none of which is below those of m.
-func (m Mask) with(lo, hi int) Mask {
+// With appends the lanes from lo up to hi, none of which is below those of m.
+func (m Mask) With(lo, hi int) Mask {
 	if lo >= hi {
 		return m
 	}
@@ -43,7 +43,7 @@ func (m Mask) union(a, b Mask) Mask {
 		if len(a) == 0 || len(b) > 0 && b[0].Lo < a[0].Lo {
 			a, b = b, a
 		}
-		m, a = m.with(a[0].Lo, a[0].Hi), a[1:]
+		m, a = m.With(a[0].Lo, a[0].Hi), a[1:]
 	}
 	return m
 }
@@ -73,12 +73,12 @@ func (m Mask) divide(by, in, out Mask) (Mask, Mask) {
 		lo := r.Lo
 		for ; len(by) > 0 && by[0].Lo < r.Hi; by = by[1:] {
 			from, to := max(lo, by[0].Lo), min(r.Hi, by[0].Hi)
-			out, in, lo = out.with(lo, from), in.with(from, to), max(lo, to)
+			out, in, lo = out.With(lo, from), in.With(from, to), max(lo, to)
 			if by[0].Hi > r.Hi {
 				break
 			}
 		}
-		out = out.with(lo, r.Hi)
+		out = out.With(lo, r.Hi)
 	}
 	return in, out
 }

@@ -13,7 +13,7 @@ type Observer interface {
 	// Access is called after lanes have accessed memory, of any space.
 	Access(g *Group, a *Access)
 
-	// Sync is called when lanes pass a fence, a collective or a pipe operation that succeeds.
+	// Sync is called when lanes pass a fence or a pipe operation that succeeds, and when they have met for a collective.
 	Sync(g *Group, in *ir.Instr, lanes Mask)
 }
 

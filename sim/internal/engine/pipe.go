@@ -25,6 +25,9 @@ type Stamp struct {
 	Since, Busy int64
 }
 
+// Len returns the number of elements in p.
+func (p *Pipe) Len() int { return p.count }
+
 // Empty discards what p holds.
 func (p *Pipe) Empty() { *p = Pipe{Depth: p.Depth} }
 
@@ -52,7 +55,7 @@ func (p *Pipe) Stamp(op ir.Op, at Stamp) {
 
 // Pipe returns the pipe on which a lane has just carried out in.
 func (g *Group) Pipe(in *ir.Instr, lane int) *Pipe {
-	pipe, _ := g.Machine.world.Pipe(g.Machine.Objects[Pointer(g.value(in.Args[0], lane)).Object()].base, in)
+	pipe, _ := g.Machine.world.Pipe(g.Machine.Objects[Pointer(g.Value(in.Args[0], lane)).Object()].base, in)
 	return pipe
 }
 
@@ -90,7 +93,7 @@ func (p *plan) pipe(in *ir.Instr) op {
 			default:
 				continue
 			}
-			ok[lane], passed = 1, passed.with(lane, lane+1)
+			ok[lane], passed = 1, passed.With(lane, lane+1)
 			m.progress++
 		}
 		if len(passed) > 0 {

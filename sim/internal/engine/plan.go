@@ -15,7 +15,7 @@ type op func(g *Group, lanes Mask)
 type step struct {
 	block *ir.Block
 	first bool      // of its block
-	gate  *ir.Instr // the collective or blocking pipe operation with which it begins
+	gate  *ir.Instr // the operation with which it begins, if lanes may have to wait for it
 	admit func(g *Group, lanes Mask) Mask
 	ops   []op
 	cond  int // the slot of a branch's condition
@@ -70,7 +70,7 @@ func newPlan(m *Machine) *plan {
 			s.solo = new(solo)
 		}
 		for _, in := range b.Instrs {
-			if in.Op.IsCollective() || (in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 1 {
+			if in.Op.IsCollective() || (in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 1 || m.backward && in.Op.IsAtomic() {
 				p.steps = append(p.steps, &step{block: b, gate: in})
 			}
 			if in.Op == ir.Extract {
@@ -169,9 +169,12 @@ func (p *plan) slots(values []*ir.Instr) []int {
 func (p *plan) place(s *step, i int, in *ir.Instr) {
 	if in == s.gate {
 		p.steps[i-1].edges = []*edge{{to: i}}
-		if in.Op.IsCollective() {
+		switch {
+		case in.Op.IsCollective():
 			s.admit = p.rendezvous(in, i)
-		} else {
+		case in.Op.IsAtomic():
+			s.admit = turnstile(i)
+		default:
 			s.admit = p.blockingPipe(in, i)
 			return
 		}

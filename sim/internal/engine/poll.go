@@ -26,7 +26,7 @@ const stint = 128
 
 func (p *plan) findPolls() {
 	k := p.m.Kernel
-	used := usedValues(k)
+	used := k.Used()
 	for _, l := range k.Loops {
 		reads := polled(l, used)
 		if len(reads) == 0 {
@@ -44,17 +44,6 @@ func (p *plan) findPolls() {
 		}
 		p.polls[l] = found
 	}
-}
-
-// usedValues returns, by Instr.ID, whether any instruction reads each value.
-func usedValues(k *ir.Kernel) []bool {
-	used := make([]bool, k.NumInstrs)
-	for in := range k.Instrs {
-		for _, arg := range in.Args {
-			used[arg.ID] = true
-		}
-	}
-	return used
 }
 
 // polled returns the reads by which a loop would learn of others, if it waits for them.
@@ -173,11 +162,11 @@ func (l *poll) judge(g *Group, lanes Mask) (spinning, rest Mask) {
 		}
 		switch trips[lane]++; {
 		case now[lane] != 0 && now[lane] == before[lane]:
-			spinning = spinning.with(lane, lane+1)
+			spinning = spinning.With(lane, lane+1)
 		case trips[lane]%stint == 0:
-			spinning, g.tired = spinning.with(lane, lane+1), true
+			spinning, g.tired = spinning.With(lane, lane+1), true
 		default:
-			rest = rest.with(lane, lane+1)
+			rest = rest.With(lane, lane+1)
 		}
 		now[lane], before[lane] = 0, now[lane]
 	}

@@ -51,7 +51,7 @@ func (g *Group) flush() {
 func (g *Group) format(in *ir.Instr, lane int) string {
 	var args []any // as fmt takes them
 	for i := 0; i < len(in.Args); i++ {
-		t, x := in.Args[i].Type, g.value(in.Args[i], lane)
+		t, x := in.Args[i].Type, g.Value(in.Args[i], lane)
 		if t != ir.Ptr {
 			args = append(args, [...]any{
 				ir.Bool: x != 0, ir.I8: int8(x), ir.I16: int16(x), ir.I32: int32(x), ir.I64: int(x),
@@ -61,7 +61,7 @@ func (g *Group) format(in *ir.Instr, lane int) string {
 		}
 		i++
 		text, p := "", Pointer(x)
-		if n := int64(g.value(in.Args[i], lane)); n > 0 && p.Offset()+n <= g.Machine.Objects[p.Object()].Size {
+		if n := int64(g.Value(in.Args[i], lane)); n > 0 && p.Offset()+n <= g.Machine.Objects[p.Object()].Size {
 			text = string(unsafe.Slice((*byte)(g.Host(p)), n))
 		}
 		args = append(args, text)

@@ -157,6 +157,9 @@ func carried(a, b *sweep) int64 {
 // with its neighbours only, and chains through those stand for the rest.
 const maxPairs = 1 << 19
 
+// pairsPerWork is how many pairs take as long to compare as an instruction takes to elaborate.
+const pairsPerWork = 8
+
 // memoryEdges adds to c the order that the accesses within r must keep.
 func (d *Design) memoryEdges(c *circuit, r *region) {
 	var all []sweep
@@ -166,6 +169,7 @@ func (d *Design) memoryEdges(c *circuit, r *region) {
 		}
 	}
 	window := max(8, maxPairs/(2*len(all)+1))
+	d.Work += len(all) * min(len(all), 2*window) / pairsPerWork
 	for i := range all {
 		a := &all[i]
 		for step := range min(len(all), 2*window) {

@@ -26,6 +26,7 @@ type Options struct {
 // A Design is the hardware for one kernel.
 type Design struct {
 	Report *result.Report
+	Work   int // that building it took, in instructions elaborated
 
 	*graph
 	kernel    *ir.Kernel
@@ -47,12 +48,12 @@ type Design struct {
 }
 
 // Build compiles k for a device. It fails if an option or an attribute asks for the impossible,
-// but not if the design is too large: see Report.Fits.
+// but not if the design is too large: see Report.Fits. After a failure the design has only its Work.
 func Build(k *ir.Kernel, dev *device.Device, o Options) (*Design, *diag.Diagnostic) {
 	d := &Design{kernel: k, device: dev, fabric: &dev.Fabric, options: o, essential: k.Essential(), target: dev.ClockMHz, lanes: 1}
 	if o.TargetMHz != nil {
 		if d.target = *o.TargetMHz; d.target < 1 || d.target > d.fabric.MaxMHz {
-			return nil, diag.Errorf(diag.Pos{}, diag.Unsupported, "%s takes a clock of 1 to %d MHz, not %d", dev.Name, d.fabric.MaxMHz, d.target).
+			return d, diag.Errorf(diag.Pos{}, diag.Unsupported, "%s takes a clock of 1 to %d MHz, not %d", dev.Name, d.fabric.MaxMHz, d.target).
 				Help("leave out sim.TargetClock to aim at %d MHz", dev.ClockMHz)
 		}
 	}
@@ -68,7 +69,7 @@ func Build(k *ir.Kernel, dev *device.Device, o Options) (*Design, *diag.Diagnost
 	d.layOut()
 	d.chooseUnits()
 	if fault := d.scheduleAll(); fault != nil {
-		return nil, fault
+		return d, fault
 	}
 	d.Report = d.report()
 	return d, nil

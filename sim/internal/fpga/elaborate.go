@@ -75,6 +75,7 @@ func (d *Design) attempt(slots map[*ir.Var][]slot) *elaborator {
 	}
 	e.walk(nil, k.Blocks, []arrival{{to: k.Blocks[0], guard: g.always(), state: registers{}}}, nil)
 	g.root.end = len(g.nodes)
+	d.Work += e.work + k.NumInstrs
 	return e
 }
 

@@ -48,6 +48,7 @@ type measure struct {
 	wording string // with a verb for the value
 	on      func(*device.Device) bool
 	parts   func(c run.Audited, p *result.Profile) []part
+	remedy  string // where the part to blame has no advice
 }
 
 func measureOf(f Figure) measure {
@@ -55,17 +56,22 @@ func measureOf(f Figure) measure {
 	gpu := func(d *device.Device) bool { return d.Kind == result.KindGPU }
 	fpga := func(d *device.Device) bool { return d.Kind == result.KindFPGA }
 	m, ok := map[Figure]measure{
-		Kernels:      {"the number of launches is %s", all, launches},
-		GlobalBytes:  {"kernels move %s bytes of global memory", all, globalBytes},
-		Transferred:  {"%s bytes cross between host and device", device.Timed, transfers},
-		Microseconds: {"the modelled time is %s µs", device.Timed, durations},
-		Sectors:      {"global memory serves %s sectors", gpu, sectors},
-		Conflicts:    {"bank conflicts add %s wavefronts", gpu, conflicts},
-		Atomics:      {"the number of atomic operations is %s", gpu, atomics},
-		Occupancy:    {"occupancy is %s", gpu, occupancy},
-		II:           {"II is %s", fpga, intervals},
-		Cycles:       {"kernels take %s cycles", fpga, cycles},
-		DSPs:         {"the number of DSPs is %s", fpga, dsps},
+		Kernels: {"the number of launches is %s", all, launches, "do the work of several launches in one kernel"},
+		GlobalBytes: {"kernels move %s bytes of global memory", all, globalBytes,
+			"load each element once and store each result once: keep what is needed again in a variable, or in local memory"},
+		Transferred: {"%s bytes cross between host and device", device.Timed, transfers,
+			"move each input to the device once, and each result back once; a buffer that is only written needs sim.NoInit()"},
+		Microseconds: {"the modelled time is %s µs", device.Timed, durations,
+			"give each launch enough work-items to fill the device, use few commands, and let those that are independent overlap"},
+		Sectors: {"global memory serves %s sectors", gpu, sectors,
+			"let each request use whole sectors, and load each element once"},
+		Conflicts: {"bank conflicts add %s wavefronts", gpu, conflicts, ""},
+		Atomics: {"the number of atomic operations is %s", gpu, atomics,
+			"combine within each work-group first, with sim.Reduce, and let one of its work-items make the atomic operation"},
+		Occupancy: {"occupancy is %s", gpu, occupancy, "change the size of the work-groups, or use less of what limits them"},
+		II:        {"II is %s", fpga, intervals, "the kernel's Report names the dependency between iterations"},
+		Cycles:    {"kernels take %s cycles", fpga, cycles, "do more in each cycle, with sim.Unroll"},
+		DSPs:      {"the number of DSPs is %s", fpga, dsps, "unroll less"},
 	}[f]
 	if !ok {
 		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%d is no figure", f).Help("use a constant of package grade, such as grade.Sectors"))
@@ -86,7 +92,7 @@ func (r *record) measure(f Figure) (value float64, worst part) {
 			panic(r.fail(c.Pos, diag.Expectation, "%s claims %d registers, but needs about %d", c.Noun, p.Registers, c.NeedsRegisters).
 				Help("the model does not charge for spills, so leave out sim.Registers"))
 		}
-		if isKernel(p) || !ofKernels {
+		if isKernel(p) || !ofKernels || c.Within && (f == GlobalBytes || f == Sectors) {
 			parts = append(parts, m.parts(c, p)...)
 		}
 	}
@@ -95,7 +101,7 @@ func (r *record) measure(f Figure) (value float64, worst part) {
 	}
 	if f == Transferred {
 		for _, back := range r.HostMigrations {
-			parts = append(parts, part{value: float64(back.Bytes), detail: fmt.Sprintf("the host's use of %s brings back %d", back.Name, back.Bytes)})
+			parts = append(parts, part{value: float64(back.Bytes), ideal: needed(back.Bytes, 0), detail: fmt.Sprintf("the host's use of %s brings back %d", back.Name, back.Bytes)})
 		}
 	}
 	for i, p := range parts {
@@ -128,7 +134,8 @@ func format(x float64) string {
 func (r *record) miss(f Figure, want string) *diag.Diagnostic {
 	value, worst := r.measure(f)
 	d := r.fail(worst.at, diag.Expectation, measureOf(f).wording+", want %s", format(value), want)
-	if d.Remedy = worst.advice; worst.detail != "" {
+	d.Remedy = cmp.Or(worst.advice, measureOf(f).remedy)
+	if worst.detail != "" {
 		d.Message += "; " + worst.detail
 	}
 	return d
@@ -159,6 +166,7 @@ func (r *Result) Credit(f Figure, full, none float64) float64 {
 	if span := full - none; span == 0 || math.IsNaN(span) || math.IsInf(span, 0) {
 		panic(diag.Errorf(diag.Pos{}, diag.InvalidRange, "credit cannot fall evenly from %g to %g", full, none).Help("for all or nothing, use AtMost or AtLeast"))
 	}
+	r.open().Runtime().Credited.Store(true)
 	share := math.Floor(100*(r.Value(f)-none)/(full-none)+1e-9) / 100
 	if share >= 1 {
 		return 1

@@ -42,8 +42,16 @@ func Run(at *seam.Site, q *run.Queue, name string, f func(), inputs []reflect.Va
 		}
 	}
 	r.Audit = q.Runtime().Audit(at, f, inputs)
-	if len(r.Diagnostics) > 0 {
-		d := *r.Diagnostics[max(0, slices.IndexFunc(r.Diagnostics, func(d *diag.Diagnostic) bool { return !d.Warning }))]
+	var faults []*diag.Diagnostic
+	for _, d := range r.Diagnostics {
+		if d.Code == diag.NotPortable { // the result is right, and the counts have its cost
+			q.Runtime().Warn(d)
+		} else {
+			faults = append(faults, d)
+		}
+	}
+	if len(faults) > 0 {
+		d := *faults[max(0, slices.IndexFunc(faults, func(d *diag.Diagnostic) bool { return !d.Warning }))]
 		d.Warning, d.Notes = false, slices.Clone(d.Notes)
 		panic(d.Note(at.Pos, "in the test of %s", name))
 	}
@@ -96,6 +104,15 @@ func (r *record) lastKernel() diag.Pos {
 
 // Computed fails unless kernels made got from the run's inputs, and it is close to want.
 func Computed(at *seam.Site, result *Result, got, want reflect.Value, tolerance float64) {
+	computed(at, result, got, want, number.Close(tolerance))
+}
+
+// ComputedWithin is Computed with a relative and an absolute tolerance.
+func ComputedWithin(at *seam.Site, result *Result, got, want reflect.Value, relative, absolute float64) {
+	computed(at, result, got, want, number.Within(at.Pos, relative, absolute))
+}
+
+func computed(at *seam.Site, result *Result, got, want reflect.Value, tolerance number.Tolerance) {
 	r, name := result.open(), "got"
 	if len(at.Args) > 1 {
 		name = at.Args[1]

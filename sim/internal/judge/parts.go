@@ -9,25 +9,75 @@ import (
 
 	"lanebook/sim/internal/result"
 	"lanebook/sim/internal/run"
+	"lanebook/sim/internal/traffic"
 )
 
 func launches(c run.Audited, _ *result.Profile) []part { return []part{{at: c.Pos, value: 1}} }
 
-func globalBytes(_ run.Audited, p *result.Profile) (parts []part) {
+// needed returns the ideal of a part with some excess. Among parts without any, the largest is to blame.
+func needed(value, excess int64) float64 {
+	return float64(value-excess) - float64(value)/float64(value+1)
+}
+
+// again says why an access may move what has been moved before, and what to do about it.
+func again(a *result.Access) (detail, advice string) {
+	if a.Kind == result.AccessLoad {
+		return ", and comes back to elements that were loaded or stored before",
+			"load each element once, and keep it in a variable, or in local memory if other work-items need it. " +
+				"A store in between makes a compiler load again, unless the launch has sim.Restrict()"
+	}
+	return ", and comes back to elements that were stored before", "work the value out in a variable, and store it once"
+}
+
+// tableReads returns the part for the reads of a captured array. A request at one address is like an
+// argument, and free. Each further address is fetched by itself, and counts as the given amount.
+func tableReads(a *result.Access, each int64) part {
+	n := (a.Wavefronts - a.IdealWavefronts) * each
+	return part{
+		at: a.Pos, value: float64(n), detail: fmt.Sprintf("the load of %s adds %d, since a captured array serves one address at a time", a.Text, n),
+		advice: "keep the array in device memory, and let neighbouring work-items use neighbouring elements",
+	}
+}
+
+func deviceCopy(c run.Audited, n int64) []part {
+	return []part{{at: c.Pos, value: float64(n), detail: fmt.Sprintf("the copy within the device adds %d", n), advice: "let kernels use the data where it is"}}
+}
+
+func globalBytes(c run.Audited, p *result.Profile) (parts []part) {
+	if c.Within {
+		return deviceCopy(c, 2*p.Bytes)
+	}
 	for _, a := range p.Accesses {
-		if a.Global {
-			parts = append(parts, part{at: a.Pos, value: float64(a.Bytes), detail: fmt.Sprintf("the %s of %s moves %d", a.Kind, a.Text, a.Bytes)})
+		if a.Constant && a.Wavefronts > a.IdealWavefronts {
+			parts = append(parts, tableReads(&a, c.Widths[traffic.PlaceOf(&a)]))
 		}
+		if !a.Global {
+			continue
+		}
+		repeated := c.Repeated[traffic.PlaceOf(&a)]
+		one := part{at: a.Pos, value: float64(a.Bytes), ideal: needed(a.Bytes, repeated), detail: fmt.Sprintf("the %s of %s moves %d", a.Kind, a.Text, a.Bytes)}
+		if repeated > 0 {
+			why, advice := again(&a)
+			one.detail, one.advice = one.detail+why, advice
+		}
+		parts = append(parts, one)
 	}
 	return parts
 }
 
-func transfers(c run.Audited, p *result.Profile) []part {
+func transfers(c run.Audited, p *result.Profile) (parts []part) {
 	n := p.PCIeToDevice + p.PCIeToHost
-	for _, m := range p.Migrations {
-		n += m.Bytes
+	own := part{at: c.Pos, value: float64(n), ideal: needed(n, 0), detail: fmt.Sprintf("%d of them are for %s here", n, c.Noun)}
+	if c.Needless != "" {
+		own.ideal, own.advice = 0, c.Needless
 	}
-	return []part{{at: c.Pos, value: float64(n), detail: fmt.Sprintf("%d of them are for %s here", n, c.Noun)}}
+	for _, m := range p.Migrations {
+		parts = append(parts, part{
+			at: c.Pos, value: float64(m.Bytes), ideal: needed(m.Bytes, m.Avoidable),
+			detail: fmt.Sprintf("%d of them move %s for %s here", m.Bytes, m.Name, c.Noun), advice: m.Hint,
+		})
+	}
+	return append(parts, own)
 }
 
 func durations(c run.Audited, p *result.Profile) []part {
@@ -39,15 +89,27 @@ func durations(c run.Audited, p *result.Profile) []part {
 	return []part{longest}
 }
 
-func sectors(_ run.Audited, p *result.Profile) (parts []part) {
+func sectors(c run.Audited, p *result.Profile) (parts []part) {
+	if size := int64(c.Device.SectorSize); c.Within {
+		return deviceCopy(c, 2*((p.Bytes+size-1)/size))
+	}
 	for _, a := range p.Accesses {
+		if a.Constant && a.Wavefronts > a.IdealWavefronts {
+			parts = append(parts, tableReads(&a, 1))
+		}
 		if !a.Global {
 			continue
 		}
-		one := part{at: a.Pos, value: float64(a.Sectors), detail: fmt.Sprintf("the %s of %s takes %d", a.Kind, a.Text, a.Sectors)}
-		// Waste is the first to blame. Without any, it is the busiest access.
-		if one.ideal = one.value - one.value/(one.value+1); a.Sectors > a.IdealSectors {
-			one.ideal, one.detail = float64(a.IdealSectors), fmt.Sprintf("%s where %d would do", one.detail, a.IdealSectors)
+		scattered := a.Sectors - a.IdealSectors
+		repeated := int64(float64(a.IdealSectors) * float64(c.Repeated[traffic.PlaceOf(&a)]) / float64(max(a.Bytes, 1)))
+		one := part{at: a.Pos, value: float64(a.Sectors), ideal: needed(a.Sectors, scattered+repeated)}
+		one.detail = fmt.Sprintf("the %s of %s takes %d", a.Kind, a.Text, a.Sectors)
+		switch {
+		case repeated > scattered:
+			why, advice := again(&a)
+			one.detail, one.advice = one.detail+why, advice
+		case scattered > 0:
+			one.detail += fmt.Sprintf(" where %d would do", a.IdealSectors)
 			one.advice = "let neighbouring work-items use neighbouring elements; sim.LaneMap draws a request"
 		}
 		parts = append(parts, one)
@@ -57,7 +119,7 @@ func sectors(_ run.Audited, p *result.Profile) (parts []part) {
 
 func conflicts(_ run.Audited, p *result.Profile) (parts []part) {
 	for _, a := range p.Accesses {
-		if extra := a.Wavefronts - a.IdealWavefronts; extra > 0 {
+		if extra := a.Wavefronts - a.IdealWavefronts; extra > 0 && !a.Constant {
 			parts = append(parts, part{
 				at: a.Pos, value: float64(extra), detail: fmt.Sprintf("the %s of %s takes %d where %d would do", a.Kind, a.Text, a.Wavefronts, a.IdealWavefronts),
 				advice: "let the work-items of a sub-group use different banks; sim.LaneMap draws a request",

@@ -91,6 +91,7 @@ type Allocation struct {
 	Name   string
 	Pos    diag.Pos
 	Device DeviceID
+	Home   *device.Device // of USM: that device
 	Bytes  int64
 
 	Freed   bool
@@ -103,7 +104,6 @@ type Allocation struct {
 	// Shared USM of a device on which it migrates.
 	PageSize int64
 	Pages    Residence
-	Home     *device.Device
 
 	base  weak.Pointer[byte]
 	start uintptr

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"lanebook/sim/internal/prefetch"
@@ -54,6 +55,17 @@ func (s *Set) own(n int64) *page {
 		*p = new(*s.full)
 	}
 	return *p
+}
+
+// Clone returns a set with the members of s.
+func (s *Set) Clone() *Set {
+	c := &Set{first: s.first, pages: slices.Clone(s.pages), full: s.full}
+	for i, p := range c.pages {
+		if p != nil && p != s.full {
+			c.pages[i] = new(*p)
+		}
+	}
+	return c
 }
 
 // Empty reports whether nothing was ever added.

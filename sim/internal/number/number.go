@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 
+	"lanebook/internal/diag"
 	"lanebook/internal/ir"
 )
 
@@ -29,37 +31,69 @@ func BitsOf(v reflect.Value) uint64 {
 	return ir.FromFloat(TypeOf(v.Type()), v.Float())
 }
 
-// Mismatch returns the first element of got that is not within a tolerance of want's, and words that. If there is none, text is "".
+// A Tolerance says how far a number may be from the one that is wanted.
+type Tolerance struct {
+	allows func(want float64) float64
+	worst  bool // a mismatch is shown by its worst element, not its first
+	text   string
+}
+
+// Close returns a tolerance that is relative above 1, and absolute below.
+func Close(tolerance float64) Tolerance {
+	return Tolerance{func(want float64) float64 { return tolerance * max(1, want) }, false, fmt.Sprintf("%g", tolerance)}
+}
+
+// Within returns the sum of a relative and an absolute tolerance. It panics with a diagnostic if either is no tolerance.
+func Within(at diag.Pos, relative, absolute float64) Tolerance {
+	if !(min(relative, absolute) >= 0) || math.IsInf(relative+absolute, 0) {
+		panic(diag.Errorf(at, diag.InvalidRange, "the tolerances are %g and %g, but must be finite and not negative", relative, absolute).
+			Help("give the relative one first; 0 leaves either out"))
+	}
+	allows := func(want float64) float64 { return absolute + float64(relative*want) }
+	return Tolerance{allows, true, fmt.Sprintf("%g relative plus %g absolute", relative, absolute)}
+}
+
+// Mismatch returns an element of got that is not within a tolerance of want's, and words that. If there is none, text is "".
 // The slices are equally long, and the user calls got by the given name.
-func Mismatch(name string, got, want reflect.Value, tolerance float64) (first int, text string) {
+func Mismatch(name string, got, want reflect.Value, t Tolerance) (shown int, text string) {
 	wrong := 0
+	var worst [2]float64 // in tolerances, and where that is a tie in distance
 	for i := range got.Len() {
-		if !within(got.Index(i), want.Index(i), tolerance) {
-			if wrong++; wrong == 1 {
-				first = i
-			}
+		distance, size := compare(got.Index(i), want.Index(i))
+		if distance <= t.allows(size) && !math.IsInf(distance, 1) {
+			continue
+		}
+		wrong++
+		if badness := [2]float64{distance / t.allows(size), distance}; wrong == 1 || t.worst && slices.Compare(badness[:], worst[:]) > 0 {
+			shown, worst = i, badness
 		}
 	}
 	if wrong == 0 {
 		return 0, ""
 	}
-	return first, fmt.Sprintf("%s[%d] is %s, want %s (%d of %d elements differ by more than %g)",
-		name, first, format(got.Index(first)), format(want.Index(first)), wrong, got.Len(), tolerance)
+	which := ""
+	if t.worst && wrong > 1 {
+		which = "; this is the worst"
+	}
+	return shown, fmt.Sprintf("%s[%d] is %s, want %s (%d of %d elements differ by more than %s%s)",
+		name, shown, format(got.Index(shown)), format(want.Index(shown)), wrong, got.Len(), t.text, which)
 }
 
 func format(v reflect.Value) string { return ir.Format(TypeOf(v.Type()), BitsOf(v)) }
 
-func within(got, want reflect.Value, tolerance float64) bool {
+// compare returns how far apart two numbers are, which is infinite for a NaN, and the magnitude of want if that is finite.
+func compare(got, want reflect.Value) (distance, size float64) {
 	float := func(v reflect.Value) float64 {
 		return ir.ToFloat(ir.F64, ir.Eval(ir.Convert, TypeOf(v.Type()), ir.F64, BitsOf(v), 0))
 	}
 	g, w := float(got), float(want)
-	distance := math.Abs(g - w)
 	switch {
-	case math.IsInf(g, 0) || math.IsInf(w, 0):
-		return g == w
+	case math.IsInf(w, 0) && g == w:
+		return 0, 0
+	case math.IsInf(w, 0) || math.IsNaN(g-w):
+		return math.Inf(1), 0
 	case !got.CanFloat() && !want.CanFloat() && (g < 0) == (w < 0): // exactly, beyond what a float64 holds
-		distance = float64(max(BitsOf(got), BitsOf(want)) - min(BitsOf(got), BitsOf(want)))
+		return float64(max(BitsOf(got), BitsOf(want)) - min(BitsOf(got), BitsOf(want))), math.Abs(w)
 	}
-	return distance <= tolerance*max(1, math.Abs(w))
+	return math.Abs(g - w), math.Abs(w)
 }

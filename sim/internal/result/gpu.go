@@ -29,6 +29,7 @@ type Line struct {
 	Work
 	GlobalLoads, GlobalStores, GlobalAtomics GlobalTraffic
 	LocalLoads, LocalStores, LocalAtomics    LocalTraffic
+	ConstantLoads                            LocalTraffic
 
 	Share float64 // of what the kernel's Bottleneck is spent on; the shares of all lines add up to at most 1
 }

@@ -51,7 +51,8 @@ type Profile struct {
 	Lines                 []Line        // those on which anything ran, in source order
 	GlobalAtomics         GlobalTraffic // which are neither loads nor stores
 	LocalAtomics          LocalTraffic
-	MostAccesses          int64 // to global and local memory, by any one work-item
+	ConstantLoads         LocalTraffic // of captured arrays; a wavefront serves one address
+	MostAccesses          int64        // to global and local memory, by any one work-item
 	Levels                Levels
 	Waves                 Waves
 	Causes                []Cause // the longest first; that one is Bottleneck, and its share of Time says how near the limit the kernel is
@@ -140,15 +141,17 @@ type GlobalTraffic struct{ Requests, Bytes, Sectors, IdealSectors int64 }
 // Wavefronts are a GPU's: the ideal is what the requests would take without bank conflicts.
 type LocalTraffic struct{ Requests, Wavefronts, IdealWavefronts int64 }
 
-// An Access is the traffic of one load, store or atomic operation in the source.
+// An Access is the traffic of one load, store or atomic operation in the source, unless a compiler would leave that out.
+// A group algorithm that spans several sub-groups has two: a store to local memory and a load.
 type Access struct {
 	Pos
 	Text                        string // the expression, such as "tile[j*pitch+tx]"
 	Kind                        AccessKind
-	Global                      bool // in global memory, not local
+	Global                      bool // in global memory
+	Constant                    bool // in a captured array or string; with neither, it is in local memory
 	Requests, Bytes             int64
 	Sectors, IdealSectors       int64 // GPU, global memory
-	Wavefronts, IdealWavefronts int64 // GPU, local memory
+	Wavefronts, IdealWavefronts int64 // GPU, local and constant memory
 
 	Example *Request // GPU: the first of the requests that are furthest above their ideal
 }
@@ -170,5 +173,7 @@ type Migration struct {
 	Bytes         int64
 	Pages         int64 // 0 for a buffer
 	Time          time.Duration
-	TimeEstimated bool // Time rests on a constant that was not measured
+	TimeEstimated bool   // Time rests on a constant that was not measured
+	Avoidable     int64  // bytes that would not move, now or back, if the accessor followed Hint
+	Hint          string // empty unless the accessor asks for much more than its kernel used
 }

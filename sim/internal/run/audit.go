@@ -12,6 +12,7 @@ import (
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/gpu"
 	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/traffic"
 )
 
 // An Audit is a recording that also knows where data came from.
@@ -27,7 +28,8 @@ type Audit struct {
 	origins origins
 	peek    *diag.Note // the host's first read of an input, or of what a kernel wrote
 	move    *move
-	claims  map[*Command]int // see Audited.NeedsRegisters
+	details map[*Command]*Audited
+	moved   map[*memory.Allocation]*moved
 }
 
 // Audited is what a profile does not say about its command.
@@ -36,6 +38,14 @@ type Audited struct {
 	Noun           string
 	Device         *device.Device
 	NeedsRegisters int // the estimate, if the launch claimed to need fewer; and otherwise 0
+
+	// Of a kernel's accesses: the bytes that the call had moved already, and for a captured array those of one work-item.
+	Repeated, Widths map[traffic.Place]int64
+
+	// Of a copy.
+	Within   bool   // it stays in the device
+	Needless string // why it need not cross to the device or back, if that is so
+	to       span
 }
 
 // A move is the first half of the host's copy or append, whose store comes next.
@@ -47,7 +57,7 @@ type move struct {
 
 // Audit is Record, and follows the given slices from the start of f to its end.
 func (rt *Runtime) Audit(at *seam.Site, f func(), inputs []reflect.Value) *Audit {
-	a := &Audit{rt: rt, Read: make([]bool, len(inputs)), claims: make(map[*Command]int)}
+	a := &Audit{rt: rt, Read: make([]bool, len(inputs)), details: make(map[*Command]*Audited), moved: make(map[*memory.Allocation]*moved)}
 	for i, s := range inputs {
 		n := int64(s.Len()) * int64(s.Type().Elem().Size())
 		a.origins.set(s.UnsafePointer(), n, Origin{Maker: Input, Input: i})
@@ -83,7 +93,7 @@ func (rt *Runtime) Audit(at *seam.Site, f func(), inputs []reflect.Value) *Audit
 		}
 		for _, c := range a.commands {
 			if c.state == ended && c.ran {
-				a.Commands = append(a.Commands, Audited{c.pos, c.noun, &c.queue.Device, a.claims[c]})
+				a.Commands = append(a.Commands, a.conclude(c))
 			}
 		}
 	})
@@ -123,8 +133,17 @@ func (rt *Runtime) auditAccess(at diag.Pos, use seam.Use, p unsafe.Pointer, n in
 		case use != seam.Store && a.peek == nil && a.origins.any(p, n, Origin.telling):
 			a.peek = &diag.Note{Pos: at, Message: what(0)}
 		}
-		if use == seam.Store {
+		if use == seam.Store || use == seam.Lend {
 			a.origins.set(p, n, Origin{Maker: Host, Pos: at})
+		}
+	}
+}
+
+// auditCapture follows the copying of the n bytes at p into a kernel's arguments, where no count would see them.
+func (rt *Runtime) auditCapture(at diag.Pos, p unsafe.Pointer, n int64, deed string) {
+	for _, a := range rt.audits {
+		if a.settle(); a.peek == nil && a.origins.any(p, n, Origin.telling) {
+			a.peek = &diag.Note{Pos: at, Message: deed}
 		}
 	}
 }
@@ -160,11 +179,12 @@ func (l *launch) audit() {
 				return false
 			})
 		}, memory.Read, memory.AtomicRead, memory.AtomicWrite)
+		a.findRepeats(l)
 		made := Origin{Maker: Kernel, Pos: l.pos, Peek: a.peek}
 		l.touched(func(p unsafe.Pointer, n int64) { a.origins.set(p, n, made) }, memory.Write, memory.AtomicWrite)
 		if _, onGPU := l.model.(*gpuModel); onGPU && l.options.Registers != nil {
 			if needs := gpu.Registers(&l.queue.Device, l.kernel); needs > l.profile.Registers {
-				a.claims[l.Command] = needs
+				a.detail(l.Command).NeedsRegisters = needs
 			}
 		}
 	}

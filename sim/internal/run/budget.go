@@ -17,6 +17,7 @@ const (
 	waitingSteps  = 200     // more for each earlier command that has not ended
 	launchSteps   = 200_000 // for compiling a kernel and setting up its model
 	compileSteps  = 2_000   // more for each of its instructions
+	modelSteps    = 800     // more for each instruction that its model works on, after unrolling
 	bytesPerStep  = 4       // of a copy or a fill
 )
 
@@ -28,8 +29,8 @@ type stepCounter struct {
 	prices map[*ir.Block]int64 // for one work-item
 }
 
-// limit has the launch's steps counted, if there is a meter.
-func (l *launch) limit(meter *budget.Meter) {
+// limit has the steps of one of the launch's machines counted, if there is a meter.
+func (l *launch) limit(m *engine.Machine, meter *budget.Meter) {
 	if meter == nil {
 		return
 	}
@@ -42,17 +43,17 @@ func (l *launch) limit(meter *budget.Meter) {
 			}
 		}
 	}
-	l.machine.Observe(c)
+	m.Observe(c)
 }
 
 // limitTrial has a trial's steps counted apart. They are charged only by commit, since otherwise the launch runs again.
-func (l *launch) limitTrial() (commit func()) {
+func (l *launch) limitTrial(m *engine.Machine) (commit func()) {
 	if l.rt.meter == nil {
 		return func() {}
 	}
 	left := max(1, l.rt.meter.Left(budget.Steps))
 	own := budget.New(budget.Limits{budget.Steps: left})
-	l.limit(own)
+	l.limit(m, own)
 	return func() { l.rt.meter.Spend(budget.Steps, left-own.Left(budget.Steps)) }
 }
 
@@ -78,5 +79,7 @@ func (rt *Runtime) chargeCommand() {
 func (rt *Runtime) chargeLaunch(k *ir.Kernel) {
 	rt.meter.Spend(budget.Steps, launchSteps+compileSteps*int64(k.NumInstrs))
 }
+
+func (rt *Runtime) chargeModel(work int) { rt.meter.Spend(budget.Steps, modelSteps*int64(work)) }
 
 func (rt *Runtime) chargeCopy(bytes int64) { rt.meter.Spend(budget.Steps, bytes/bytesPerStep) }

@@ -13,8 +13,17 @@ import (
 	"lanebook/sim/internal/result"
 )
 
-// A Buffer keeps a copy of a slice of the host's, and orders the commands that use it.
+// A Buffer is a whole buffer or a sub-buffer: the elements of a store from lo up to hi.
+// Commands are ordered by the buffers that they use, whatever the ranges of their accessors (SYCL 2020, 4.7.6.8).
 type Buffer struct {
+	*store
+	lo, hi int64
+	sub    bool
+	closed *diag.Pos // of a sub-buffer
+}
+
+// A store keeps a copy of a slice of the host's, and orders the commands that use it.
+type store struct {
 	rt            *Runtime
 	data, storage reflect.Value
 	allocation    *memory.Allocation // of storage
@@ -28,8 +37,18 @@ type Buffer struct {
 
 type bufferUse struct {
 	command *Command
-	lo, hi  int64
+	buffer  *Buffer
 	writes  bool
+}
+
+// overlaps reports whether two buffers of one store are ordered with each other.
+func (b *Buffer) overlaps(other *Buffer) bool {
+	return !b.sub || !other.sub || b == other || b.lo < other.hi && other.lo < b.hi
+}
+
+// conflicts reports whether a must wait for u.
+func (u bufferUse) conflicts(a accessor) bool {
+	return (u.writes || a.writes) && u.buffer.overlaps(a.buffer)
 }
 
 // Access says how a buffer is to be used.
@@ -40,7 +59,7 @@ type Access struct {
 	Offset, Count int
 }
 
-// An accessor is a command's right to the elements of a buffer from lo up to hi.
+// An accessor is a command's right to the elements of a buffer's store from lo up to hi.
 type accessor struct {
 	buffer         *Buffer
 	pos            diag.Pos
@@ -54,7 +73,8 @@ func (rt *Runtime) NewBuffer(at *seam.Site, data reflect.Value, noInit bool) *Bu
 	defer rt.leave(at)
 	elem := data.Type().Elem()
 	a := describe(at, memory.Buffer, elem, data.Len())
-	b := &Buffer{rt: rt, data: data.Slice(0, data.Len()), allocation: a, devices: make(map[memory.DeviceID]*device.Device)}
+	b := &Buffer{hi: int64(data.Len())}
+	b.store = &store{rt: rt, data: data.Slice(0, data.Len()), allocation: a, devices: make(map[memory.DeviceID]*device.Device)}
 	b.storage = rt.allocate(a, elem, data.Len())
 	from := rt.spanOf(data, arg(at, 0, "its slice"))
 	if from.bytes == 0 {
@@ -82,48 +102,76 @@ func (rt *Runtime) NewBuffer(at *seam.Site, data reflect.Value, noInit bool) *Bu
 func (b *Buffer) Runtime() *Runtime { return b.rt }
 
 // Len returns the number of elements.
-func (b *Buffer) Len() int { return b.storage.Len() }
+func (b *Buffer) Len() int { return int(b.hi - b.lo) }
+
+// Sub returns a sub-buffer of count elements from an offset.
+func (b *Buffer) Sub(at *seam.Site, offset, count int) *Buffer {
+	b.rt.enter()
+	defer b.rt.leave(at)
+	if b.sub {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "a sub-buffer cannot have sub-buffers (SYCL 2020, 4.7.2.1)").Help("make it from the whole buffer"))
+	}
+	b.checkRange(at, "the sub-buffer", offset, count)
+	return &Buffer{store: b.store, lo: int64(offset), hi: int64(offset + count), sub: true}
+}
+
+// checkRange checks that b is open, and has count elements from an offset.
+func (b *Buffer) checkRange(at *seam.Site, who string, offset, count int) {
+	a := b.allocation
+	switch {
+	case a.Freed:
+		panic(freed(at.Pos, "the host asks for access to "+a.Name, a))
+	case b.closed != nil:
+		panic(diag.Errorf(at.Pos, diag.UseAfterFree, "the host asks for access to a sub-buffer of %s that has been closed", a.Name).
+			Note(*b.closed, "it is closed here").Help("use the whole buffer, or make a new sub-buffer"))
+	case offset < 0 || count < 0 || offset > b.Len()-count:
+		panic(diag.Errorf(at.Pos, diag.InvalidRange, "%s asks for %d elements from index %d, but %s has %d", who, count, offset, b.name(), b.Len()).
+			Help("give an offset and a count"))
+	}
+}
+
+func (b *Buffer) name() string {
+	if b.sub {
+		return "the sub-buffer of " + b.allocation.Name
+	}
+	return b.allocation.Name
+}
 
 // accessor returns a right to b, and the slice through which it is used.
 func (b *Buffer) accessor(at *seam.Site, how Access) (accessor, reflect.Value) {
-	if b.allocation.Freed {
-		panic(freed(at.Pos, "the host asks for access to "+b.allocation.Name, b.allocation))
-	}
 	if !how.Ranged {
 		how.Count = b.Len()
 	}
-	switch {
-	case how.Offset < 0 || how.Count < 0 || how.Offset > b.Len()-how.Count:
-		panic(diag.Errorf(at.Pos, diag.InvalidRange, "the accessor asks for %d elements from index %d, but %s has %d", how.Count, how.Offset, b.allocation.Name, b.Len()).
-			Help("sim.Ranged takes an offset and a count"))
-	case how.NoInit && !how.Writes:
+	b.checkRange(at, "the accessor", how.Offset, how.Count)
+	if how.NoInit && !how.Writes {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "an accessor that only reads cannot discard what it would read").Help("leave out sim.NoInit, or use sim.Write"))
 	}
-	end := how.Offset + how.Count
-	return accessor{b, at.Pos, int64(how.Offset), int64(end), how.Writes, how.NoInit}, b.storage.Slice3(how.Offset, end, end)
+	start := int(b.lo) + how.Offset
+	end := start + how.Count
+	return accessor{b, at.Pos, int64(start), int64(end), how.Writes, how.NoInit}, b.storage.Slice3(start, end, end)
 }
 
 // enlist makes c depend on the earlier uses of b that conflict with its accessor.
 func (b *Buffer) enlist(c *Command, a accessor) {
 	b.uses = slices.DeleteFunc(b.uses, func(u bufferUse) bool {
-		if u.command != c && (u.writes || a.writes) && u.lo < a.hi && a.lo < u.hi {
+		if u.command != c && u.conflicts(a) {
 			c.after = append(c.after, u.command)
 		}
 		waitedFor := u.command != c && !u.command.pending() && u.command.past == nil
-		return waitedFor || a.writes && a.lo <= u.lo && u.hi <= a.hi
+		return waitedFor || a.writes && (!b.sub || u.buffer == b)
 	})
-	b.uses = append(b.uses, bufferUse{c, a.lo, a.hi, a.writes})
+	b.uses = append(b.uses, bufferUse{c, b, a.writes})
 }
 
 // prepare brings what c's accessor covers to where c runs.
 func (b *Buffer) prepare(c *Command, a accessor) {
 	var place memory.DeviceID
-	if _, onHost := c.task.(hostCode); !onHost {
+	if !c.onHost() {
 		place = c.queue.id()
 		b.devices[place] = &c.queue.Device
 	}
 	// Another accessor of the same command may want the contents.
-	discards := a.noInit && !slices.ContainsFunc(c.accessors, func(o accessor) bool { return o.buffer == b && !o.noInit && o.lo < a.hi && a.lo < o.hi })
+	discards := a.noInit && !slices.ContainsFunc(c.accessors, func(o accessor) bool { return o.buffer.store == b.store && !o.noInit && o.lo < a.hi && a.lo < o.hi })
 	if size := b.allocation.Size; discards {
 		b.allocation.Define(a.lo*size, (a.hi-a.lo)*size, false)
 		b.storage.Slice(int(a.lo), int(a.hi)).Clear()
@@ -160,25 +208,26 @@ func (b *Buffer) HostAccess(at *seam.Site, how Access, use func(reflect.Value)) 
 	rt := b.rt
 	rt.enter()
 	defer rt.leave(at)
+	rt.checkCaller(at.Pos, "asks for access to a buffer")
 	a, slice := b.accessor(at, how)
 	c := &Command{rt: rt, pos: at.Pos, noun: "the host access", accessors: []accessor{a}, profile: new(result.Profile)}
 	c.task = hostCode(func() { use(slice) })
 	var conflicting []*Command
 	for _, u := range b.uses {
 		// Host accesses within each other are the host's own affair.
-		if (u.writes || a.writes) && u.lo < a.hi && a.lo < u.hi && u.command.queue != nil {
+		if u.conflicts(a) && u.command.queue != nil {
 			conflicting = append(conflicting, u.command)
 		}
 	}
 	rt.await(at, conflicting)
 	c.times.Submit = rt.now
 	rt.order(c)
-	rt.queued, b.uses = append(rt.queued, c), append(b.uses, bufferUse{c, a.lo, a.hi, a.writes})
+	rt.queued, b.uses = append(rt.queued, c), append(b.uses, bufferUse{c, b, a.writes})
 	rt.advance(c)
 	rt.await(at, []*Command{c})
 }
 
-// Close waits for the commands that use b, writes its contents back, and gives up its slice.
+// Close waits for the commands that use b. If it is a whole buffer, it then writes its contents back and gives up its slice.
 func (b *Buffer) Close(at *seam.Site) {
 	b.rt.enter()
 	defer b.rt.leave(at)
@@ -202,9 +251,15 @@ func (b *Buffer) close(at *seam.Site) {
 	}
 	var users []*Command
 	for _, u := range b.uses {
-		users = append(users, u.command)
+		if u.buffer.overlaps(b) {
+			users = append(users, u.command)
+		}
 	}
 	rt.await(at, users)
+	if b.sub {
+		b.closed = &at.Pos
+		return
+	}
 	to := rt.spanOf(b.data, a.Name)
 	if to.bytes > 0 {
 		rt.owned.Remove(to.base, to.bytes)

@@ -80,6 +80,8 @@ type Command struct {
 	past   *clock.Clock // the commands that happen before its end, itself included
 	chain  *chain
 	number uint32 // in its chain
+	cell   int    // that submitted it
+	blamed bool   // a missing wait has been reported since it ended
 
 	accessors  []accessor
 	footprints []*memory.Footprint
@@ -132,6 +134,7 @@ func (c *Command) cite() string { return c.noun + " at " + diag.Cite(c.pos) }
 // submit takes a command, and runs all that can run.
 func (rt *Runtime) submit(c *Command) *Command {
 	rt.chargeCommand()
+	rt.checkCaller(c.pos, "submits a command")
 	if q := c.queue; q != nil {
 		if q.InOrder && q.last != nil {
 			c.after = append(c.after, q.last)
@@ -164,6 +167,12 @@ func (rt *Runtime) pump() {
 	}
 }
 
+// onHost reports whether c, which has not ended, runs the host's code.
+func (c *Command) onHost() bool {
+	_, ok := c.task.(hostCode)
+	return ok
+}
+
 func (c *Command) pending() bool { return c.state < ended }
 
 // advance runs c as far as it goes, and reports whether it got anywhere.
@@ -189,6 +198,9 @@ func (rt *Runtime) advance(c *Command) bool {
 	}
 	done, progressed := c.task.advance(c)
 	if failed = false; done {
+		if c.queue != nil && !c.onHost() {
+			c.checkContexts()
+		}
 		rt.finish(c)
 	}
 	return progressed

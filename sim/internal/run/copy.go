@@ -39,6 +39,7 @@ func (q *Queue) memcpy(at *seam.Site, dst, src reflect.Value, dstName, srcName s
 	c.task = once(func(c *Command) {
 		c.use(from, elem, memory.Read)
 		c.use(to, elem, memory.Write)
+		c.auditMemcpy(to, from)
 		reflect.Copy(dst, src)
 		rt.copyDefined(to, from, elem, at.Pos)
 		c.priceCopy(to, from)
@@ -55,6 +56,9 @@ func (q *Queue) Fill(at *seam.Site, dst, v reflect.Value, o *Options) *Command {
 	value := reflect.New(dst.Type().Elem()).Elem()
 	value.Set(v)
 	rt.chargeCopy(to.bytes)
+	if to.allocation == nil && to.bytes > 0 {
+		rt.warn(notPortable(at.Pos, "%s is in the host's ordinary memory, but a queue fills only USM (SYCL 2020, 4.9.4.3)", to.name).Help("use sim.FillHost"))
+	}
 	c := q.newCommand(at, "the fill", result.CommandFill, o)
 	c.task = once(func(c *Command) {
 		c.use(to, elem, memory.Write)

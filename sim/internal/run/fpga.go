@@ -22,6 +22,7 @@ func newFPGAModel(l *launch) model {
 	design, fault := fpga.Build(l.kernel, &l.queue.Device, fpga.Options{
 		Name: l.profile.Name, Restrict: o.Restrict, RequiredGroupSize: o.RequiredGroupSize, SIMD: o.SIMD, TargetMHz: o.TargetMHz,
 	})
+	l.rt.chargeModel(design.Work)
 	if fault != nil {
 		panic(fault)
 	}

@@ -65,8 +65,10 @@ func (m *gpuModel) assist(machine *engine.Machine) (join func()) {
 
 func (m *gpuModel) finish(p *result.Profile) device.Cost {
 	m.caches.Close()
-	return timing.Finish(&timing.Launch{
+	cost, work := timing.Finish(&timing.Launch{
 		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
 		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
 	}, p)
+	m.rt.chargeModel(2 * work) // its advice models them again
+	return cost
 }

@@ -67,6 +67,10 @@ func (g *Group) Access(at *seam.Site, b *Buffer, how Access) (slice reflect.Valu
 			panic(diag.Errorf(at.Pos, diag.OutOfMemory, "%s needs %d bytes, but the largest allocation on %s is %d", b.allocation.Name, b.allocation.Bytes, d.Name, d.MaxAllocSize).
 				Help("work on the data in parts"))
 		}
+		if d, start := &g.queue.Device, b.lo*b.allocation.Size; start%int64(d.AllocAlignment) != 0 {
+			g.queue.rt.warn(notPortable(at.Pos, "%s begins at byte %d, but on %s must begin at a multiple of %d or more (SYCL 2020, 4.7.2.1)",
+				b.name(), start, d.Name, d.AllocAlignment).Help("divide the buffer at such a multiple, or use sim.Ranged"))
+		}
 		g.accessors = append(g.accessors, a)
 	})
 	return slice

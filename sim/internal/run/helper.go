@@ -5,6 +5,7 @@ package run
 import (
 	"reflect"
 
+	"lanebook/internal/hostmem"
 	"lanebook/internal/seam"
 	"lanebook/sim/internal/memory"
 )
@@ -23,6 +24,9 @@ func (q *Queue) ToHost(at *seam.Site, src reflect.Value) reflect.Value {
 	q.rt.enter()
 	defer q.rt.leave(at)
 	q.rt.await(at, q.outstanding())
+	if n := int64(src.Len()) * int64(src.Type().Elem().Size()); !q.rt.room.Holds(n) {
+		panic(hostmem.Refusal(n))
+	}
 	dst := reflect.MakeSlice(src.Type(), src.Len(), src.Len())
 	q.rt.await(at, []*Command{q.memcpy(at, dst, src, "the result", arg(at, 1, "the source"), new(Options))})
 	return dst

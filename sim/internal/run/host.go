@@ -30,6 +30,10 @@ func (rt *Runtime) Access(at *seam.Site, use seam.Use, p unsafe.Pointer, size ui
 // access is Access, for memory that the user knows by the given expression.
 func (rt *Runtime) access(at *seam.Site, use seam.Use, p unsafe.Pointer, n int64, text string) {
 	a, offset := rt.memory.Find(p, 1)
+	if use == seam.Wrote {
+		rt.wrote(at, a, offset, p, n)
+		return
+	}
 	kind := memory.Read
 	if use == seam.Store {
 		kind = memory.Write
@@ -74,6 +78,20 @@ func (rt *Runtime) access(at *seam.Site, use seam.Use, p unsafe.Pointer, n int64
 		a.Define(offset, n, true)
 	}
 	if a.PageSize > 0 {
+		rt.fault(a, offset, n)
+	}
+}
+
+// wrote records that compiled code may have written the n bytes at p, which are at an offset in a if that is not nil.
+func (rt *Runtime) wrote(at *seam.Site, a *memory.Allocation, offset int64, p unsafe.Pointer, n int64) {
+	if a != nil && (a.Freed || a.Kind == memory.Device) {
+		return
+	}
+	rt.auditAccess(at.Pos, seam.Store, p, n, nil)
+	if a != nil {
+		a.Define(offset, n, true)
+	}
+	if a != nil && a.PageSize > 0 {
 		rt.fault(a, offset, n)
 	}
 }
@@ -133,10 +151,23 @@ func (rt *Runtime) checkOrder(at *seam.Site, task *Command, use memory.Use, p un
 		case !ok:
 		case task != nil:
 			panic(task.missingDependency(check.Deed{Pos: at.Pos, Text: "the host task " + what(distance)}, r.command, theirs))
+		case r.command.blamed && r.command.cell < rt.cell && use.Writes():
+			// The cell that launched is being run again, and sets up its data. Its first attempt is beyond mending.
+			rt.retire(r.command)
 		default:
+			rt.blame()
 			panic(diag.Errorf(at.Pos, diag.MissingWait, "the host %s, which %s %s, without waiting for it", what(distance), r.command.cite(), theirs.Verb()).
 				Note(r.command.pos, "%s is submitted here", r.command.noun).
 				Help("commands are asynchronous, even on an in-order queue: call Wait on its event, or on the queue that took it, first"))
+		}
+	}
+}
+
+// blame notes that the user has been told of a missing wait, which may be missing for any command that has ended.
+func (rt *Runtime) blame() {
+	for _, ch := range rt.chains {
+		for _, c := range ch.commands[:ch.ended()] {
+			c.blamed = len(rt.recordings) == 0
 		}
 	}
 }

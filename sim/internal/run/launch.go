@@ -40,11 +40,13 @@ type launch struct {
 	options *Options
 	model   model
 
-	machine *engine.Machine
-	checker *check.Checker // nil unless the launch runs under it
-	counter *traffic.Counter
-	sampler *sample.Sampler // nil if all groups run
-	spent   time.Duration   // running, by the host's clock
+	machine   *engine.Machine
+	checker   *check.Checker // nil unless the launch runs under it
+	counter   *traffic.Counter
+	sampler   *sample.Sampler // nil if all groups run
+	shared    []*end          // the ends of pipes that it has been warned about
+	rehearsal *rehearsal      // nil unless the order of its work-items may matter
+	spent     time.Duration   // running, by the host's clock
 }
 
 // launchCommand compiles a kernel and returns the command that runs it.
@@ -86,6 +88,7 @@ func (q *Queue) launchCommand(at *seam.Site, l Launch, o *Options) *Command {
 	case result.KindFPGA:
 		task.model = newFPGAModel(task)
 	}
+	task.checkPortable()
 	if c.task = task; o.CompileOnly {
 		c.task, c.ran = once(func(*Command) {}), false
 	}
@@ -98,6 +101,7 @@ func (rt *Runtime) checkCaptures(at *seam.Site, k *ir.Kernel) {
 		if deed := "copies " + name + " for the kernel"; p != nil && n > 0 {
 			rt.checkUnowned(at.Pos, p, n, func() string { return "the host " + deed })
 			rt.checkOrder(at, rt.hostTask(), memory.Read, p, n, func(int64) string { return deed })
+			rt.auditCapture(at.Pos, p, n, deed)
 		}
 	}
 	for _, p := range k.Params {
@@ -121,15 +125,18 @@ type processor struct{ untimed }
 
 func (processor) assist(*engine.Machine) (join func()) { return func() {} }
 
-func (l *launch) newMachine() *engine.Machine {
+func (l *launch) newMachine() *engine.Machine { return l.machineIn(l) }
+
+func (l *launch) machineIn(world engine.World) *engine.Machine {
 	resident := min(l.model.resident(), int(maxGroupBytes/engine.GroupBytes(l.kernel)))
-	return engine.New(l.kernel, l, resident, l.rt.plain)
+	return engine.New(l.kernel, world, resident, l.rt.plain)
 }
 
 // observe makes m the launch's machine, and has what it does counted from nothing.
 func (l *launch) observe(m *engine.Machine) {
-	l.machine, l.counter = m, traffic.New(&l.queue.Device, l.kernel)
+	l.machine, l.counter = m, traffic.New(&l.queue.Device, l.kernel, l.options.Restrict)
 	m.Observe(l.counter)
+	check.Reductions(m)
 	if l.options.Sampled {
 		l.sample()
 	}
@@ -143,7 +150,8 @@ func (l *launch) runChecked() (ended, progressed bool) {
 		l.checker = check.New(m, l, l.options.Restrict)
 		m.Observe(l.checker)
 		l.observe(m)
-		l.limit(l.rt.meter)
+		l.limit(m, l.rt.meter)
+		l.rehearsal.record(m)
 	}
 	l.checker.Refresh()
 	before := l.machine.Progress()
@@ -156,20 +164,25 @@ func (l *launch) runChecked() (ended, progressed bool) {
 	case engine.Interrupted:
 		panic(seam.Interrupted{})
 	case engine.Failed:
-		panic(l.explain(l.machine.Fault()))
+		panic(l.explain(l.rehearsal.advise(l.checker, l.machine.Fault(), false)))
 	}
-	for _, w := range l.checker.Warnings() {
+	for _, w := range l.machine.Warnings() {
 		l.rt.warn(w)
 	}
 	return true, true
 }
 
 func (l *launch) advance(*Command) (ended, progressed bool) {
+	if l.machine == nil {
+		l.rehearse()
+	}
+	defer l.rehearsal.close()
 	if l.checker != nil || !l.try() {
 		if ended, progressed = l.runChecked(); !ended {
 			return false, progressed
 		}
 	}
+	l.rehearsal.conclude()
 	for _, f := range l.footprints {
 		if a := f.Allocation; a.PageSize > 0 {
 			l.migrate(a, l.pages(f), device.Migrate)
@@ -177,6 +190,8 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 	}
 	if l.options.Sampled {
 		l.endSample()
+	} else {
+		l.hintAccessors()
 	}
 	l.audit()
 	l.counter.Fill(l.profile)

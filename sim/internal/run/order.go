@@ -27,7 +27,7 @@ func (ch *chain) beyond(past *clock.Clock) []*Command {
 
 // order places a new command after its dependencies.
 func (rt *Runtime) order(c *Command) {
-	c.past = rt.excused
+	c.past, c.cell = rt.excused, rt.cell
 	if task := rt.hostTask(); task != nil {
 		c.past = clock.Join(c.past, task.past)
 	}
@@ -58,13 +58,24 @@ func (rt *Runtime) retirePast(past *clock.Clock) {
 }
 
 // retireAll orders the host after every command that has ended.
-func (rt *Runtime) retireAll() {
+func (rt *Runtime) retireAll() { rt.forget((*chain).ended) }
+
+// retireCell orders the host after the commands of the running cell that have ended, and after what they followed on their own chains.
+func (rt *Runtime) retireCell() {
 	rt.forget(func(ch *chain) int {
-		if i := slices.IndexFunc(ch.commands, (*Command).pending); i >= 0 {
-			return i
+		if n := ch.ended(); n > 0 && ch.commands[n-1].cell == rt.cell {
+			return n
 		}
-		return len(ch.commands)
+		return 0
 	})
+}
+
+// ended returns how many of ch's commands have ended.
+func (ch *chain) ended() int {
+	if i := slices.IndexFunc(ch.commands, (*Command).pending); i >= 0 {
+		return i
+	}
+	return len(ch.commands)
 }
 
 // forget drops the given number of commands from the start of each chain.

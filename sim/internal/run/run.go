@@ -9,6 +9,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"reflect"
@@ -17,6 +18,7 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
+	"lanebook/internal/hostmem"
 	"lanebook/internal/ir"
 	"lanebook/internal/seam"
 	"lanebook/sim/internal/cache"
@@ -30,6 +32,7 @@ import (
 type Runtime struct {
 	Host     seam.Host
 	Watching atomic.Bool // there is memory that the host could misuse
+	Credited atomic.Bool // the running cell has given partial credit, so a number at its end is points
 
 	mu       sync.Mutex // not held while the user's code runs
 	released *sync.Cond // a command that the host was running has ended
@@ -38,21 +41,24 @@ type Runtime struct {
 	owned  memory.Registry // the host's slices that buffers own
 	holes  memory.Registry // the host's slices that were copied from partly undefined memory
 	pipes  pipes
+	room   hostmem.Gauge
 
 	fresh    []*Buffer // made by this cell, and still open
 	stranded []*Buffer // left open by an error
 
-	queued  []*Command // not ended, in the order of submission
-	hosting []*Command // host tasks and host accesses that are running, innermost last
-	chains  []*chain   // of the commands that the host has not waited for
-	nextID  uint64     // of chains
-	excused *clock.Clock
-	audits  []*Audit // under way
+	queued  []*Command   // not ended, in the order of submission
+	hosting []*Command   // host tasks and host accesses that are running, innermost last
+	chains  []*chain     // of the commands that the host has not waited for
+	nextID  uint64       // of chains
+	excused *clock.Clock // see tidy
+	cell    int          // counts those that have ended
+	audits  []*Audit     // under way
 
 	now  device.Picoseconds // the host's modelled time
 	busy map[unit]device.Picoseconds
 
 	recordings []*Recording
+	warned     []string // in this cell; see warn
 
 	meter      *budget.Meter // nil without budgets
 	restricted bool
@@ -92,15 +98,19 @@ func (rt *Runtime) leave(at *seam.Site) {
 	}
 }
 
-// Ended notes the end of a cell.
+// Ended notes the end of a cell. One that has failed is taken to have waited for its commands, since it will be run again.
 func (rt *Runtime) Ended(failed bool) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	if failed {
 		rt.tidy()
+		rt.retireCell()
 		rt.stranded = append(rt.stranded, rt.fresh...)
 	}
-	rt.fresh = nil
+	rt.pipes.release()
+	rt.fresh, rt.warned = nil, nil
+	rt.cell++
+	rt.Credited.Store(false)
 }
 
 // call runs the user's code from within a call.
@@ -128,5 +138,5 @@ func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *
 
 func (compiled) Context() context.Context { return context.Background() }
 func (compiled) Stdout() io.Writer        { return os.Stdout }
-func (compiled) Warn(*diag.Diagnostic)    {} // only kernels cause warnings
+func (compiled) Warn(d *diag.Diagnostic)  { fmt.Fprintln(os.Stderr, d.Error()) }
 func (compiled) Line(diag.Pos) string     { return "" }

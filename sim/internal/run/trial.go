@@ -60,7 +60,7 @@ func (l *launch) try() (passed bool) {
 		return s
 	}
 	l.observe(m)
-	charge := l.limitTrial()
+	charge := l.limitTrial(m)
 	ctx := l.rt.Host.Context()
 	l.watch(func(report func(ended, total int)) engine.Status {
 		if n := l.cores(trial); n > 1 {

@@ -31,8 +31,9 @@ func (q *Queue) malloc(at *seam.Site, kind memory.Kind, elem reflect.Type, n int
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no %s", d.Name, kind).Help("%s", remedy))
 	}
 	a := describe(at, kind, elem, n)
-	if a.Device = q.id(); kind == memory.Shared {
-		a.PageSize, a.Home = int64(d.PageSize), d
+	a.Device, a.Home = q.id(), d
+	if kind == memory.Shared {
+		a.PageSize = int64(d.PageSize)
 	}
 	if a.Bytes > d.MaxAllocSize {
 		panic(diag.Errorf(at.Pos, diag.OutOfMemory, "%s needs %d bytes, but the largest allocation on %s is %d", a.Name, a.Bytes, d.Name, d.MaxAllocSize).
@@ -82,7 +83,7 @@ const largest = 1 << 37
 
 func (rt *Runtime) allocate(a *memory.Allocation, elem reflect.Type, n int) reflect.Value {
 	rt.meter.Spend(budget.Memory, a.Bytes)
-	if a.Bytes >= largest || !memory.HostHolds(a.Bytes) {
+	if a.Bytes >= largest || !rt.room.Holds(a.Bytes) {
 		panic(diag.Errorf(a.Pos, diag.OutOfMemory, "%s needs %d bytes, which is more than this computer can give the simulator", a.Name, a.Bytes).
 			Help("try a smaller problem: counts per element seldom change with size"))
 	}
@@ -131,6 +132,10 @@ func (q *Queue) Free(at *seam.Site, s reflect.Value) {
 			Help("free the slice that sim.Malloc… returned"))
 	}
 	rt.checkOrder(at, rt.hostTask(), memory.Write, a.Base(), a.Bytes, func(int64) string { return "frees " + name })
+	if a.Device != q.id() {
+		rt.warn(notPortable(at.Pos, "%s is %s of %s, and is freed through a queue for %s, but must be through its own context (SYCL 2020, 4.8.3.6)",
+			name, a.Kind, a.Device, q.id()).Note(a.Pos, "it is allocated here").Help("give sim.Free the queue that allocated it"))
+	}
 	a.Freed, a.FreedAt = true, at.Pos
 }
 

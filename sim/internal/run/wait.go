@@ -159,6 +159,7 @@ type Recording struct {
 	HostMigrations []result.Migration
 
 	commands []*Command
+	warned   []string // see Runtime.warn
 }
 
 // A Place says when a command ran, and on which queue. A recording numbers its queues by first use.
@@ -230,12 +231,5 @@ func (rt *Runtime) record(d *diag.Diagnostic) {
 	}
 	for _, r := range rt.recordings {
 		r.Diagnostics = append(r.Diagnostics, d)
-	}
-}
-
-// warn shows a warning, unless it is being recorded.
-func (rt *Runtime) warn(d *diag.Diagnostic) {
-	if rt.record(d); len(rt.recordings) == 0 {
-		rt.Host.Warn(d)
 	}
 }

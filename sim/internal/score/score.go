@@ -128,7 +128,7 @@ func score(rows []row) (s scores) {
 
 func median(xs []float64) float64 {
 	if len(xs) == 0 {
-		return 0
+		return math.NaN() // which meets no limit
 	}
 	slices.Sort(xs)
 	return (xs[(len(xs)-1)/2] + xs[len(xs)/2]) / 2

@@ -23,11 +23,16 @@ func TestScores(t *testing.T) {
 	t.Parallel()
 	rows := mustRun(t, "long", "")
 	s := score(rows)
-	worse := len(rows) != 70 || s.median > 0.047 || s.worst > 0.285 || s.near < 70 || len(s.inexact)+len(s.misordered) > 0
-	for i, limit := range []float64{0.005, 0.005, 0.08, 0.005, 0.085} {
-		worse = worse || estimates()[i].medianError(rows) > limit
+	holds := len(rows) == 70 && s.median <= 0.047 && s.worst <= 0.285 && s.near == 70 && s.pairs > 0 && len(s.inexact)+len(s.misordered) == 0
+	limits := map[string]float64{"L2 reads": 0.005, "DRAM reads": 0.005, "instructions": 0.08, "registers": 0.005, "occupancy": 0.085}
+	if len(limits) != len(estimates()) {
+		t.Errorf("there are %d estimates, and %d limits", len(estimates()), len(limits))
 	}
-	if worse {
+	for _, e := range estimates() {
+		limit, ok := limits[e.name]
+		holds = holds && ok && e.medianError(rows) <= limit
+	}
+	if !holds {
 		var text strings.Builder
 		report(&text, rows, s)
 		t.Errorf("a score has got worse:\n%s", &text)
@@ -39,7 +44,7 @@ func TestSampledAgreesWithWhole(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"vecadd n=4194304 16384x256", "stencil5 n=2048 16384x8x32", "matmul_tiled<32> n=256", "fma_chain<float> steps=2048 132x"} {
 		whole, part := mustRun(t, "none", name)[0], mustRun(t, "all", name)[0]
-		if e := part.model.microseconds/whole.model.microseconds - 1; !part.sampled || math.Abs(e) > 0.05 {
+		if e := part.model.microseconds/whole.model.microseconds - 1; !part.sampled || !(math.Abs(e) <= 0.05) {
 			t.Errorf("%s: sampled (%v) takes %v us, and whole %v", name, part.sampled, part.model.microseconds, whole.model.microseconds)
 		}
 	}
@@ -65,7 +70,7 @@ func TestSampledAgreesWithWholeWhereItIsHard(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if p := pairs[0]; 2*p.part.ran > p.part.groups || math.Abs(p.error()) > agreed {
+			if p := pairs[0]; 2*p.part.ran > p.part.groups || !(math.Abs(p.error()) <= agreed) {
 				t.Errorf("%s: %d of %d groups give %v us, and all %v", p.name, p.part.ran, p.part.groups, p.part.microseconds, p.whole.microseconds)
 			}
 		})

@@ -77,7 +77,7 @@ func (a adviser) accesses() {
 	tried := make(map[culprit]bool)
 	for _, site := range slices.SortedStableFunc(a.Traffic.All, func(s, t *traffic.Site) int { return cmp.Compare(excess(t), excess(s)) }) {
 		c := culprit{a.lines.of[site.Instr.ID], site.Global}
-		if excess(site) == 0 || tried[c] || len(tried) == mostLines || site.Kind == result.AccessAtomic {
+		if excess(site) == 0 || tried[c] || len(tried) == mostLines || site.Kind == result.AccessAtomic || site.Constant || site.Instr.Op.IsCollective() {
 			continue
 		}
 		tried[c] = true

@@ -134,7 +134,7 @@ func (m *model) demands() demands {
 				continue
 			}
 			sites := m.Traffic.Sites(op.Instr)
-			if sites == [2]*traffic.Site{} { // a private array in memory: L1 holds it, with the lanes interleaved
+			if sites == [2]*traffic.Site{} { // a captured array, a private one in memory, or a repeated load: L1 has it
 				all.add(l1, line, n)
 			}
 			for _, site := range sites {
@@ -148,6 +148,15 @@ func (m *model) demands() demands {
 					all.add(local, line, cycles)
 				}
 			}
+		}
+	}
+	// The program has one pass for each request to a captured array and each of a group algorithm.
+	for site := range m.Traffic.All {
+		line, further := m.lines.of[site.Instr.ID], float64(site.Cycles-site.IdealCycles)
+		if site.Constant {
+			all.add(l1, line, further)
+		} else if site.Instr.Op.IsCollective() {
+			all.add(local, line, further)
 		}
 	}
 	m.beyondL1(&all)

@@ -50,8 +50,8 @@ type model struct {
 	overlapped bool                     // twice as many loads are in flight
 }
 
-// Finish completes p, which has the traffic already, and returns the kernel's time.
-func Finish(l *Launch, p *result.Profile) device.Cost {
+// Finish completes p, which has the traffic already, and returns the kernel's time, and the instructions that it had to model.
+func Finish(l *Launch, p *result.Profile) (cost device.Cost, work int) {
 	m := &model{
 		Launch: l, profile: p, lines: newLines(l.Kernel), ideal: func(*traffic.Site) bool { return false },
 		groups: float64(p.Groups), perUnit: float64(p.Occupancy.GroupsPerUnit), joined: 1, thinned: 1,
@@ -60,7 +60,7 @@ func Finish(l *Launch, p *result.Profile) device.Cost {
 	s := m.solve()
 	m.describe(s)
 	m.advise(s)
-	return device.Cost{Time: m.picoseconds(s.total), Estimated: !l.Device.Measured}
+	return device.Cost{Time: m.picoseconds(s.total), Estimated: !l.Device.Measured}, m.program.NumOps
 }
 
 func (m *model) emit(restrict bool) *emit.Program {

@@ -43,15 +43,14 @@ const mostKept = 1 << 18
 
 // Access implements [engine.Observer].
 func (c *Counter) Access(g *engine.Group, a *engine.Access) {
-	if a.Object != nil && a.Object.Space > ir.Local {
+	if a.Object != nil && a.Object.Space == ir.Private || c.redundant[a.Instr.ID] {
 		return
 	}
 	lanes := a.Lanes
-	if a.Instr.Op == ir.AtomicUpdate && a.Instr.Imm == 1 {
-		// A reduction is combined within the work-group, which then makes one atomic operation.
-		lanes = engine.Mask{{Lo: lanes[0].Lo, Hi: lanes[0].Lo + 1}}
+	if a.Instr.Accumulates() {
+		lanes = c.distinct(a)
 	}
-	if c.caches != nil {
+	if c.caches != nil && (a.Object == nil || a.Object.Space != ir.Constant) {
 		c.note(g, a, lanes)
 	}
 	if a.Object == nil {
@@ -78,6 +77,23 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 		(*kept).pieces = slices.Clone(b.pieces)
 		c.kept += len(b.pieces) + 4
 	}
+}
+
+// distinct returns the first lane with each address. A reduction is combined within the
+// work-group, which then makes one atomic operation for each place that it has a value for.
+func (c *Counter) distinct(a *engine.Access) (lanes engine.Mask) {
+	if first := a.Lanes[0].Lo; a.Object != nil && a.Hi-a.Lo == a.Width {
+		return lanes.With(first, first+1)
+	}
+	if clear(c.seen); c.seen == nil {
+		c.seen = make(map[uint64]bool)
+	}
+	for lane := range a.Lanes.All {
+		if at := uint64(a.Pointer(lane).Address()); !c.seen[at] {
+			c.seen[at], lanes = true, lanes.With(lane, lane+1)
+		}
+	}
+	return lanes
 }
 
 // keptBill returns the place for the bill of an access, or nil if it has none.
@@ -136,7 +152,7 @@ func (c *Counter) requests(a *engine.Access, lanes engine.Mask) func(yield func(
 
 // scatter counts a request whose lanes may be in different objects. It stays one request in each space.
 func (c *Counter) scatter(g *engine.Group, in *ir.Instr, all *request) {
-	var counted [2]bool
+	var counted [4]bool // by ir.Space
 	var buf [device.MaxSubGroupSize]uint64
 	for left := all.lanes; left != 0; {
 		r := request{subGroup: all.subGroup, offsets: buf[:0]}
@@ -158,7 +174,7 @@ func (c *Counter) scatter(g *engine.Group, in *ir.Instr, all *request) {
 		if left &^= r.lanes; r.object.Space == ir.Local {
 			r.object = &engine.Object{Space: ir.Local, Var: new(ir.Var)}
 		}
-		if space := r.object.Space; space <= ir.Local {
+		if space := r.object.Space; space != ir.Private {
 			site, b := c.site(in, space), c.blank()
 			c.price(g, site, &r, 0, b, !counted[space])
 			c.pay(g, site, r.object, 0, b, false)
@@ -210,6 +226,7 @@ func (c *Counter) pay(g *engine.Group, site *Site, o *engine.Object, origin int6
 		site.IdealWavefronts += w * b.ideal
 		return
 	}
+	site.Memory = cmp.Or(site.Memory, o.Allocation)
 	site.Sectors += w * b.cost
 	site.IdealSectors += w * b.ideal
 	site.Lines += w * int64(len(b.pieces))

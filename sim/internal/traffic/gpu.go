@@ -149,7 +149,7 @@ func (c *Counter) serve(g *engine.Group, site *Site, r *request, skip int64, wid
 	s, first := &site.shape, r.pointer(0).Offset()+skip
 	if !s.matches(r, first&(c.period-1), width) {
 		c.measure(site, r, first, width)
-		if e := site.Example; e == nil || s.cost-s.ideal > excess(e) {
+		if e := site.Example; !site.Constant && (e == nil || s.cost-s.ideal > excess(e)) {
 			c.keepExample(g, site, r, skip, width)
 		}
 	}

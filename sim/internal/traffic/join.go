@@ -13,7 +13,7 @@ import (
 // Fork returns a counter for a machine that runs some of the launch's groups, in ascending order.
 // Its accesses reach the caches only through the logs that it hands over.
 func (c *Counter) Fork() *Counter {
-	f := New(c.device, c.kernel)
+	f := newCounter(c.device, c.kernel, c.redundant)
 	if c.caches != nil {
 		f.UseCaches(c.caches)
 		f.tallies = c.tallies

@@ -58,6 +58,12 @@ func (c *Counter) measure(site *Site, r *request, first int64, width int) {
 	for i, offset := range r.offsets {
 		apart[i], addrs[i] = offset-from, uint64(engine.Pointer(base+offset).Offset()+skip)
 	}
+	if site.Constant { // the constant cache serves one address at a time
+		gpu.Sort(addrs)
+		s.cost, s.ideal = len(slices.Compact(addrs)), 1
+		s.cycles, s.idealCycles = s.cost, s.ideal
+		return
+	}
 	onePass := c.rules.OnePass(width) // the places of the lanes then play no part
 	for i, rest := 0, r.lanes; !onePass && rest != 0; i, rest = i+1, rest&(rest-1) {
 		lanes[i] = uint8(bits.TrailingZeros32(rest))

@@ -10,15 +10,17 @@ import (
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/gpu"
+	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/result"
 )
 
 // A Counter observes one launch. It counts requests and bytes on any device, and all that a GPU's model needs on one.
 type Counter struct {
 	engine.Idle
-	device *device.Device
-	kernel *ir.Kernel
-	sites  [][2]*Site // by Instr.ID and by ir.Global or ir.Local
+	device    *device.Device
+	kernel    *ir.Kernel
+	sites     [][4]*Site // by Instr.ID and by ir.Space; but see staged
+	redundant []bool     // by Instr.ID: accesses that a compiler would leave out
 
 	fromHost, toHost int64 // bytes of host USM
 
@@ -27,7 +29,9 @@ type Counter struct {
 	scratch  bill
 	request  request
 	gathered [device.MaxSubGroupSize]uint64
-	log      *cache.Log // of a fork
+	log      *cache.Log      // of a fork
+	seen     map[uint64]bool // scratch space of distinct
+	places   []uint64        // and of Sync
 
 	// On a GPU.
 	rules     *gpu.Rules
@@ -50,8 +54,9 @@ type Site struct {
 	result.Access
 	cache.Tally
 	Instr      *ir.Instr
-	Executions int64 // by a sub-group; one of a wide vector is several requests
-	Lines      int64 // of the cache, that its requests touched
+	Memory     *memory.Allocation // the first that it reached in global memory
+	Executions int64              // by a sub-group; one of a wide vector is several requests
+	Lines      int64              // of the cache, that its requests touched
 
 	// The cycles for which it keeps the unit's L1 and local memory busy, and what they would be at best.
 	Cycles, IdealCycles int64
@@ -67,25 +72,33 @@ type Site struct {
 	kept [][]*bill // by Pattern.Index, and by where the access begins within a period
 }
 
-// New returns a counter for a launch of k.
-func New(d *device.Device, k *ir.Kernel) *Counter {
-	return &Counter{device: d, kernel: k, sites: make([][2]*Site, k.NumInstrs), period: widest}
+// New returns a counter for a launch of k. With restrict, the launch promises that its pointers do not overlap.
+func New(d *device.Device, k *ir.Kernel, restrict bool) *Counter {
+	return newCounter(d, k, k.Redundant(restrict))
+}
+
+func newCounter(d *device.Device, k *ir.Kernel, redundant []bool) *Counter {
+	return &Counter{device: d, kernel: k, sites: make([][4]*Site, k.NumInstrs), redundant: redundant, period: widest}
 }
 
 // Sites returns the traffic of an instruction in global and in local memory. Either may be nil.
-func (c *Counter) Sites(in *ir.Instr) [2]*Site { return c.sites[in.ID] }
+func (c *Counter) Sites(in *ir.Instr) [2]*Site { return [2]*Site(c.sites[in.ID][:]) }
+
+// staged is the index of the site at which a group algorithm stores to local memory. No other has it, since private memory is not counted.
+const staged = ir.Private
 
 func (c *Counter) site(in *ir.Instr, space ir.Space) *Site {
 	site := &c.sites[in.ID][space]
 	if *site == nil {
 		kind := result.AccessAtomic
-		switch in.Op {
-		case ir.Load:
-			kind = result.AccessLoad
-		case ir.Store:
+		switch {
+		case in.Op == ir.Store, space == staged:
 			kind = result.AccessStore
+		case in.Op == ir.Load, in.Op.IsCollective():
+			kind = result.AccessLoad
 		}
-		*site = &Site{Access: result.Access{Pos: in.Pos, Text: in.Text, Kind: kind, Global: space == ir.Global}, Instr: in}
+		*site = &Site{Instr: in}
+		(*site).Access = result.Access{Pos: in.Pos, Text: in.Text, Kind: kind, Global: space == ir.Global, Constant: space == ir.Constant}
 		if c.caches != nil {
 			(*site).combined, (*site).op, (*site).tally = gpu.Combined(c.kernel, in, space), cacheOp(in), &c.tallies[in.ID]
 		}
@@ -107,13 +120,13 @@ func (c *Counter) All(yield func(*Site) bool) {
 // A Place identifies an access in the source.
 type Place struct {
 	result.Pos
-	Text   string
-	Kind   result.AccessKind
-	Global bool
+	Text             string
+	Kind             result.AccessKind
+	Global, Constant bool
 }
 
 // PlaceOf returns the place of a.
-func PlaceOf(a *result.Access) Place { return Place{a.Pos, a.Text, a.Kind, a.Global} }
+func PlaceOf(a *result.Access) Place { return Place{a.Pos, a.Text, a.Kind, a.Global, a.Constant} }
 
 // ComparePos orders positions as the source has them: cell 9 comes before cell 10.
 func ComparePos(a, b result.Pos) int {
@@ -126,7 +139,7 @@ func (c *Counter) Fill(p *result.Profile) {
 	for _, site := range slices.SortedStableFunc(c.All, func(a, b *Site) int { return ComparePos(a.Pos, b.Pos) }) {
 		i, ok := index[PlaceOf(&site.Access)]
 		if !ok {
-			i, p.Accesses = len(p.Accesses), append(p.Accesses, result.Access{Pos: site.Pos, Text: site.Text, Kind: site.Kind, Global: site.Global})
+			i, p.Accesses = len(p.Accesses), append(p.Accesses, result.Access{Pos: site.Pos, Text: site.Text, Kind: site.Kind, Global: site.Global, Constant: site.Constant})
 			index[PlaceOf(&site.Access)] = i
 		}
 		a := &p.Accesses[i]
@@ -145,6 +158,7 @@ func (c *Counter) Fill(p *result.Profile) {
 	}
 	p.GlobalLoads, p.GlobalStores, p.GlobalAtomics = all.GlobalLoads, all.GlobalStores, all.GlobalAtomics
 	p.LocalLoads, p.LocalStores, p.LocalAtomics = all.LocalLoads, all.LocalStores, all.LocalAtomics
+	p.ConstantLoads = all.ConstantLoads
 	if device.Timed(c.device) {
 		p.PCIeToDevice, p.PCIeToHost = c.fromHost, c.toHost
 	}
@@ -175,6 +189,9 @@ func Add(l *result.Line, a *result.Access) {
 		global, local = &l.GlobalStores, &l.LocalStores
 	case result.AccessAtomic:
 		global, local = &l.GlobalAtomics, &l.LocalAtomics
+	}
+	if a.Constant {
+		local = &l.ConstantLoads
 	}
 	if a.Global {
 		global.Requests += a.Requests

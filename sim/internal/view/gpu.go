@@ -199,6 +199,8 @@ func countTable(p *result.Profile) table {
 	add(w.Float32Ops > 0, "float32 operations", number(w.Float32Ops))
 	add(w.Float64Ops > 0, "float64 operations", number(w.Float64Ops))
 	add(w.Atomics > 0, "Atomic operations", number(w.Atomics))
+	add(p.ConstantLoads.Requests > 0, "Reads of captured arrays: requests, and their distinct addresses",
+		number(p.ConstantLoads.Requests)+", "+number(p.ConstantLoads.Wavefronts))
 	add(w.Barriers > 0, "Barriers, by sub-group", number(w.Barriers))
 	add(w.Branches > 0, "Divergent branches", number(w.DivergentBranches)+" of "+number(w.Branches))
 	add(p.MostAccesses > 0, "Most accesses by one work-item", number(p.MostAccesses))

@@ -23,8 +23,8 @@ func sectors(l result.Line) amount {
 
 func wavefronts(l result.Line) amount {
 	return amount{
-		l.LocalLoads.Wavefronts + l.LocalStores.Wavefronts + l.LocalAtomics.Wavefronts,
-		l.LocalLoads.IdealWavefronts + l.LocalStores.IdealWavefronts + l.LocalAtomics.IdealWavefronts,
+		l.LocalLoads.Wavefronts + l.LocalStores.Wavefronts + l.LocalAtomics.Wavefronts + l.ConstantLoads.Wavefronts,
+		l.LocalLoads.IdealWavefronts + l.LocalStores.IdealWavefronts + l.LocalAtomics.IdealWavefronts + l.ConstantLoads.IdealWavefronts,
 	}
 }
 

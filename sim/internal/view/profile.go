@@ -116,8 +116,12 @@ func pcie(p *result.Profile) string {
 
 func migration(p *result.Profile) string {
 	var toDevice, toHost int64
+	var hints []string
 	estimated := false
 	for _, m := range p.Migrations {
+		if m.Hint != "" {
+			hints = append(hints, "Hint: "+m.Hint+".")
+		}
 		if m.ToDevice {
 			toDevice += m.Bytes
 		} else {
@@ -126,7 +130,7 @@ func migration(p *result.Profile) string {
 		estimated = estimated || m.TimeEstimated
 	}
 	moved := directions(toDevice, toHost)
-	return when(moved != "", "Migration moved "+moved+when(p.Migration > 0, " in "+duration(p.Migration, estimated))+".")
+	return when(moved != "", join(" ", "Migration moved "+moved+when(p.Migration > 0, " in "+duration(p.Migration, estimated))+".", join(" ", hints...)))
 }
 
 func migrationTable(migrations []result.Migration) table {

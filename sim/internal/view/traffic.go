@@ -64,7 +64,7 @@ const maxFlows = 5
 func flows(all []result.Access, global bool, measure func(result.Access) amount) (rows []flow, total amount) {
 	var order []int
 	for _, a := range all {
-		if a.Global == global {
+		if a.Global == global && !a.Constant {
 			f := flow{figure.Row{Name: cmp.Or(a.Text, string(a.Kind)), Code: true, Note: join(" at ", string(a.Kind), place(a.Pos))}, measure(a)}
 			order, rows = append(order, len(rows)), append(rows, f)
 			total = amount{total.actual + f.actual, total.ideal + f.ideal}
@@ -146,7 +146,7 @@ func accessTable(all []result.Access, src source) table {
 	for i, a := range all {
 		n := transactions(a)
 		r := row{cells: []string{
-			"", a.Text, cmp.Or(when(a.Global, "global "), "local ") + string(a.Kind),
+			"", a.Text, cmp.Or(when(a.Global, "global "), when(a.Constant, "constant "), "local ") + string(a.Kind),
 			when(a.Requests > 0, number(a.Requests)), when(a.Bytes > 0, size(a.Bytes)),
 			when(a.Sectors > 0, number(a.Sectors)), when(a.Wavefronts > 0, number(a.Wavefronts)),
 			when(n.ideal > 0, cmp.Or(n.ratio(), "1×")),

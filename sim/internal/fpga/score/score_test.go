@@ -13,18 +13,18 @@ func TestScores(t *testing.T) {
 		rows    int
 	}
 	recorded := map[string]result{
-		"other II, within":             {15, 20},
-		"kind of bottleneck":           {100.0, 24},
-		"kind and width of LSU":        {95.2, 84},
-		"kernels with every LSU right": {87.5, 16},
-		"ALUTs":                        {5.1, 16},
-		"FFs":                          {4.1, 16},
-		"RAMs":                         {0.0, 16},
-		"DSPs, exact":                  {100.0, 21},
-		"MLABs":                        {7.5, 18},
-		"clock":                        {7.6, 16},
-		"II of 1 or 2, exact":          {100.0, 16},
-		"time and bandwidth":           {8.2, 70},
+		"other II, within 15% or a cycle": {80.0, 20},
+		"kind of bottleneck":              {100.0, 24},
+		"kind and width of LSU":           {95.2, 84},
+		"kernels with every LSU right":    {87.5, 16},
+		"ALUTs":                           {5.1, 16},
+		"FFs":                             {4.1, 16},
+		"RAMs":                            {0.0, 16},
+		"DSPs, exact":                     {100.0, 21},
+		"MLABs":                           {7.5, 18},
+		"clock":                           {7.6, 16},
+		"II of 1 or 2, exact":             {100.0, 16},
+		"time and bandwidth":              {8.2, 70},
 	}
 	c, err := run(t.Context(), io.Discard)
 	if err != nil {
@@ -34,8 +34,12 @@ func TestScores(t *testing.T) {
 		t.Errorf("there are %d scores, and %d are recorded", len(c.scores), len(recorded))
 	}
 	for _, s := range c.scores {
-		got, want := math.Round(10*s.percent())/10, recorded[s.name]
-		if s.median && got > want.percent || !s.median && got < want.percent || len(s.values) < want.rows {
+		want, ok := recorded[s.name]
+		if !ok {
+			t.Errorf("no limit is recorded for %q", s.name)
+		}
+		got := math.Round(10*s.percent()) / 10
+		if holds := s.median && got <= want.percent || !s.median && got >= want.percent; !holds || len(s.values) < want.rows {
 			t.Errorf("%s: %.1f%% over %d rows, and it was %.1f%% over %d", s.name, got, len(s.values), want.percent, want.rows)
 		}
 	}
