@@ -66,7 +66,7 @@ func install(dir string) (*installation, error) {
 	in.env = append(os.Environ(),
 		"PATH="+filepath.Dir(jupyter)+string(os.PathListSeparator)+os.Getenv("PATH"),
 		"JUPYTER_PATH="+filepath.Join(in.prefix, "share", "jupyter"),
-		"PYTHONPATH="+filepath.Join(root, "e2e", "testdata", "quick"), "PYTHONDONTWRITEBYTECODE=1")
+		"PYTHONPATH="+filepath.Join(root, "e2e", "testdata", "quick"), "PYTHONDONTWRITEBYTECODE=1", "JUPYTER_DEFAULT_PROVISIONER_NAME=held-ports")
 
 	// go test reuses a result unless a file that the test itself looked at has changed.
 	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -13,16 +12,21 @@ import (
 	"time"
 )
 
-// freeAddresses returns different addresses on loopback at which nothing listens.
-func (u *user) freeAddresses(n int) (addresses []string) {
+// holdPorts returns ports on loopback that are kept for the test's servers, as in testdata/quick/held_ports.py.
+func (u *user) holdPorts(n int) (ports []int) {
 	u.t.Helper()
 	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
+		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 		u.must(err)
-		defer l.Close()
-		addresses = append(addresses, l.Addr().String())
+		syscall.CloseOnExec(fd)
+		u.t.Cleanup(func() { _ = syscall.Close(fd) })
+		u.must(syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+		u.must(syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+		at, err := syscall.Getsockname(fd)
+		u.must(err)
+		ports = append(ports, at.(*syscall.SockaddrInet4).Port)
 	}
-	return addresses
+	return ports
 }
 
 // startHub runs a hub that is set up as docs/hub.md says, and returns its URL and the folder of its users' homes.
@@ -33,12 +37,13 @@ func (u *user) startHub() (address, homes string) {
 	u.t.Cleanup(func() { os.RemoveAll(homes) })
 	_, documented, _ := strings.Cut(u.read(filepath.Join(u.root, "docs/hub.md")), "```python\n")
 	documented, _, _ = strings.Cut(documented, "```")
-	at := u.freeAddresses(3)
-	address = "http://" + at[0] + "/class/"
+	at := u.holdPorts(4)
+	address = fmt.Sprintf("http://127.0.0.1:%d/class/", at[0])
 	u.write("jupyterhub_config.py", fmt.Sprintf(`
 c.JupyterHub.bind_url = %q
-c.JupyterHub.hub_bind_url = "http://%s"
-c.ConfigurableHTTPProxy.api_url = "http://%s"
+c.JupyterHub.hub_bind_url = "http://127.0.0.1:%d"
+c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:%d"
+c.Spawner.port = %d
 c.JupyterHub.authenticator_class = "dummy"
 c.Authenticator.allow_all = True
 c.JupyterHub.spawner_class = "simple"
@@ -48,7 +53,7 @@ c.Spawner.environment = {"JUPYTER_RUNTIME_DIR": %q, "PYTHONDONTWRITEBYTECODE": "
 c.Spawner.args = ["--allow-root", "--LabApp.expose_app_in_browser=True",
     # These would reach for the network.
     "--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly"]
-%s`, address, at[1], at[2], homes+"/{username}", patience/time.Second, homes, strings.ReplaceAll(documented, "/opt/lanebook", u.prefix)))
+%s`, address, at[1], at[2], at[3], homes+"/{username}", patience/time.Second, homes, strings.ReplaceAll(documented, "/opt/lanebook", u.prefix)))
 
 	log, err := os.Create(u.path("log"))
 	u.must(err)

@@ -1,6 +1,7 @@
 """Drives the installed kernel through jupyter_client, and checks every message against the protocol's schema."""
 
 import os
+import pathlib
 import signal
 import socket
 import subprocess
@@ -158,6 +159,12 @@ class Kernel(Harness):
         reply = self.next(self.client.get_control_msg, self.client.shutdown())
         self.assertEqual(reply["content"], {"status": "ok", "restart": False})
         self.assertEqual(self.manager.provisioner.process.wait(PATIENCE), 0)
+
+    def test_jupyter_run(self) -> None:
+        path = pathlib.Path("a.go")
+        path.write_text("fmt.Println(6 * 7)")
+        done = subprocess.run([sys.executable, "-m", "jupyter", "run", "--kernel", "lanebook", path], capture_output=True, text=True, timeout=PATIENCE)
+        self.assertEqual((done.returncode, done.stdout), (0, "42\n"), done.stderr)
 
     def test_exit_when_the_parent_has_gone(self) -> None:
         script = "import os, jupyter_client.manager as m; k = m.start_new_kernel(kernel_name='lanebook'); print(k[0].provisioner.pid, flush=True); os._exit(0)"

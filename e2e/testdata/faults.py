@@ -2,6 +2,7 @@
 
 import mmap
 import pathlib
+import resource
 import signal
 import socket
 import sys
@@ -70,7 +71,6 @@ class Faults(Harness):
                 with self.subTest(name, way=way):
                     request = self.client.execute(code, stop_on_error=False)
                     self.until(request, "stream")
-                    time.sleep(0.1)
                     start = time.perf_counter()
                     interrupt()
                     reply = self.next(self.client.get_shell_msg, request)["content"]
@@ -112,8 +112,33 @@ class Faults(Harness):
         self.assertIn('panic("quiet")', self.failure("g()")["traceback"][1])
         # Not by the schema, which has "abort" where clients and ipykernel have "aborted".
         for stop, status in [(True, "aborted"), (False, "ok")]:
-            requests = [self.client.execute(code, stop_on_error=stop) for code in ["time.Sleep(300 * time.Millisecond); f()", "1"]]
-            self.assertEqual([self.client.get_shell_msg(timeout=PATIENCE)["content"]["status"] for _ in requests], ["error", status])
+            requests = [self.client.execute(code, stop_on_error=stop) for code in ["fmt.Scan(new(int)); f()", "1"]]
+            self.client.get_stdin_msg(timeout=PATIENCE)  # the first fails only once it has its answer
+            self.client.input("0")
+            replies = [self.client.get_shell_msg(timeout=PATIENCE)["content"] for _ in requests]
+            self.assertEqual([r["status"] for r in replies], ["error", status])
+            self.assertEqual(replies[1]["execution_count"], replies[0]["execution_count"] + (not stop))
+
+    def test_large_results(self) -> None:
+        _, outputs = self.finish(self.client.execute("make([]float32, 16<<20)"))
+        self.assertEqual(outputs[-1]["content"]["data"]["text/plain"], "[0 0 0 ... 0 0 0] (len 16777216)")
+        _, outputs = self.finish(self.client.execute('display.HTML(strings.Repeat("x", 70<<20))'))
+        self.assertEqual(len(outputs[-1]["content"]["data"]["text/html"]), 70 << 20)
+
+    def test_memory_limit(self) -> None:
+        self.check("kept := 41", "")
+        pid = self.manager.provisioner.pid
+        limit = int(pathlib.Path(f"/proc/{pid}/statm").read_text().split()[0]) * mmap.PAGESIZE + (1 << 30)
+        resource.prlimit(pid, resource.RLIMIT_AS, (limit, limit))
+        for code in [
+            "x := make([]float32, 1<<30)",
+            'strings.Repeat("ab", 1<<30)',
+            'func() { for s := "a"; ; { s += s } }()',
+            "func() { var all [][]byte; for { all = append(all, make([]byte, 1<<20)) } }()",
+            "func() { var b strings.Builder; for s := strings.Repeat(`x`, 1<<20); ; { b.WriteString(s) } }()",
+        ]:
+            self.assertEqual(self.failure(code)["ename"], "out-of-memory", code)
+            self.check("fmt.Print(kept + len(make([]byte, 64<<20))>>26)", "42")
 
     def test_several_clients(self) -> None:
         other = self.connect()
@@ -125,7 +150,7 @@ class Faults(Harness):
     def test_shell_client_that_reads_nothing(self) -> None:
         deaf = self.socket(zmq.DEALER, self.manager.shell_port)
         for _ in range(8):  # the replies are larger than any socket's buffer
-            self.manager.session.send(deaf, "execute_request", {"code": "", "silent": True, "user_expressions": {"s": 'strings.Repeat("x", 2<<20)'}})
+            self.manager.session.send(deaf, "execute_request", {"code": "", "silent": True, "user_expressions": {"s": 'display.HTML(strings.Repeat("x", 1<<20))'}})
         self.manager.session.send(deaf, "execute_request", {"code": "last := true"})
         while self.client.get_iopub_msg(timeout=PATIENCE)["msg_type"] != "execute_input":
             pass

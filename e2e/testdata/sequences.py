@@ -2,7 +2,6 @@
 
 import json
 import pathlib
-import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -10,23 +9,18 @@ from typing import Any
 from client import Harness
 
 SEQUENCES = json.loads((pathlib.Path(__file__).parents[2] / "interp/testdata/cells.json").read_text())
-LATE = 0.35  # seconds; an interrupt that a busy client sends later may miss its cell, so the sequence starts again
 
 
-def outcome(sequence: dict[str, Any], tries: int = 5) -> tuple[str, list[int]]:
+def outcome(sequence: dict[str, Any]) -> tuple[str, list[int]]:
     """Returns what the cells print, and which of them fail."""
     kernel, stdout, failing = Harness(), "", []
     try:
         kernel.setUp()
         for i, code in enumerate(sequence["cells"]):
-            sent = time.monotonic()
             request = kernel.client.execute(code, stop_on_error=False)
-            if "// interrupt this cell" in code:
-                kernel.until(request, "execute_input")
-                time.sleep(0.2)  # for the cell to get under way
+            if 'println("interrupt")' in code:
+                kernel.until(request, "stream")
                 kernel.manager.interrupt_kernel()
-                if time.monotonic() - sent > LATE and tries > 1:
-                    return outcome(sequence, tries - 1)
             reply, outputs = kernel.finish(request)
             stdout += "".join(m["content"]["text"] for m in outputs if m["msg_type"] == "stream" and m["content"]["name"] == "stdout")
             if reply["status"] != "ok":
