@@ -214,11 +214,17 @@ func (m *Model) Serve(c *Client, a *Access) {
 }
 
 func (m *Model) store(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece) {
-	t.WrittenSectors += c.Weight * count(p.Sectors)
-	if t.Packets += c.Weight * int64(p.packets); p.packets == 1 {
-		t.LonePackets += c.Weight
-	}
+	t.send(p, c.Weight)
 	m.write(c, t, o, l, n, p)
+}
+
+// send counts the packets that take p to L2. The operands of atomic operations travel as a store's values do.
+func (t *Tally) send(p *Piece, weight int64) {
+	t.WrittenSectors += weight * count(p.Sectors)
+	t.Packets += weight * int64(p.packets)
+	if p.packets == 1 {
+		t.LonePackets += weight
+	}
 }
 
 // Pack works out the number of packets in which p is written to L2, and returns it. A store needs that.
@@ -242,9 +248,7 @@ func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Pie
 	case l.fetched == c.wave:
 		level = DRAM
 	}
-	sectors := c.Weight * count(p.Sectors)
-	t.WrittenSectors += sectors
-	t.Packets += sectors
+	t.send(p, c.Weight)
 	if !float && m.wholeLines {
 		m.queue(t, o, n*LineSectors, c.Weight*int64(p.Depth[0]+p.Depth[1]+p.Depth[2]+p.Depth[3]))
 		return level
