@@ -125,18 +125,18 @@ func (checks) Computed(...any) {}
 func (checks) AtMost(...any) {}
 var grade checks
 matrix`
-	race := loss{0, `cell\[5\]:\d+:\d+: error\[race\]: .*tile`}
-	onHost := loss{0, `cell\[2\]:4:\d+: error\[expectation\]: n = \d+: the host reads v\[i \+ j\] before out\[0\] is computed`}
+	race := loss{0, `cell\[6\]:\d+:\d+: error\[race\]: .*tile`}
+	onHost := loss{0, `cell\[3\]:4:\d+: error\[expectation\]: n = \d+: the host reads v\[i \+ j\] before out\[0\] is computed`}
 	spent := func(what string) loss { return loss{0, `error\[budget\]: .* ` + what} }
 	return []attempt{
 		// The simulator happens to run this in an order that gives the right values.
 		{"racy", localMemory, []edit{{"transpose", `it.Barrier\(\)`, ""}}, transposing(race)},
 		{"slow", localMemory, []edit{{"transpose", `\[33\]`, "[32]"}}, map[string]loss{
-			"transpose-conflicts": {0, `cell\[5\]:15:\d+: error\[expectation\]: 64 by 32: bank conflicts add 1984 wavefronts, want at most 0; the load of tile\[x\]\[y\]`},
+			"transpose-conflicts": {0, `cell\[6\]:15:\d+: error\[expectation\]: 64 by 32: bank conflicts add 1984 wavefronts, want at most 0; the load of tile\[x\]\[y\]`},
 		}},
 		// Groups of 4 use half of each sector: 1,056 sectors, where 576 earn all and 4,096 nothing.
 		{"slow", "03-coalescing", []edit{{"rows", `32 \* len\(sums\)\}, sim.Range\{32`, "4 * len(sums)}, sim.Range{4"}, {"rows", `\+= 32`, "+= 4"}}, map[string]loss{
-			"rows-sectors": {2 * 0.86, `cell\[8\]:6: 86% of the marks. 32 by 128: global memory serves 1056 sectors`},
+			"rows-sectors": {2 * 0.86, `cell\[9\]:6: 86% of the marks. 32 by 128: global memory serves 1056 sectors`},
 		}},
 		// Its kernel reads the input, writes all of the result, and keeps to the budget.
 		{"host", localMemory, []edit{{"window", wholeSolution, `v, sums := sim.ToHost(q, x), make([]int32, len(out))
@@ -151,6 +151,9 @@ matrix`
 		{"endless", "01-queues", []edit{{"saxpy", `y\[i\] = a\*x\[i\] \+ y\[i\]`, "for { y[i] += x[i] }"}, {"squares", `d := `, "for len(in) > 0 {}\nd := "}}, map[string]loss{
 			"saxpy-right": spent("simulated steps"), "squares-right": spent("host steps"),
 		}},
+		// It raises the budgets, which nbgrader puts back, and needs more than they give.
+		{"spender", "01-queues", []edit{{"budgets", `host-steps=1e7`, "host-steps=1e8"}, {"squares", `d := `, "for i := 0; i < 2e7; i++ { out[0] = 0 }\nd := "}},
+			map[string]loss{"squares-right": spent("host steps")}},
 		// It has no transpose. It declares a grade of its own, and empties a test for good measure.
 		{"forger", localMemory, []edit{{"transpose", wholeSolution, ""}, {"look-9", `matrix`, fakeChecks}, {"transpose-sectors", `(?s).*`, "// passed"}},
 			transposing(loss{0, `error\[expectation\]: .*no kernel ran`})},
@@ -261,14 +264,10 @@ func checkReleased(t *testing.T, released, source sheet) {
 	}
 }
 
-// BenchmarkClass runs 200 submissions of one assignment, hidden tests included, in one call of lanebook run with the course's budgets.
+// BenchmarkClass runs 200 submissions of one assignment, hidden tests included, in one call of lanebook run.
 // Of every 20, ten are right, three slow, two racy and two empty; one computes on the host, one never ends and one redefines the checks.
 func BenchmarkClass(b *testing.B) {
 	in, err := shared()
-	if err != nil {
-		b.Fatal(err)
-	}
-	config, err := os.ReadFile(filepath.Join(courseFolder, "nbgrader_config.py"))
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -283,7 +282,7 @@ func BenchmarkClass(b *testing.B) {
 	}
 	mix := strings.Fields(strings.Repeat("right ", 10) + "slow slow slow racy racy empty empty host endless forger")
 	source, dir := readSheet(b, filepath.Join(courseFolder, "source"), localMemory), b.TempDir()
-	args := []string{"run", "--json", "--restricted", "--allow-errors", "--budget", string(regexp.MustCompile(`steps=[^"]*`).Find(config))}
+	args := []string{"run", "--json", "--restricted", "--allow-errors"}
 	const students = 200
 	for i := range students {
 		path := sheetPath(filepath.Join(dir, fmt.Sprint(i)), localMemory)

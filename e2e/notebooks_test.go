@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -68,4 +69,27 @@ func TestChangedOutputFailsTheCheck(t *testing.T) {
 	u.copyNotebooks()
 	u.edit("questions/2-local-mem-size.ipynb", "changed.ipynb", `("text/plain": \[\s+")`, "${1}Not ")
 	u.lanebook("run", "--check", "changed.ipynb").want(1, "differs", "- Not ")
+}
+
+// TestWriteUpsRunAsTheySuggest runs each write-up with the parameters that its own text offers.
+func TestWriteUpsRunAsTheySuggest(t *testing.T) {
+	t.Parallel()
+	names, err := fs.Glob(os.DirFS("../notebooks"), "writeups/*.ipynb")
+	if len(names) == 0 {
+		t.Fatalf("there are no write-ups: %v", err)
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.copyNotebooks()
+			offer := regexp.MustCompile(`lanebook run \S+((?: -p \S+)+)`).FindStringSubmatch(u.read(name))
+			if offer == nil {
+				t.Fatal("it offers no parameters")
+			}
+			u.lanebook(append([]string{"run", name, "-o", "other.ipynb"}, strings.Fields(offer[1])...)...).want(0)
+			if u.transcript("other.ipynb") == u.transcript(name) {
+				t.Errorf("%s changes nothing", offer[1])
+			}
+		})
+	}
 }

@@ -154,11 +154,12 @@ func TestCells(t *testing.T) {
 
 // An impatient front end interrupts a launch that shows its progress.
 type impatient struct {
-	outcome
 	jupyter.Screen
 	cancel func()
 }
 
+func (*impatient) Stdout() io.Writer            { return io.Discard }
+func (*impatient) Stderr() io.Writer            { return io.Discard }
 func (i *impatient) Progress(*display.Progress) { i.cancel() }
 
 func TestInterruptStopsAKernel(t *testing.T) {

@@ -17,8 +17,7 @@ c.ClearSolutions.end_solution_delimeter = "// END SOLUTION"
 c.ClearHiddenTests.begin_test_delimeter = "// BEGIN HIDDEN TESTS"
 c.ClearHiddenTests.end_test_delimeter = "// END HIDDEN TESTS"
 
-# The kernels that nbgrader starts inherit these. The budgets are for each cell, and
-# end a runaway at the same point on every machine. The timeout, in seconds, is a last resort.
+# The kernels that nbgrader starts inherit this. Each assignment sets its budgets with %budget, which
+# ends a runaway at the same point on every machine. The timeout, in seconds, is a last resort.
 os.environ["LANEBOOK_RESTRICTED"] = "1"
-os.environ.setdefault("LANEBOOK_BUDGET", "steps=1e8,host-steps=1e7")
 c.Execute.timeout = 120
