@@ -136,12 +136,19 @@ func (f *formatter) collection(v Value, depth int, exported bool) {
 		f.text(v.Name() + "(nil)")
 		return
 	}
+	if t := v.V.Type(); kind == reflect.Map && v.T == nil && exported && !f.brief && Flat(t.Elem()) && (Flat(t.Key()) || t.Key().Kind() == reflect.String) {
+		// No code of the user's runs, so fmt can print it under the lock, which is three times as fast.
+		f.keeper.MapLock().Lock()
+		defer f.keeper.MapLock().Unlock()
+		f.leaf(v.V.Interface())
+		return
+	}
 	var entries []Entry
 	open, n := "[", v.V.Len()
 	if kind == reflect.Map {
 		open, entries = "map[", v.Entries(f.keeper)
 		n = len(entries)
-		slices.SortStableFunc(entries, func(a, b Entry) int { return compare(a.Key, b.Key) })
+		slices.SortFunc(entries, func(a, b Entry) int { return compare(a.Key, b.Key) })
 	}
 	f.text(f.either(v.Name()+"{", open))
 	cut := f.brief && n > 2*edgeShown

@@ -129,6 +129,12 @@ func (s *survey) value(v Value, depth int) {
 		}
 	case reflect.Map:
 		s.maps = true
+		if elem := v.V.Type().Elem(); Flat(elem) {
+			s.keeper.MapLock().Lock()
+			defer s.keeper.MapLock().Unlock()
+			s.parts += v.V.Len() * scalars(elem)
+			return
+		}
 		defer s.enter(v, 0)()
 		for _, e := range v.Entries(s.keeper) {
 			s.value(e.Elem, depth+1)

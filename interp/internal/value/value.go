@@ -120,7 +120,7 @@ type Entry struct{ Key, Elem Value }
 func (v Value) Entries(k Keeper) []Entry {
 	k.MapLock().Lock()
 	defer k.MapLock().Unlock()
-	var all []Entry
+	all := make([]Entry, 0, v.V.Len())
 	for it := v.V.MapRange(); it.Next(); {
 		all = append(all, Entry{view(v.keyType(), it.Key().Type(), AddressOf(it.Key())), v.mapElem(it.Value())})
 	}
