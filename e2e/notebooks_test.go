@@ -93,3 +93,17 @@ func TestWriteUpsRunAsTheySuggest(t *testing.T) {
 		})
 	}
 }
+
+// The answer about local_mem_size cites two figures of a work-group for DPC++, so it must show both.
+func TestLocalMemSizeCoversDPCPP(t *testing.T) {
+	u := newUser(t)
+	u.copyNotebooks()
+	const name = "questions/2-local-mem-size.ipynb"
+	text, shown := u.read(name), u.transcript(name)
+	if !strings.Contains(text, "DPC++") || !strings.Contains(text, "sharedMemPerBlockOptin") {
+		t.Error("it does not say what DPC++ reports")
+	}
+	if !strings.Contains(shown, "227") || !strings.Contains(shown, "48") {
+		t.Errorf("it does not show an H100's limits for a work-group:\n%s", shown)
+	}
+}

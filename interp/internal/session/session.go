@@ -246,7 +246,7 @@ func (s *Session) outwait(ctx context.Context) bool {
 			s.lingering = nil
 			s.runtime.Ended(true)
 		case <-notice:
-			host{s}.out().Display(display.Bundle{Volatile: true, Text: "Waiting for a compiled function that an interrupted cell called: " +
+			host{s}.out().Display(display.Bundle{Volatile: true, Text: "Waiting for a compiled function that a stopped cell called: " +
 				"it cannot be stopped, and may still change data. To give up on it, restart the kernel or run %reset."})
 		case <-ctx.Done():
 			return false

@@ -144,8 +144,10 @@ func (f *formatter) collection(v Value, depth int, exported bool) {
 		return
 	}
 	var entries []Entry
-	open, n := "[", v.V.Len()
-	if kind == reflect.Map {
+	open, n := "[", 0
+	if kind != reflect.Map {
+		n = v.V.Len()
+	} else {
 		open, entries = "map[", v.Entries(f.keeper)
 		n = len(entries)
 		slices.SortFunc(entries, func(a, b Entry) int { return compare(a.Key, b.Key) })

@@ -83,7 +83,8 @@ func (j *Journal) note(a *Access) {
 		}
 		j.save(o, p.Offset(), p.Offset()+a.Width)
 		j.written[o.Index].Put(p.Offset(), p.Offset()+a.Width, true)
-		if at := (*unsafe.Pointer)(unsafe.Add(o.base, p.Offset())); elem == ir.Ptr {
+		if elem == ir.Ptr {
+			at := (*unsafe.Pointer)(unsafe.Add(o.base, p.Offset()))
 			if _, ok := j.pointers[at]; !ok {
 				j.pointers[at] = *at
 			}
