@@ -86,7 +86,7 @@ func install(dir string) (*installation, error) {
 		snapshot "$1" add -A
 		snapshot "$1" commit -q --no-verify -m snapshot
 		git clone -q "file://$PWD/origin.git" "a clone"
-		go -C "a clone" run ./internal/release -o "$PWD/my downloads" "$4"
+		go -C "a clone" run ./tools/release -o "$PWD/my downloads" "$4"
 		"a clone/install.sh" --prefix built
 		rm -rf "a clone" origin.git
 

@@ -4,7 +4,7 @@ import (
 	"go/doc/comment"
 	"strings"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp/internal/assist"
 	"lanebook/jupyter"
 )
@@ -36,15 +36,15 @@ func (n *Notebook) Complete(code string, cursor int) (matches []jupyter.Match, s
 }
 
 // Inspect describes the name at a byte offset of code, or else the function in whose call that is.
-func (n *Notebook) Inspect(code string, cursor int) (description display.Bundle, found bool) {
+func (n *Notebook) Inspect(code string, cursor int) (description rich.Bundle, found bool) {
 	text, in := n.assisted(code, cursor)
 	if in.Magic != "" {
-		return display.Bundle{Text: help}, true
+		return rich.Bundle{Text: help}, true
 	}
 	var d assist.Description
 	n.session.Assist(func(a assist.Assistant) { d, found = a.Inspect(text, cursor) })
 	if !found {
-		return display.Bundle{}, false
+		return rich.Bundle{}, false
 	}
 	// Plain text only: JupyterLab would read a comment's dollar signs as TeX, and its angle brackets as HTML.
 	parser := comment.Parser{LookupSym: func(_, _ string) bool { return true }}
@@ -55,5 +55,5 @@ func (n *Notebook) Inspect(code string, cursor int) (description display.Bundle,
 			text += "\n\n" + part
 		}
 	}
-	return display.Bundle{Text: text}, true
+	return rich.Bundle{Text: text}, true
 }

@@ -12,9 +12,9 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
-	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/session"
-	"lanebook/interp/internal/split"
 	"lanebook/jupyter"
 )
 
@@ -55,11 +55,11 @@ func failure(s *session.Session, err error) *jupyter.Failure {
 
 // IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.
 func (n *Notebook) IsComplete(code string) (status jupyter.Completeness, indent string) {
-	code = split.Blank(code, n.sections(context.Background(), code))
-	if unfinished, depth := split.Unfinished(code); unfinished {
+	code = parse.Blank(code, n.sections(context.Background(), code))
+	if unfinished, depth := parse.Unfinished(code); unfinished {
 		return jupyter.Incomplete, strings.Repeat("\t", depth)
 	}
-	if _, fault := split.Parse(token.NewFileSet(), "cell", code); fault != nil {
+	if _, fault := parse.Parse(token.NewFileSet(), "cell", code); fault != nil {
 		return jupyter.Invalid, ""
 	}
 	return jupyter.Complete, ""

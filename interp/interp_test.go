@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp"
 	"lanebook/jupyter"
 )
@@ -48,12 +48,12 @@ func (s stream) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-func (s *screen) Stdout() io.Writer       { return stream{s, ""} }
-func (s *screen) Stderr() io.Writer       { return stream{s, "stderr: "} }
-func (s *screen) Result(b display.Bundle) { fmt.Fprintln(stream{s, "=> "}, b.Text) }
+func (s *screen) Stdout() io.Writer    { return stream{s, ""} }
+func (s *screen) Stderr() io.Writer    { return stream{s, "stderr: "} }
+func (s *screen) Result(b rich.Bundle) { fmt.Fprintln(stream{s, "=> "}, b.Text) }
 
 // Display leaves out the notice that a cell waits for the last, which depends on the machine's speed.
-func (s *screen) Display(b display.Bundle) {
+func (s *screen) Display(b rich.Bundle) {
 	if !strings.HasPrefix(b.Text, "Waiting for a compiled function") {
 		fmt.Fprintln(stream{s, "display: "}, b.Text)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp"
 	"lanebook/jupyter"
 )
@@ -19,8 +19,8 @@ type gate struct {
 	shown   chan string
 }
 
-func (g gate) Stdout() io.Writer        { return g }
-func (g gate) Display(b display.Bundle) { g.shown <- b.Text }
+func (g gate) Stdout() io.Writer     { return g }
+func (g gate) Display(b rich.Bundle) { g.shown <- b.Text }
 
 func (g gate) Write(b []byte) (int, error) {
 	if strings.HasPrefix(string(b), "hold") {

@@ -10,11 +10,11 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp/internal/assist"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/policy"
-	"lanebook/interp/internal/split"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/parse"
+	"lanebook/interp/internal/restrict"
 	"lanebook/jupyter"
 )
 
@@ -37,8 +37,8 @@ func magics() []string {
 }
 
 // sections divides a cell at its magics and commands.
-func (n *Notebook) sections(ctx context.Context, code string) []split.Section {
-	return split.Sections(code, func(text string, name int) (defined bool) {
+func (n *Notebook) sections(ctx context.Context, code string) []parse.Section {
+	return parse.Sections(code, func(text string, name int) (defined bool) {
 		if ctx.Err() == nil {
 			n.session.Assist(func(a assist.Assistant) { defined = a.Defined(text, name) })
 		}
@@ -60,9 +60,9 @@ func (n *Notebook) run(ctx context.Context, cell jupyter.Cell, out jupyter.Front
 		return machine.ErrInterrupted
 	}
 	if n.unlocked != "" {
-		return policy.Refusal("any more cells", n.unlocked+" was to lock its definitions, and failed").Help("mend what made that cell fail")
+		return restrict.Refusal("any more cells", n.unlocked+" was to lock its definitions, and failed").Help("mend what made that cell fail")
 	}
-	if n.mode.restricted && slices.ContainsFunc(sections, func(s split.Section) bool { return s.Magic == "%lock" }) {
+	if n.mode.restricted && slices.ContainsFunc(sections, func(s parse.Section) bool { return s.Magic == "%lock" }) {
 		n.session.Lock(c.name())
 		defer func() {
 			if err != nil { // an earlier cell's definitions may stand in the place of its own
@@ -94,7 +94,7 @@ func (c cellRun) position(offset int) diag.Pos {
 	return diag.Pos{File: c.name(), Line: strings.Count(before, "\n") + 1, Column: offset - strings.LastIndex(before, "\n")}
 }
 
-func (c cellRun) argument(s split.Section) string {
+func (c cellRun) argument(s parse.Section) string {
 	text := c.Code[s.Body:s.End]
 	if s.Magic != "!" {
 		text, _, _ = strings.Cut(text, "//")
@@ -103,7 +103,7 @@ func (c cellRun) argument(s split.Section) string {
 }
 
 // vet reports a magic that is unknown or wrongly used.
-func (c cellRun) vet(s split.Section) *diag.Diagnostic {
+func (c cellRun) vet(s parse.Section) *diag.Diagnostic {
 	switch {
 	case s.Magic == "":
 	case c.mode.restricted && s.Magic == "!":
@@ -133,13 +133,13 @@ func (c cellRun) vet(s split.Section) *diag.Diagnostic {
 	return nil
 }
 
-func (c cellRun) refuse(s split.Section, what, reason string) *diag.Diagnostic {
-	d := policy.Refusal(what, reason).Help("remove this line")
+func (c cellRun) refuse(s parse.Section, what, reason string) *diag.Diagnostic {
+	d := restrict.Refusal(what, reason).Help("remove this line")
 	d.Pos = c.position(s.Start)
 	return d
 }
 
-func (c cellRun) section(ctx context.Context, s split.Section) error {
+func (c cellRun) section(ctx context.Context, s parse.Section) error {
 	switch s.Magic {
 	case "!":
 		return c.shell(ctx, s)
@@ -162,13 +162,13 @@ func (c cellRun) section(ctx context.Context, s split.Section) error {
 		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(c.out, c.session)); err != nil || s.Magic == "" {
 			return err
 		}
-		c.out.Display(display.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start))), Volatile: true})
+		c.out.Display(rich.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start))), Volatile: true})
 	}
 	return nil
 }
 
 // budgets returns the limits after a %budget. In the restricted mode they only ever fall, so a student's own line gains nothing.
-func (c cellRun) budgets(s split.Section) (budget.Limits, *diag.Diagnostic) {
+func (c cellRun) budgets(s parse.Section) (budget.Limits, *diag.Diagnostic) {
 	limits, list := c.mode.limits, c.argument(s)
 	if err := limits.Set(cmp.Or(list, " ")); err != nil {
 		return limits, diag.Errorf(c.position(s.Start), diag.Compile, "%v", err).Help("write a list such as %%budget steps=1e8,host-steps=1e7")
@@ -179,7 +179,7 @@ func (c cellRun) budgets(s split.Section) (budget.Limits, *diag.Diagnostic) {
 	return limits.Within(c.ceiling), nil
 }
 
-func (c cellRun) limit(s split.Section) {
+func (c cellRun) limit(s parse.Section) {
 	c.mode.limits, _ = c.budgets(s)
 	switch {
 	case c.session.Limit(c.mode.limits):
@@ -199,7 +199,7 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(unit)
 }
 
-func (c cellRun) help(s split.Section) error {
+func (c cellRun) help(s parse.Section) error {
 	name := c.argument(s)
 	if name == "" {
 		fmt.Fprintf(c.out.Stdout(), "%s\n", help)
@@ -219,7 +219,7 @@ func (c cellRun) help(s split.Section) error {
 
 // assisted returns the Go of a cell that is being typed, and the magic or command that the cursor is in, if any.
 // What follows %help counts as Go while the cursor is there.
-func (n *Notebook) assisted(code string, cursor int) (text string, in split.Section) {
+func (n *Notebook) assisted(code string, cursor int) (text string, in parse.Section) {
 	sections := n.sections(context.Background(), code)
 	for i, s := range sections {
 		switch {
@@ -230,5 +230,5 @@ func (n *Notebook) assisted(code string, cursor int) (text string, in split.Sect
 			in = s
 		}
 	}
-	return split.Blank(code, sections), in
+	return parse.Blank(code, sections), in
 }

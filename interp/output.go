@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/internal/seam"
+	"lanebook/internal/rich"
 	"lanebook/interp/internal/session"
 	"lanebook/jupyter"
 )
@@ -26,11 +26,11 @@ func newCellOutput(out jupyter.Frontend, s *session.Session) *cellOutput {
 }
 
 func (o *cellOutput) Warn(d *diag.Diagnostic) {
-	o.Display(display.Bundle{Text: d.Render(o.session.Line)})
+	o.Display(rich.Bundle{Text: d.Render(o.session.Line)})
 }
 
-func (o *cellOutput) Witness() (seam.Witness, bool) {
-	w, ok := o.Frontend.(seam.Witness)
+func (o *cellOutput) Witness() (binding.Witness, bool) {
+	w, ok := o.Frontend.(binding.Witness)
 	return w, ok
 }
 

@@ -8,11 +8,11 @@ import (
 
 	"lanebook/internal/diag"
 	"lanebook/interp/internal/assist"
-	"lanebook/interp/internal/split"
+	"lanebook/interp/internal/parse"
 )
 
 // setting reads the NAME = VALUE of a %param. A value in quotes stands for what they hold.
-func (c cellRun) setting(s split.Section) (name, value string, fault *diag.Diagnostic) {
+func (c cellRun) setting(s parse.Section) (name, value string, fault *diag.Diagnostic) {
 	name, value, ok := strings.Cut(c.Code[s.Body:s.End], "=")
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 	if !ok || !token.IsIdentifier(name) {
@@ -25,7 +25,7 @@ func (c cellRun) setting(s split.Section) (name, value string, fault *diag.Diagn
 }
 
 // param gives a variable or a constant a value, which is read as its type asks.
-func (c cellRun) param(ctx context.Context, s split.Section) error {
+func (c cellRun) param(ctx context.Context, s parse.Section) error {
 	name, value, fault := c.setting(s)
 	var code string
 	if fault == nil {

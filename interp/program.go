@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/interp/internal/machine"
+	"lanebook/internal/rich"
+	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/session"
 )
 
@@ -60,12 +60,12 @@ func (o *programOutput) close() {
 	o.closed = true
 }
 
-func (o *programOutput) Stdin() io.Reader         { return o.stdin }
-func (o *programOutput) Stdout() io.Writer        { return programStream{o, o.stdout} }
-func (o *programOutput) Stderr() io.Writer        { return programStream{o, o.stderr} }
-func (o *programOutput) Warn(d *diag.Diagnostic)  { fmt.Fprintln(o.Stderr(), d.Render(o.session.Line)) }
-func (o *programOutput) Display(b display.Bundle) { o.Result(b) }
-func (o *programOutput) Result(b display.Bundle)  { fmt.Fprintln(o.Stdout(), b.Text) }
+func (o *programOutput) Stdin() io.Reader        { return o.stdin }
+func (o *programOutput) Stdout() io.Writer       { return programStream{o, o.stdout} }
+func (o *programOutput) Stderr() io.Writer       { return programStream{o, o.stderr} }
+func (o *programOutput) Warn(d *diag.Diagnostic) { fmt.Fprintln(o.Stderr(), d.Render(o.session.Line)) }
+func (o *programOutput) Display(b rich.Bundle)   { o.Result(b) }
+func (o *programOutput) Result(b rich.Bundle)    { fmt.Fprintln(o.Stdout(), b.Text) }
 
 type programStream struct {
 	*programOutput

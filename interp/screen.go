@@ -3,7 +3,7 @@ package interp
 import (
 	"context"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp/internal/session"
 	"lanebook/jupyter"
 )
@@ -13,7 +13,7 @@ var (
 	_ session.Live   = (*cellOutput)(nil)
 )
 
-func (o *cellOutput) Pane(id string, b display.Bundle, first bool) {
+func (o *cellOutput) Pane(id string, b rich.Bundle, first bool) {
 	if screen, ok := o.Frontend.(jupyter.Screen); ok {
 		screen.Pane(id, b, first)
 	} else {
@@ -27,7 +27,7 @@ func (o *cellOutput) Clear() {
 	}
 }
 
-func (o *cellOutput) Progress(p *display.Progress) {
+func (o *cellOutput) Progress(p *rich.Progress) {
 	if screen, ok := o.Frontend.(jupyter.Screen); ok {
 		screen.Progress(p)
 	}

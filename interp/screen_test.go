@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp"
 	"lanebook/jupyter"
 )
@@ -17,14 +17,14 @@ type liveScreen struct {
 	inner    screen // takes the output behind the controls
 	first    *jupyter.Failure
 	again    func(context.Context, []int, jupyter.Frontend) *jupyter.Failure
-	progress func(*display.Progress)
+	progress func(*rich.Progress)
 }
 
-func (*liveScreen) Pane(string, display.Bundle, bool) {}
-func (*liveScreen) Clear()                            {}
-func (s *liveScreen) Progress(p *display.Progress)    { s.progress(p) }
+func (*liveScreen) Pane(string, rich.Bundle, bool) {}
+func (*liveScreen) Clear()                         {}
+func (s *liveScreen) Progress(p *rich.Progress)    { s.progress(p) }
 
-func (s *liveScreen) Interact(_ []display.Control, first func(jupyter.Frontend) *jupyter.Failure, again func(context.Context, []int, jupyter.Frontend) *jupyter.Failure) bool {
+func (s *liveScreen) Interact(_ []rich.Control, first func(jupyter.Frontend) *jupyter.Failure, again func(context.Context, []int, jupyter.Frontend) *jupyter.Failure) bool {
 	s.first, s.again = first(&s.inner), again
 	return true
 }
@@ -69,9 +69,9 @@ func TestALongLaunchReportsItsGroups(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	var seen []*display.Progress
+	var seen []*rich.Progress
 	ended := make(chan struct{})
-	out := &liveScreen{progress: func(p *display.Progress) {
+	out := &liveScreen{progress: func(p *rich.Progress) {
 		if seen = append(seen, p); p == nil {
 			close(ended)
 		}

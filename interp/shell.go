@@ -7,13 +7,13 @@ import (
 	"sync"
 
 	"lanebook/internal/diag"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/split"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/parse"
 )
 
 // shell runs a command with no standard input, until it and all that it started have closed their output.
 // An interrupt kills them.
-func (c cellRun) shell(ctx context.Context, s split.Section) error {
+func (c cellRun) shell(ctx context.Context, s parse.Section) error {
 	cmd := shellCommand(c.argument(s))
 	stdout, err1 := cmd.StdoutPipe()
 	stderr, err2 := cmd.StderrPipe()

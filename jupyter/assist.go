@@ -5,8 +5,8 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // A Completer is an [Interpreter] that completes names.
@@ -25,12 +25,12 @@ type Match struct {
 // An Inspector is an [Interpreter] that describes names.
 type Inspector interface {
 	// Inspect describes what is at a byte offset of code.
-	Inspect(code string, cursor int) (description display.Bundle, found bool)
+	Inspect(code string, cursor int) (description rich.Bundle, found bool)
 }
 
 // A Pager is a [Frontend] that can show help apart from a cell's output.
 type Pager interface {
-	Page(display.Bundle)
+	Page(rich.Bundle)
 }
 
 // A query is the content of a complete_request or an inspect_request.
@@ -123,8 +123,8 @@ func (s *server) inspect(r request) error {
 	return nil
 }
 
-func mimeBundle(b display.Bundle) json.RawMessage {
-	return nbformat.Output{Type: nbformat.Display, Bundle: b}.Content()["data"]
+func mimeBundle(b rich.Bundle) json.RawMessage {
+	return notebook.Output{Type: notebook.Display, Bundle: b}.Content()["data"]
 }
 
 // A pagePayload is the part of an execute_reply that opens the pager.
@@ -135,7 +135,7 @@ type pagePayload struct {
 }
 
 // Page shows b in the client's pager, or as an output where there is no client.
-func (f *frontend) Page(b display.Bundle) {
+func (f *frontend) Page(b rich.Bundle) {
 	if f.pages == nil {
 		b.Volatile = true
 		f.Display(b)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"lanebook/internal/diag"
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // A cellFrontend is a *frontend, or something that adds to one.
@@ -72,6 +72,6 @@ func (f *Failure) text() string { return strings.Join(f.lines(), "\n") }
 
 func (f *Failure) content() *errorContent { return &errorContent{f.Name, f.Message, f.lines()} }
 
-func (f *Failure) output() nbformat.Output {
-	return nbformat.Output{Type: nbformat.Error, Name: f.Name, Text: f.Message, Traceback: f.lines()}
+func (f *Failure) output() notebook.Output {
+	return notebook.Output{Type: notebook.Error, Name: f.Name, Text: f.Message, Traceback: f.lines()}
 }

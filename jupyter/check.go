@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"lanebook/jupyter/internal/compare"
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
+	"lanebook/jupyter/internal/runner/compare"
 )
 
 // provenanceFormat is the version of the format of a provenance.
@@ -36,7 +36,7 @@ func (p provenance) String() string {
 }
 
 func (nb *Notebook) provenance() (p provenance) {
-	if json.Unmarshal(nb.file.Section(nbformat.Provenance), &p) != nil {
+	if json.Unmarshal(nb.file.Section(notebook.Provenance), &p) != nil {
 		return provenance{Format: p.Format}
 	}
 	return p
@@ -44,28 +44,28 @@ func (nb *Notebook) provenance() (p provenance) {
 
 func (nb *Notebook) setProvenance(version string) {
 	data, _ := json.Marshal(provenance{provenanceFormat, version, nb.models}) // it has only text and integers
-	nb.file.SetSection(nbformat.Provenance, data)
+	nb.file.SetSection(notebook.Provenance, data)
 }
 
 // A past is what a cell was saved with. Without Check it is empty.
 type past struct {
-	outputs []nbformat.Saved
+	outputs []notebook.Saved
 	count   int
 }
 
 func (p past) ran() bool { return p.count > 0 || len(p.outputs) > 0 }
 
 func (p past) failed() bool {
-	return slices.ContainsFunc(p.outputs, func(o nbformat.Saved) bool { return o.Type == nbformat.Error })
+	return slices.ContainsFunc(p.outputs, func(o notebook.Saved) bool { return o.Type == notebook.Error })
 }
 
 func (p past) hadControls() bool {
-	return slices.ContainsFunc(p.outputs, func(o nbformat.Saved) bool { return o.Forms[nbformat.WidgetView] != "" })
+	return slices.ContainsFunc(p.outputs, func(o notebook.Saved) bool { return o.Forms[notebook.WidgetView] != "" })
 }
 
 // excuse marks a saved display as volatile. JupyterLab saves a page of help as one, wherever among the outputs it arrives.
 func (p past) excuse(text string) {
-	if i := slices.IndexFunc(p.outputs, func(o nbformat.Saved) bool { return o.Type == nbformat.Display && !o.Volatile && o.Text == text }); i >= 0 {
+	if i := slices.IndexFunc(p.outputs, func(o notebook.Saved) bool { return o.Type == notebook.Display && !o.Volatile && o.Text == text }); i >= 0 {
 		p.outputs[i].Volatile = true
 	}
 }

@@ -20,10 +20,10 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/wire"
-	"lanebook/jupyter/internal/zmtp"
-	"lanebook/jupyter/internal/zmtptest"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/server/wire"
+	"lanebook/jupyter/internal/server/zmtp"
+	"lanebook/jupyter/internal/server/zmtptest"
 )
 
 // A toy is an interpreter whose cells are commands, such as "out a; fail b".
@@ -68,9 +68,9 @@ func (in *toy) Execute(ctx context.Context, cell Cell, out Frontend) *Failure {
 			_, err := in.first.Input(ctx, "")
 			fmt.Fprint(out.Stdout(), err)
 		case "show":
-			out.Display(display.Bundle{Text: arg, HTML: "<i>" + arg + "</i>", PNG: []byte("png")})
+			out.Display(rich.Bundle{Text: arg, HTML: "<i>" + arg + "</i>", PNG: []byte("png")})
 		case "value":
-			out.Result(display.Bundle{Text: arg})
+			out.Result(rich.Bundle{Text: arg})
 		case "count":
 			fmt.Fprint(out.Stdout(), cell.Count)
 		case "ask":

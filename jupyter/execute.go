@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 type executeRequest struct {
@@ -27,7 +27,7 @@ type executeInput struct {
 type executeReply struct {
 	Status      string                      `json:"status"`
 	Count       int                         `json:"execution_count"`
-	Expressions map[string]nbformat.Content `json:"user_expressions"`
+	Expressions map[string]notebook.Content `json:"user_expressions"`
 	Payload     []pagePayload               `json:"payload"`
 	*errorContent
 }
@@ -37,7 +37,7 @@ func (s *server) execute(r request, abort bool) {
 	// A client may interrupt as soon as it sees busy.
 	ctx := s.startCell()
 	s.status(r.Message, "busy")
-	result := executeReply{Status: "aborted", Expressions: map[string]nbformat.Content{}, Payload: []pagePayload{}}
+	result := executeReply{Status: "aborted", Expressions: map[string]notebook.Content{}, Payload: []pagePayload{}}
 	if !abort {
 		s.runRequest(ctx, r, &result)
 	}
@@ -107,10 +107,10 @@ func (s *server) abortWaiting() {
 }
 
 // evaluate returns the value of one of a request's user_expressions.
-func (s *server) evaluate(ctx context.Context, expression string) nbformat.Content {
-	value := nbformat.Output{Type: nbformat.Display}
-	out := &frontend{batcher: new(batcher), count: s.count, emit: func(o nbformat.Output) {
-		if o.Type == nbformat.Result {
+func (s *server) evaluate(ctx context.Context, expression string) notebook.Content {
+	value := notebook.Output{Type: notebook.Display}
+	out := &frontend{batcher: new(batcher), count: s.count, emit: func(o notebook.Output) {
+		if o.Type == notebook.Result {
 			value.Bundle = o.Bundle
 		}
 	}}
@@ -119,7 +119,7 @@ func (s *server) evaluate(ctx context.Context, expression string) nbformat.Conte
 	}
 	content := value.Content()
 	content["status"] = json.RawMessage(`"ok"`)
-	if value.Type == nbformat.Error {
+	if value.Type == notebook.Error {
 		content["status"] = json.RawMessage(`"error"`)
 	}
 	return content

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unique"
 
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // The history drops its oldest cells to stay within these limits, which docs/install.md states.
@@ -42,7 +42,7 @@ func (h *history) record(c executeRequest, out *frontend) {
 	}
 	h.add(out.count, c.Code)
 	emit := out.emit
-	out.emit = func(o nbformat.Output) {
+	out.emit = func(o notebook.Output) {
 		h.observe(o)
 		emit(o)
 	}
@@ -56,10 +56,10 @@ func (h *history) add(count int, code string) {
 }
 
 // observe keeps an output if it is the result of the latest entry.
-func (h *history) observe(o nbformat.Output) {
+func (h *history) observe(o notebook.Output) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if n := len(h.entries); o.Type == nbformat.Result && n > 0 && h.entries[n-1].count == o.Count && len(o.Bundle.Text) <= maxCell {
+	if n := len(h.entries); o.Type == notebook.Result && n > 0 && h.entries[n-1].count == o.Count && len(o.Bundle.Text) <= maxCell {
 		last := &h.entries[n-1]
 		h.size -= len(last.result.Value())
 		last.result = unique.Make(o.Bundle.Text)

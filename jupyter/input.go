@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"lanebook/jupyter/internal/wire"
+	"lanebook/jupyter/internal/server/wire"
 )
 
 // stdinGrace is how long a client has to connect its stdin channel, once a cell asks for input.

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 )
 
 // An Interpreter evaluates the cells of one notebook, one at a time.
@@ -32,10 +32,10 @@ type Frontend interface {
 	Stderr() io.Writer
 
 	// Display shows something while the cell runs.
-	Display(display.Bundle)
+	Display(rich.Bundle)
 
 	// Result shows the value of the cell's last expression.
-	Result(display.Bundle)
+	Result(rich.Bundle)
 
 	// Input asks the user for a line. It returns io.EOF if the front end cannot ask.
 	Input(ctx context.Context, prompt string) (string, error)

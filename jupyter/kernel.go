@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"lanebook/jupyter/internal/wire"
-	"lanebook/jupyter/internal/zmtp"
+	"lanebook/jupyter/internal/server/wire"
+	"lanebook/jupyter/internal/server/zmtp"
 )
 
 // The limits that docs/install.md states.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
-	"lanebook/jupyter/internal/zmtp"
-	"lanebook/jupyter/internal/zmtptest"
+	"lanebook/jupyter/internal/server/zmtp"
+	"lanebook/jupyter/internal/server/zmtptest"
 )
 
 func TestExecute(t *testing.T) {

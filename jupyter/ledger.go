@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 	"strings"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // maxListed bounds each list of a ledger, so that a loop of launches cannot fill the memory.
@@ -63,7 +63,7 @@ type textOutput struct {
 	Text string `json:"text"`
 }
 
-func newLedger(index int, cell *nbformat.Cell) *ledger {
+func newLedger(index int, cell *notebook.Cell) *ledger {
 	return &ledger{
 		Cell: index + 1, ID: cell.ID(), Metadata: cell.Metadata(), Status: cellNotRun,
 		Diagnostics: []diagnostic{}, Profiles: []json.RawMessage{}, Reports: []json.RawMessage{}, Outputs: []textOutput{},
@@ -108,13 +108,13 @@ func (l *ledger) list(to *[]json.RawMessage, v json.Marshaler) {
 }
 
 // textOf returns an output as a terminal would show it, and a word for its kind.
-func textOf(o nbformat.Output) textOutput {
+func textOf(o notebook.Output) textOutput {
 	switch o.Type {
-	case nbformat.Stream:
+	case notebook.Stream:
 		return textOutput{o.Name, o.Text}
-	case nbformat.Error:
+	case notebook.Error:
 		return textOutput{"error", strings.Join(o.Traceback, "\n")}
-	case nbformat.Result:
+	case notebook.Result:
 		return textOutput{"result", o.Bundle.Text}
 	}
 	return textOutput{"display", o.Bundle.Text}
@@ -127,7 +127,7 @@ type witness struct {
 	ledger *ledger
 }
 
-var _ seam.Witness = witness{}
+var _ binding.Witness = witness{}
 
 // note calls do under the lock, unless the run has ended.
 func (w witness) note(do func()) {

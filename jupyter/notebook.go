@@ -15,10 +15,10 @@ import (
 	"strings"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/internal/textfile"
-	"lanebook/jupyter/internal/nbformat"
-	"lanebook/jupyter/internal/page"
+	"lanebook/jupyter/internal/notebook"
+	"lanebook/jupyter/internal/runner/page"
 )
 
 // maxStored bounds the output that Run keeps of one cell.
@@ -27,9 +27,9 @@ const maxStored = 64 << 20
 // A Notebook is the content of an .ipynb file, or of a Go file with cell marks.
 type Notebook struct {
 	path string // absolute
-	file *nbformat.Notebook
+	file *notebook.Notebook
 
-	injected *nbformat.Cell // by SetParameters
+	injected *notebook.Cell // by SetParameters
 
 	// Of the last run:
 	ledgers []*ledger
@@ -49,7 +49,7 @@ func ReadNotebook(path string) (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	parse := nbformat.Parse
+	parse := notebook.Parse
 	if strings.EqualFold(filepath.Ext(path), ".go") {
 		parse = parsePercent
 	}
@@ -71,21 +71,21 @@ func ReadNotebook(path string) (*Notebook, error) {
 	return &Notebook{path: path, file: file}, nil
 }
 
-func parsePercent(data []byte) (*nbformat.Notebook, error) {
+func parsePercent(data []byte) (*notebook.Notebook, error) {
 	src, err := textfile.Decode(data)
 	if err != nil {
 		return nil, err
 	}
-	if marks, headed := nbformat.IsPercent(src); !marks && !headed {
+	if marks, headed := notebook.IsPercent(src); !marks && !headed {
 		return nil, ErrProgram
 	}
-	return nbformat.ParsePercent(src)
+	return notebook.ParsePercent(src)
 }
 
 // IsNotebook reports whether Go source is better run as a notebook than as a program:
 // it has a notebook's header, or it has cell marks and is no whole file with a func main.
 func IsNotebook(src []byte) bool {
-	marks, headed := nbformat.IsPercent(src)
+	marks, headed := notebook.IsPercent(src)
 	if headed || !marks {
 		return headed
 	}
@@ -138,11 +138,11 @@ type CellError struct {
 //
 // As in nbconvert, a cell tagged skip-execution is left alone, and one tagged raises-exception may fail.
 func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (failed []CellError) {
-	r := &runner{RunOptions: opts, records: map[*nbformat.Cell]*record{}, models: map[string]int{}, firstUse: map[string]int{}}
+	r := &runner{RunOptions: opts, records: map[*notebook.Cell]*record{}, models: map[string]int{}, firstUse: map[string]int{}}
 	nb.ledgers, nb.models, nb.cause = nil, r.models, ""
 	count, stopped, stumbled := 0, false, false
 	for i, cell := range nb.file.Cells {
-		if cell.Type == nbformat.Code {
+		if cell.Type == notebook.Code {
 			l := newLedger(i, cell)
 			if nb.ledgers = append(nb.ledgers, l); opts.Check {
 				l.past.outputs, l.past.count = cell.Saved()
@@ -196,26 +196,26 @@ func (nb *Notebook) Run(ctx context.Context, in Interpreter, opts RunOptions) (f
 type runner struct {
 	RunOptions
 	batcher
-	records  map[*nbformat.Cell]*record
+	records  map[*notebook.Cell]*record
 	models   map[string]int
 	firstUse map[string]int // the number of the cell that first made a queue for a device
 	finished bool           // goroutines may still print, but nothing more is taken
 }
 
-func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l *ledger) *Failure {
+func (r *runner) run(ctx context.Context, in Interpreter, cell *notebook.Cell, l *ledger) *Failure {
 	rec := new(record)
 	r.locked(func() { r.records[cell] = rec })
 	ctx, cancel := context.WithCancelCause(ctx)
 	tooMuch := diag.Errorf(diag.Pos{}, diag.Budget, "the cell has put out more than %s", mebibytes(maxStored)).
 		Help("print less, or write to a file")
-	out := &frontend{batcher: &r.batcher, count: cell.Count, emit: func(o nbformat.Output) {
+	out := &frontend{batcher: &r.batcher, count: cell.Count, emit: func(o notebook.Output) {
 		switch {
 		case r.finished:
 		case r.Stdout != nil:
 			r.print(o)
 		case o.Bundle.Volatile:
 			l.past.excuse(o.Bundle.Text)
-		case o.Type == nbformat.Update && !rec.has(o.ID):
+		case o.Type == notebook.Update && !rec.has(o.ID):
 			for _, other := range r.records {
 				other.add(o)
 			}
@@ -228,7 +228,7 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l
 	}}
 	if l.past.hadControls() { // their function's outputs were saved as one
 		out.interact = func(p *panel, first func(Frontend) *Failure) {
-			p.fill(&r.batcher, nil, display.Caption(p.controls), out.emit, first)
+			p.fill(&r.batcher, nil, rich.Caption(p.controls), out.emit, first)
 		}
 	}
 	failure := runCell(ctx, in, cell.Source, witness{out, r, l})
@@ -242,12 +242,12 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *nbformat.Cell, l
 	return failure
 }
 
-func (r *runner) print(o nbformat.Output) {
+func (r *runner) print(o notebook.Output) {
 	switch {
-	case o.Type == nbformat.Clear:
-	case o.Type == nbformat.Error:
+	case o.Type == notebook.Clear:
+	case o.Type == notebook.Error:
 		fmt.Fprintln(r.Stderr, strings.Join(o.Traceback, "\n"))
-	case o.Type != nbformat.Stream:
+	case o.Type != notebook.Stream:
 		fmt.Fprintln(r.Stdout, strings.TrimSuffix(o.Bundle.Text, "\n"))
 	case o.Name == "stderr":
 		fmt.Fprint(r.Stderr, o.Text)

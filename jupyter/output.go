@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // Text is sent when this much has gathered, or has waited this long.
@@ -37,7 +37,7 @@ func (b *batcher) send() {
 		return
 	}
 	b.timer.Stop()
-	b.to.out.emit(nbformat.Output{Type: nbformat.Stream, Name: b.to.name(), Text: string(b.text)})
+	b.to.out.emit(notebook.Output{Type: notebook.Stream, Name: b.to.name(), Text: string(b.text)})
 	b.to, b.text = stream{}, b.text[:0]
 }
 
@@ -59,11 +59,11 @@ func (b *batcher) add(to stream, text []byte) {
 type frontend struct {
 	*batcher
 	count int
-	emit  func(nbformat.Output)                                    // called in order, under mu
+	emit  func(notebook.Output)                                    // called in order, under mu
 	pace  func()                                                   // waits until more output can be taken; may be nil
 	input func(ctx context.Context, prompt string) (string, error) // may be nil
 
-	progress func(*display.Progress)                       // called under mu; may be nil
+	progress func(*rich.Progress)                          // called under mu; may be nil
 	interact func(p *panel, first func(Frontend) *Failure) // may be nil
 
 	pages *[]pagePayload // of the reply, if there is one
@@ -76,14 +76,14 @@ func (f *frontend) prompt() int { return f.count }
 func (f *frontend) Stdout() io.Writer { return stream{f, 0} }
 func (f *frontend) Stderr() io.Writer { return stream{f, 1} }
 
-func (f *frontend) Display(b display.Bundle) {
+func (f *frontend) Display(b rich.Bundle) {
 	f.wait()
-	f.show(nbformat.Output{Type: nbformat.Display, Bundle: b})
+	f.show(notebook.Output{Type: notebook.Display, Bundle: b})
 }
 
-func (f *frontend) Result(b display.Bundle) {
+func (f *frontend) Result(b rich.Bundle) {
 	f.wait()
-	f.show(nbformat.Output{Type: nbformat.Result, Bundle: b, Count: f.count})
+	f.show(notebook.Output{Type: notebook.Result, Bundle: b, Count: f.count})
 }
 
 func (f *frontend) Input(ctx context.Context, prompt string) (string, error) {
@@ -100,7 +100,7 @@ func (f *frontend) wait() {
 	}
 }
 
-func (f *frontend) show(o nbformat.Output) {
+func (f *frontend) show(o notebook.Output) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.send()

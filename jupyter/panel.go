@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/nbformat"
-	"lanebook/jupyter/internal/page"
-	"lanebook/jupyter/internal/wire"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/notebook"
+	"lanebook/jupyter/internal/runner/page"
+	"lanebook/jupyter/internal/server/wire"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // wherever widgets do not. It begins with the values that made it, so that it is never taken for that of others.
 type panel struct {
 	id       string // of the output, and the start of its widgets' ids
-	controls []display.Control
+	controls []rich.Control
 	again    func(context.Context, []int, Frontend) *Failure
 
 	origin  *wire.Message // the execute_request
@@ -32,16 +32,16 @@ type panel struct {
 	warning bool          // the note on another window is shown
 }
 
-func newPanel(controls []display.Control, again func(context.Context, []int, Frontend) *Failure) *panel {
+func newPanel(controls []rich.Control, again func(context.Context, []int, Frontend) *Failure) *panel {
 	return &panel{id: rand.Text(), controls: slices.Clone(controls), again: again}
 }
 
 // openPanel shows p in the cell of request r.
 func (s *server) openPanel(r *wire.Message, cell *frontend, p *panel, first func(Frontend) *Failure) {
 	p.origin = r
-	caption := display.Caption(p.controls)
+	caption := rich.Caption(p.controls)
 	s.adopt(p)
-	cell.show(nbformat.Output{Type: nbformat.Display, Bundle: display.Bundle{Text: "(controls, which need ipywidgets and a running kernel)"}, Widget: p.widgetID("box")})
+	cell.show(notebook.Output{Type: notebook.Display, Bundle: rich.Bundle{Text: "(controls, which need ipywidgets and a running kernel)"}, Widget: p.widgetID("box")})
 	p.fill(&s.output, s.pace, caption, cell.emit, first)
 }
 
@@ -71,8 +71,8 @@ func (s *server) rerun(r *wire.Message, p *panel) {
 	for _, c := range p.controls {
 		values = append(values, c.Value)
 	}
-	emit := func(o nbformat.Output) { publish(s, r, o.Type, o.Content()) }
-	p.fill(&s.output, s.pace, display.Caption(p.controls), emit, func(out Frontend) (failure *Failure) {
+	emit := func(o notebook.Output) { publish(s, r, o.Type, o.Content()) }
+	p.fill(&s.output, s.pace, rich.Caption(p.controls), emit, func(out Frontend) (failure *Failure) {
 		if fault := protect(func() { failure = p.again(ctx, values, out) }); fault != nil {
 			return fault
 		}
@@ -87,20 +87,20 @@ func overflow() error {
 }
 
 // fill replaces p's output with that of run. emit is called under the batcher's lock.
-func (p *panel) fill(b *batcher, pace func(), caption string, emit func(nbformat.Output), run func(Frontend) *Failure) {
+func (p *panel) fill(b *batcher, pace func(), caption string, emit func(notebook.Output), run func(Frontend) *Failure) {
 	var (
 		rec         record
 		full, ended bool
 		next        time.Time
 	)
-	draw := func(outputs ...nbformat.Output) {
+	draw := func(outputs ...notebook.Output) {
 		emit(paneOutput(p.id, page.Join(caption, outputs), !p.drawn))
 		p.drawn = true
 	}
 	out := &frontend{batcher: b, pace: pace}
-	out.emit = func(o nbformat.Output) {
+	out.emit = func(o notebook.Output) {
 		switch {
-		case o.Type == nbformat.Update && !rec.has(o.ID):
+		case o.Type == notebook.Update && !rec.has(o.ID):
 			emit(o) // for a pane elsewhere in the notebook
 		case ended:
 		case full || !rec.fits(o, maxPanelOutput):
@@ -109,10 +109,10 @@ func (p *panel) fill(b *batcher, pace func(), caption string, emit func(nbformat
 			rec.add(o)
 		}
 	}
-	out.progress = func(at *display.Progress) {
+	out.progress = func(at *rich.Progress) {
 		if now := time.Now(); at != nil && !ended && now.After(next) {
 			next = now.Add(barPeriod)
-			draw(nbformat.Output{Type: nbformat.Display, Bundle: progressBar(at)})
+			draw(notebook.Output{Type: notebook.Display, Bundle: progressBar(at)})
 		}
 	}
 	var failure *Failure

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // The tags of parameters, as papermill has them.
@@ -36,7 +36,7 @@ func (nb *Notebook) SetParameters(settings []string) error {
 		source += "\n%param " + name + " = " + value
 	}
 	find := func(tag string) int {
-		return slices.IndexFunc(nb.file.Cells, func(c *nbformat.Cell) bool { return c.Type == nbformat.Code && c.HasTag(tag) })
+		return slices.IndexFunc(nb.file.Cells, func(c *notebook.Cell) bool { return c.Type == notebook.Code && c.HasTag(tag) })
 	}
 	switch old, declared := find(injectedTag), find(parametersTag); {
 	case old >= 0:

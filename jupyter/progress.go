@@ -6,9 +6,9 @@ import (
 	"html"
 	"time"
 
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/nbformat"
-	"lanebook/jupyter/internal/wire"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/notebook"
+	"lanebook/jupyter/internal/server/wire"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // The protocol cannot remove one output. So to be rid of the bar it clears the cell, and sends the rest again.
 // A client that is no notebook may ignore the clearing and have the rest twice, so there the bar is only emptied.
 type liveCell struct {
-	publish  func(nbformat.Output)
+	publish  func(notebook.Output)
 	notebook bool // the client has named the cell
 	watched  bool // the client takes input
 
@@ -41,7 +41,7 @@ type liveCell struct {
 
 // newFrontend returns the front end for an execute_request.
 func (s *server) newFrontend(r *wire.Message, c executeRequest) (*frontend, *liveCell) {
-	live := &liveCell{notebook: r.CellID != "", watched: c.AllowStdin, publish: func(o nbformat.Output) {
+	live := &liveCell{notebook: r.CellID != "", watched: c.AllowStdin, publish: func(o notebook.Output) {
 		if !c.Silent {
 			publish(s, r, o.Type, o.Content())
 		}
@@ -55,18 +55,18 @@ func (s *server) newFrontend(r *wire.Message, c executeRequest) (*frontend, *liv
 	return out, live
 }
 
-func (c *liveCell) emit(o nbformat.Output) {
+func (c *liveCell) emit(o notebook.Output) {
 	c.hide()
 	switch {
-	case o.Type == nbformat.Clear:
+	case o.Type == notebook.Clear:
 		c.shown, c.lost, c.bar = record{}, false, ""
-	case o.Type == nbformat.Update && !c.shown.has(o.ID):
+	case o.Type == notebook.Update && !c.shown.has(o.ID):
 	case c.lost || c.ended || !c.notebook || !c.shown.fits(o, maxReplay):
 		c.forget()
 	default:
 		c.shown.add(o)
 	}
-	if o.Type == nbformat.Update && !c.ended {
+	if o.Type == notebook.Update && !c.ended {
 		c.updates.add(o)
 	} else {
 		c.publish(o)
@@ -85,7 +85,7 @@ func (c *liveCell) end() {
 	c.ended = true
 }
 
-func (c *liveCell) progress(p *display.Progress) {
+func (c *liveCell) progress(p *rich.Progress) {
 	switch now := time.Now(); {
 	case p == nil:
 		c.hide()
@@ -106,22 +106,22 @@ func (c *liveCell) hide() {
 	}
 	c.showing, c.next = false, time.Now().Add(barQuiet)
 	if c.lost {
-		c.publish(paneOutput(c.bar, display.Bundle{}, false))
+		c.publish(paneOutput(c.bar, rich.Bundle{}, false))
 		return
 	}
 	c.bar = ""
-	c.publish(nbformat.Output{Type: nbformat.Clear})
+	c.publish(notebook.Output{Type: notebook.Clear})
 	for _, o := range c.shown.all() {
 		c.publish(o)
 	}
 }
 
-func progressBar(p *display.Progress) display.Bundle {
+func progressBar(p *rich.Progress) rich.Bundle {
 	text, share := fmt.Sprintf("%s has run for %d s", p.What, p.Seconds), ""
 	if p.Total > 1 {
 		text += fmt.Sprintf(": %d of %d work-groups", p.Done, p.Total)
 		share = fmt.Sprintf(` value="%d" max="%d"`, p.Done, p.Total)
 	}
 	const layout = `<div class="%s"><progress%s style="width:20em;vertical-align:middle"></progress> %s</div>`
-	return display.Bundle{Text: text, HTML: fmt.Sprintf(layout, display.Verbatim, share, html.EscapeString(text))}
+	return rich.Bundle{Text: text, HTML: fmt.Sprintf(layout, rich.Verbatim, share, html.EscapeString(text))}
 }

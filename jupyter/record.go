@@ -3,13 +3,13 @@ package jupyter
 import (
 	"strings"
 
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // A record gathers the outputs of one cell as a front end would, with consecutive text
 // of a stream joined, so that they do not depend on how it was batched.
 type record struct {
-	outputs []nbformat.Output
+	outputs []notebook.Output
 	panes   map[string]int // the index of the output with each id
 	size    int
 	stream  string
@@ -17,12 +17,12 @@ type record struct {
 }
 
 // fits reports whether the record is within a limit once it has o. There is always room for an error.
-func (rec *record) fits(o nbformat.Output, limit int) bool {
+func (rec *record) fits(o notebook.Output, limit int) bool {
 	size := rec.size + o.Size()
-	if o.Type == nbformat.Update && rec.has(o.ID) {
+	if o.Type == notebook.Update && rec.has(o.ID) {
 		size -= rec.outputs[rec.panes[o.ID]].Size()
 	}
-	return size <= limit || o.Type == nbformat.Error || o.Type == nbformat.Clear
+	return size <= limit || o.Type == notebook.Error || o.Type == notebook.Clear
 }
 
 func (rec *record) has(id string) bool {
@@ -30,25 +30,25 @@ func (rec *record) has(id string) bool {
 	return ok
 }
 
-func (rec *record) add(o nbformat.Output) {
+func (rec *record) add(o notebook.Output) {
 	const overhead = 64 // so that empty outputs count too
 	switch {
-	case o.Type == nbformat.Clear:
+	case o.Type == notebook.Clear:
 		*rec = record{}
 		return
-	case o.Type == nbformat.Update:
+	case o.Type == notebook.Update:
 		if rec.has(o.ID) {
 			old := &rec.outputs[rec.panes[o.ID]]
 			rec.size += o.Size() - old.Size()
 			old.Bundle = o.Bundle
 		}
 		return
-	case o.Type != nbformat.Stream || o.Name != rec.stream:
+	case o.Type != notebook.Stream || o.Name != rec.stream:
 		rec.size += overhead
 		rec.endStream()
 	}
 	rec.size += o.Size()
-	if o.Type == nbformat.Stream {
+	if o.Type == notebook.Stream {
 		rec.stream = o.Name
 		rec.text.WriteString(o.Text)
 		return
@@ -64,14 +64,14 @@ func (rec *record) add(o nbformat.Output) {
 
 func (rec *record) endStream() {
 	if rec.stream != "" {
-		rec.outputs = append(rec.outputs, nbformat.Output{Type: nbformat.Stream, Name: rec.stream, Text: rec.text.String()})
+		rec.outputs = append(rec.outputs, notebook.Output{Type: notebook.Stream, Name: rec.stream, Text: rec.text.String()})
 		rec.stream = ""
 		rec.text.Reset()
 	}
 }
 
 // all returns the outputs so far.
-func (rec *record) all() []nbformat.Output {
+func (rec *record) all() []notebook.Output {
 	rec.endStream()
 	return rec.outputs
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"lanebook/internal/diag"
-	"lanebook/jupyter/internal/wire"
+	"lanebook/jupyter/internal/server/wire"
 )
 
 // handle runs a handler between the busy and idle of its request, and replies with the error, if any.

@@ -3,8 +3,8 @@ package jupyter
 import (
 	"context"
 
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // A Screen is a [Frontend] that can change what it has shown. Those of [Kernel] and [Notebook] are.
@@ -12,46 +12,46 @@ type Screen interface {
 	Frontend
 
 	// Pane shows b: as a new output if first is set, and otherwise in place of the one with that id, in any cell.
-	Pane(id string, b display.Bundle, first bool)
+	Pane(id string, b rich.Bundle, first bool)
 
 	// Clear removes the cell's outputs.
 	Clear()
 
 	// Progress shows a progress bar that is never saved, or with nil removes it.
-	Progress(*display.Progress)
+	Progress(*rich.Progress)
 
 	// Interact shows controls, and under them the output of first. Whenever the user changes one,
 	// it replaces that with the output of again, which it calls between cells with the value of each.
 	// If nobody could change them, it does nothing and returns false.
-	Interact(controls []display.Control, first func(Frontend) *Failure, again func(context.Context, []int, Frontend) *Failure) bool
+	Interact(controls []rich.Control, first func(Frontend) *Failure, again func(context.Context, []int, Frontend) *Failure) bool
 }
 
 var _ Screen = (*frontend)(nil)
 
-func (f *frontend) Pane(id string, b display.Bundle, first bool) {
+func (f *frontend) Pane(id string, b rich.Bundle, first bool) {
 	f.wait()
 	f.show(paneOutput(id, b, first))
 }
 
-func paneOutput(id string, b display.Bundle, first bool) nbformat.Output {
+func paneOutput(id string, b rich.Bundle, first bool) notebook.Output {
 	if first {
-		return nbformat.Output{Type: nbformat.Display, Bundle: b, ID: id}
+		return notebook.Output{Type: notebook.Display, Bundle: b, ID: id}
 	}
-	return nbformat.Output{Type: nbformat.Update, Bundle: b, ID: id}
+	return notebook.Output{Type: notebook.Update, Bundle: b, ID: id}
 }
 
 func (f *frontend) Clear() {
 	f.wait()
-	f.show(nbformat.Output{Type: nbformat.Clear})
+	f.show(notebook.Output{Type: notebook.Clear})
 }
 
-func (f *frontend) Progress(p *display.Progress) {
+func (f *frontend) Progress(p *rich.Progress) {
 	if f.progress != nil {
 		f.locked(func() { f.progress(p) })
 	}
 }
 
-func (f *frontend) Interact(controls []display.Control, first func(Frontend) *Failure, again func(context.Context, []int, Frontend) *Failure) bool {
+func (f *frontend) Interact(controls []rich.Control, first func(Frontend) *Failure, again func(context.Context, []int, Frontend) *Failure) bool {
 	if f.interact != nil {
 		f.interact(newPanel(controls, again), first)
 	}

@@ -8,18 +8,18 @@ import (
 	"strings"
 	"testing"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 )
 
 // play runs the toy's commands that need a Screen.
 func play(out Screen, verb, arg string) {
 	switch verb {
 	case "pane", "update":
-		out.Pane("p", display.Bundle{Text: arg}, verb == "pane")
+		out.Pane("p", rich.Bundle{Text: arg}, verb == "pane")
 	case "clear":
 		out.Clear()
 	case "bar":
-		out.Progress(&display.Progress{What: "<k>", Done: 1, Total: 4, Seconds: 1})
+		out.Progress(&rich.Progress{What: "<k>", Done: 1, Total: 4, Seconds: 1})
 	case "nobar":
 		out.Progress(nil)
 	case "controls":
@@ -29,17 +29,17 @@ func play(out Screen, verb, arg string) {
 			case 30:
 				return &Failure{Name: "panic", Message: "thirty"}
 			case 40:
-				out.(Screen).Progress(&display.Progress{What: "k"})
+				out.(Screen).Progress(&rich.Progress{What: "k"})
 				<-ctx.Done()
 				return &Failure{Name: "interrupted", Message: "stopped"}
 			}
 			return nil
 		}
 		first := func(out Frontend) *Failure { return again(context.Background(), []int{0, 0, 0}, out) }
-		if !out.Interact([]display.Control{
-			{Kind: display.Slider, Label: "n", Max: 50, Step: 10},
-			{Kind: display.Dropdown, Label: "kind", Max: 1, Step: 1, Options: []string{"a", "b"}},
-			{Kind: display.Checkbox, Label: "on", Max: 1, Step: 1},
+		if !out.Interact([]rich.Control{
+			{Kind: rich.Slider, Label: "n", Max: 50, Step: 10},
+			{Kind: rich.Dropdown, Label: "kind", Max: 1, Step: 1, Options: []string{"a", "b"}},
+			{Kind: rich.Checkbox, Label: "on", Max: 1, Step: 1},
 		}, first, again) {
 			first(out)
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"lanebook/jupyter/internal/nbformat"
+	"lanebook/jupyter/internal/notebook"
 )
 
 // A throttle passes on only the latest of the updates that a display gets in quick succession.
@@ -12,14 +12,14 @@ import (
 // The batcher's lock guards it.
 type throttle struct {
 	batcher *batcher
-	publish func(nbformat.Output)
+	publish func(notebook.Output)
 
 	resting bool
-	held    []nbformat.Output
+	held    []notebook.Output
 }
 
-func (t *throttle) add(o nbformat.Output) {
-	t.held = append(slices.DeleteFunc(t.held, func(old nbformat.Output) bool { return old.ID == o.ID }), o)
+func (t *throttle) add(o notebook.Output) {
+	t.held = append(slices.DeleteFunc(t.held, func(old notebook.Output) bool { return old.ID == o.ID }), o)
 	if !t.resting {
 		t.tick()
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"lanebook/internal/display"
-	"lanebook/jupyter/internal/wire"
+	"lanebook/internal/rich"
+	"lanebook/jupyter/internal/server/wire"
 )
 
 const widgetTarget = "jupyter.widget"
@@ -81,12 +81,12 @@ func (p *panel) widgets() (all []widget) {
 	return all
 }
 
-func controlState(c display.Control) (st state) {
+func controlState(c rich.Control) (st state) {
 	switch c.Kind {
-	case display.Slider:
+	case rich.Slider:
 		st = model("controls", "IntSlider", "IntSlider")
 		st["min"], st["max"], st["step"], st["continuous_update"] = encoded(c.Min), encoded(c.Max), encoded(c.Step), encoded(true)
-	case display.Dropdown:
+	case rich.Dropdown:
 		st = model("controls", "Dropdown", "Dropdown")
 		st["_options_labels"] = encoded(c.Options)
 	default:
@@ -98,11 +98,11 @@ func controlState(c display.Control) (st state) {
 }
 
 // setting returns the part of a control's state that the user changes.
-func setting(c display.Control) (key string, value json.RawMessage) {
+func setting(c rich.Control) (key string, value json.RawMessage) {
 	switch c.Kind {
-	case display.Dropdown:
+	case rich.Dropdown:
 		return "index", encoded(c.Value)
-	case display.Checkbox:
+	case rich.Checkbox:
 		return "value", encoded(c.Value != 0)
 	}
 	return "value", encoded(c.Value)
@@ -110,15 +110,15 @@ func setting(c display.Control) (key string, value json.RawMessage) {
 
 // parseSetting returns the value of c that is nearest to what a front end has sent.
 // A number can be typed beside a slider, and then need not be one of its steps.
-func parseSetting(c display.Control, sent json.RawMessage) int {
+func parseSetting(c rich.Control, sent json.RawMessage) int {
 	switch v, err := strconv.Atoi(string(sent)); {
-	case c.Kind == display.Checkbox && string(sent) == "true":
+	case c.Kind == rich.Checkbox && string(sent) == "true":
 		return 1
-	case c.Kind == display.Checkbox && string(sent) == "false":
+	case c.Kind == rich.Checkbox && string(sent) == "false":
 		return 0
-	case err == nil && c.Kind == display.Slider:
+	case err == nil && c.Kind == rich.Slider:
 		return c.Min + (min(max(v, c.Min), c.Max)-c.Min+c.Step/2)/c.Step*c.Step
-	case err == nil && c.Kind == display.Dropdown && c.Allows(v):
+	case err == nil && c.Kind == rich.Dropdown && c.Allows(v):
 		return v
 	}
 	return c.Value

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"unsafe"
 
+	"lanebook/internal/binding"
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
-	"lanebook/internal/seam"
 	"lanebook/sim/internal/number"
 )
 
@@ -82,20 +82,20 @@ func Fence(s ...Sync) {}
 
 // On the host, atomics exclude each other. To a kernel that has not been waited for they are plain accesses.
 
-func update[T Number](at *seam.Site, op ir.Op, p *T, v T) T {
+func update[T Number](at *binding.Site, op ir.Op, p *T, v T) T {
 	return valueOf[T](standard.atomicUpdate(op)(at, reflect.ValueOf(p), reflect.ValueOf(v)))
 }
 
 // atomically returns what p points to, and calls change on that place before any other atomic can.
-func (n notebook) atomically(at *seam.Site, p reflect.Value, reads bool, change func(place reflect.Value)) reflect.Value {
+func (n notebook) atomically(at *binding.Site, p reflect.Value, reads bool, change func(place reflect.Value)) reflect.Value {
 	if p.IsNil() {
 		panic(diag.Errorf(at.Pos, diag.NilDereference, "the atomic operation has a nil pointer"))
 	}
 	if reads {
-		n.rt.Touch(at, seam.Load, p, 0)
+		n.rt.Touch(at, binding.Load, p, 0)
 	}
 	if change != nil {
-		n.rt.Touch(at, seam.Store, p, 0)
+		n.rt.Touch(at, binding.Store, p, 0)
 	}
 	n.atomics.Lock()
 	defer n.atomics.Unlock()
@@ -106,19 +106,19 @@ func (n notebook) atomically(at *seam.Site, p reflect.Value, reads bool, change 
 	return old
 }
 
-func (n notebook) atomicLoad(at *seam.Site, p reflect.Value, _ ...Sync) reflect.Value {
+func (n notebook) atomicLoad(at *binding.Site, p reflect.Value, _ ...Sync) reflect.Value {
 	return n.atomically(at, p, true, nil)
 }
 
-func (n notebook) atomicStore(at *seam.Site, p, v reflect.Value, _ ...Sync) {
+func (n notebook) atomicStore(at *binding.Site, p, v reflect.Value, _ ...Sync) {
 	n.atomically(at, p, false, func(place reflect.Value) { place.Set(v) })
 }
 
-func (n notebook) atomicExchange(at *seam.Site, p, v reflect.Value, _ ...Sync) reflect.Value {
+func (n notebook) atomicExchange(at *binding.Site, p, v reflect.Value, _ ...Sync) reflect.Value {
 	return n.atomically(at, p, true, func(place reflect.Value) { place.Set(v) })
 }
 
-func (n notebook) atomicCompareExchange(at *seam.Site, p, old, v reflect.Value, _ ...Sync) (seen reflect.Value, swapped bool) {
+func (n notebook) atomicCompareExchange(at *binding.Site, p, old, v reflect.Value, _ ...Sync) (seen reflect.Value, swapped bool) {
 	seen = n.atomically(at, p, true, func(place reflect.Value) {
 		if swapped = place.Equal(old); place.CanFloat() {
 			swapped = number.BitsOf(place) == number.BitsOf(old)
@@ -130,8 +130,8 @@ func (n notebook) atomicCompareExchange(at *seam.Site, p, old, v reflect.Value, 
 	return seen, swapped
 }
 
-func (n notebook) atomicUpdate(op ir.Op) func(*seam.Site, reflect.Value, reflect.Value, ...Sync) reflect.Value {
-	return func(at *seam.Site, p, v reflect.Value, _ ...Sync) reflect.Value {
+func (n notebook) atomicUpdate(op ir.Op) func(*binding.Site, reflect.Value, reflect.Value, ...Sync) reflect.Value {
+	return func(at *binding.Site, p, v reflect.Value, _ ...Sync) reflect.Value {
 		return n.atomically(at, p, true, func(place reflect.Value) {
 			t := number.TypeOf(v.Type())
 			store(place.Addr().UnsafePointer(), t, ir.Eval(op, t, t, number.BitsOf(place), number.BitsOf(v)))
@@ -139,7 +139,7 @@ func (n notebook) atomicUpdate(op ir.Op) func(*seam.Site, reflect.Value, reflect
 	}
 }
 
-func (n notebook) accumulate(at *seam.Site, p, v reflect.Value, op Op) {
+func (n notebook) accumulate(at *binding.Site, p, v reflect.Value, op Op) {
 	combine, ok := ir.Combiner(uint64(op), number.TypeOf(v.Type()))
 	if !ok {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Accumulate has an operation that does not apply").Help("%s", ir.CombinerHelp))

@@ -5,69 +5,69 @@ package sim
 
 import (
 	"reflect"
-	"runtime"
+	goruntime "runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
-	"lanebook/internal/ir"
-	"lanebook/internal/seam"
-	"lanebook/sim/internal/judge"
+	"lanebook/internal/binding"
+	"lanebook/internal/compiler/ir"
+	"lanebook/sim/internal/grading"
 	"lanebook/sim/internal/memory"
-	"lanebook/sim/internal/run"
+	"lanebook/sim/internal/runtime"
 )
 
 // A notebook is one instance of this package.
 type notebook struct {
-	rt      *run.Runtime
+	rt      *runtime.Runtime
 	atomics *sync.Mutex
 }
 
 // standard serves compiled programs.
 var standard = newNotebook(nil)
 
-func newNotebook(host seam.Host) notebook { return notebook{run.New(host), new(sync.Mutex)} }
+func newNotebook(host binding.Host) notebook { return notebook{runtime.New(host), new(sync.Mutex)} }
 
 // NewRuntime is for lanebook's interpreter alone: its types are internal, and it may change.
-func NewRuntime(host seam.Host) seam.Runtime {
+func NewRuntime(host binding.Host) binding.Runtime {
 	n := newNotebook(host)
-	return binding{n, n.replacements()}
+	return instance{n, n.replacements()}
 }
 
 // caller returns the site from which compiled code called the function that calls it.
-func caller() *seam.Site { return siteAbove(3) }
+func caller() *binding.Site { return siteAbove(3) }
 
 // callerFor is caller for a function that needs to know its type argument.
-func callerFor[T any]() *seam.Site {
+func callerFor[T any]() *binding.Site {
 	at, t := siteAbove(3), reflect.TypeFor[T]()
-	at.TypeArgs = []seam.TypeArg{{Name: t.String(), Type: t}}
+	at.TypeArgs = []binding.TypeArg{{Name: t.String(), Type: t}}
 	return at
 }
 
-func siteAbove(frames int) *seam.Site {
-	_, file, line, _ := runtime.Caller(frames)
-	return &seam.Site{Pos: Pos{File: file, Line: line, Column: 1}}
+func siteAbove(frames int) *binding.Site {
+	_, file, line, _ := goruntime.Caller(frames)
+	return &binding.Site{Pos: Pos{File: file, Line: line, Column: 1}}
 }
 
 func valueOf[T any](v reflect.Value) T { return v.Interface().(T) }
 
 func sliceOf[T any](v reflect.Value) []T { return valueOf[[]T](v) }
 
-// A binding is a notebook as the interpreter sees it.
-type binding struct {
+// A instance is a notebook as the interpreter sees it.
+type instance struct {
 	notebook
 	funcs map[string]any
 }
 
-func (b binding) Func(name string) (reflect.Value, bool) {
+func (b instance) Func(name string) (reflect.Value, bool) {
 	if f, ok := b.funcs[name]; ok {
 		return reflect.ValueOf(f), true
 	}
 	return erasedMath(name)
 }
 
-func (binding) Type(name string) (reflect.Type, bool) {
+func (instance) Type(name string) (reflect.Type, bool) {
 	switch name {
 	case "Buffer":
 		return reflect.TypeFor[anyBuffer](), true
@@ -77,11 +77,11 @@ func (binding) Type(name string) (reflect.Type, bool) {
 	return nil, false
 }
 
-func (b binding) Watching() *atomic.Bool { return &b.rt.Watching }
+func (b instance) Watching() *atomic.Bool { return &b.rt.Watching }
 
-func (b binding) Ended(failed bool) { b.rt.Ended(failed) }
+func (b instance) Ended(failed bool) { b.rt.Ended(failed) }
 
-func (b binding) Access(at *seam.Site, use seam.Use, p unsafe.Pointer, size uintptr) {
+func (b instance) Access(at *binding.Site, use binding.Use, p unsafe.Pointer, size uintptr) {
 	b.rt.Access(at, use, p, size)
 }
 
@@ -94,7 +94,7 @@ func (n notebook) replacements() map[string]any {
 		"Queue.NDRange":     ndRange,
 		"Queue.HostTask":    hostTask,
 		"Queue.Submit":      submit,
-		"Queue.Wait":        func(at *seam.Site, q *Queue) { q.queue.Wait(at) },
+		"Queue.Wait":        func(at *binding.Site, q *Queue) { q.queue.Wait(at) },
 
 		"Handler.SingleTask":  groupSingleTask,
 		"Handler.ParallelFor": groupParallelFor,
@@ -102,30 +102,30 @@ func (n notebook) replacements() map[string]any {
 		"Handler.HostTask":    groupHostTask,
 		"Handler.DependsOn":   dependsOn,
 
-		"Event.Wait":    func(at *seam.Site, e *Event) { e.command.Wait(at) },
-		"Event.Profile": func(at *seam.Site, e *Event) *Profile { return e.command.Profile(at) },
-		"Event.Report":  func(at *seam.Site, e *Event) *Report { return e.command.Report(at) },
+		"Event.Wait":    func(at *binding.Site, e *Event) { e.command.Wait(at) },
+		"Event.Profile": func(at *binding.Site, e *Event) *Profile { return e.command.Profile(at) },
+		"Event.Report":  func(at *binding.Site, e *Event) *Report { return e.command.Report(at) },
 		"Event.Times":   times,
 
 		"Image":  image,
-		"OnChip": func(*seam.Site, value, ...MemOption) {},
+		"OnChip": func(*binding.Site, value, ...MemOption) {},
 
 		"MallocDevice": malloc(memory.Device),
 		"MallocHost":   malloc(memory.Host),
 		"MallocShared": malloc(memory.Shared),
-		"Free":         func(at *seam.Site, q *Queue, s value) { q.queue.Free(at, s) },
+		"Free":         func(at *binding.Site, q *Queue, s value) { q.queue.Free(at, s) },
 		"Memcpy":       memcpy,
 		"Fill":         fill,
 		"Prefetch":     prefetch,
-		"ToDevice":     func(at *seam.Site, q *Queue, s value) value { return q.queue.ToDevice(at, s) },
-		"ToHost":       func(at *seam.Site, q *Queue, s value) value { return q.queue.ToHost(at, s) },
+		"ToDevice":     func(at *binding.Site, q *Queue, s value) value { return q.queue.ToDevice(at, s) },
+		"ToHost":       func(at *binding.Site, q *Queue, s value) value { return q.queue.ToHost(at, s) },
 
 		"NewBuffer":         n.newBuffer,
 		"Buffer.Access":     bufferAccess,
 		"Buffer.HostAccess": hostAccess,
 		"Buffer.Sub":        subBuffer,
-		"Buffer.Close":      func(at *seam.Site, b *anyBuffer) { b.buffer.Close(at) },
-		"Buffer.Len":        func(_ *seam.Site, b *anyBuffer) int { return b.Len() },
+		"Buffer.Close":      func(at *binding.Site, b *anyBuffer) { b.buffer.Close(at) },
+		"Buffer.Len":        func(_ *binding.Site, b *anyBuffer) int { return b.Len() },
 		"NewPipe":           n.newPipe,
 
 		"AtomicLoad":            n.atomicLoad,
@@ -141,7 +141,7 @@ func (n notebook) replacements() map[string]any {
 		"AtomicXor":             n.atomicUpdate(ir.Xor),
 		"Accumulate":            n.accumulate,
 
-		"Const":  func(_ *seam.Site, v value) value { return v },
+		"Const":  func(_ *binding.Site, v value) value { return v },
 		"Load4":  n.load4,
 		"Store4": n.store4,
 
@@ -161,8 +161,8 @@ func (n notebook) replacements() map[string]any {
 		"chart.HeatMap": n.chartHeatMap,
 
 		"grade.Run":            gradeRun,
-		"grade.Computed":       judge.Computed,
-		"grade.ComputedWithin": judge.ComputedWithin,
+		"grade.Computed":       grading.Computed,
+		"grade.ComputedWithin": grading.ComputedWithin,
 	}
 	for name, arity := range map[string]int{
 		"Local": 2, "LocalSlice": 3, "Reduce": 3, "InclusiveScan": 3, "ExclusiveScan": 3,
@@ -177,7 +177,7 @@ func (n notebook) replacements() map[string]any {
 // erased returns a replacement that takes a number of values of any type, and returns one.
 func erased(arity int, f func(args []reflect.Value) reflect.Value) reflect.Value {
 	value := []reflect.Type{reflect.TypeFor[reflect.Value]()}
-	in := append([]reflect.Type{reflect.TypeFor[*seam.Site]()}, slices.Repeat(value, arity)...)
+	in := append([]reflect.Type{reflect.TypeFor[*binding.Site]()}, slices.Repeat(value, arity)...)
 	return reflect.MakeFunc(reflect.FuncOf(in, value, false), func(args []reflect.Value) []reflect.Value {
 		args = args[1:]
 		for i, arg := range args {
@@ -187,14 +187,14 @@ func erased(arity int, f func(args []reflect.Value) reflect.Value) reflect.Value
 	})
 }
 
-func (n notebook) load4(at *seam.Site, s reflect.Value, i int) reflect.Value {
+func (n notebook) load4(at *binding.Site, s reflect.Value, i int) reflect.Value {
 	part := s.Slice3(0, s.Len(), s.Len()).Slice(i, i+4)
-	n.rt.Touch(at, seam.Load, part, 0)
+	n.rt.Touch(at, binding.Load, part, 0)
 	return part.Convert(reflect.ArrayOf(4, s.Type().Elem()))
 }
 
-func (n notebook) store4(at *seam.Site, s reflect.Value, i int, v reflect.Value) {
+func (n notebook) store4(at *binding.Site, s reflect.Value, i int, v reflect.Value) {
 	part := s.Slice3(0, s.Len(), s.Len()).Slice(i, i+4)
-	n.rt.Touch(at, seam.Store, part, 0)
+	n.rt.Touch(at, binding.Store, part, 0)
 	reflect.Copy(part, v)
 }

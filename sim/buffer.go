@@ -3,16 +3,16 @@ package sim
 import (
 	"reflect"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
-	"lanebook/sim/internal/run"
+	"lanebook/sim/internal/runtime"
 )
 
 // A Buffer is data whose copies and dependencies the runtime works out from its accessors.
 // It owns its host slice until Close.
 type Buffer[T any] struct {
 	_      [0]*T // so that it cannot be converted to a buffer of another type
-	buffer *run.Buffer
+	buffer *runtime.Buffer
 }
 
 // A Mode says what an accessor may do. Write keeps the elements that are not written, unless NoInit is given.
@@ -59,7 +59,7 @@ func (b *Buffer[T]) Len() int { return b.buffer.Len() }
 // anyBuffer stands for every Buffer in interpreted code.
 type anyBuffer = Buffer[struct{}]
 
-func (n notebook) newBuffer(at *seam.Site, data reflect.Value, o ...MemOption) *anyBuffer {
+func (n notebook) newBuffer(at *binding.Site, data reflect.Value, o ...MemOption) *anyBuffer {
 	how := access(at, Write, o)
 	if how.Ranged {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Ranged is for an accessor, not for a new buffer").Help("slice the data instead"))
@@ -67,23 +67,23 @@ func (n notebook) newBuffer(at *seam.Site, data reflect.Value, o ...MemOption) *
 	return &anyBuffer{buffer: n.rt.NewBuffer(at, data, how.NoInit)}
 }
 
-func subBuffer(at *seam.Site, b *anyBuffer, offset, count int) *anyBuffer {
+func subBuffer(at *binding.Site, b *anyBuffer, offset, count int) *anyBuffer {
 	return &anyBuffer{buffer: b.buffer.Sub(at, offset, count)}
 }
 
-func bufferAccess(at *seam.Site, b *anyBuffer, h *Handler, m Mode, o ...MemOption) reflect.Value {
+func bufferAccess(at *binding.Site, b *anyBuffer, h *Handler, m Mode, o ...MemOption) reflect.Value {
 	return h.group.Access(at, b.buffer, access(at, m, o))
 }
 
-func hostAccess(at *seam.Site, b *anyBuffer, m Mode, use reflect.Value, o ...MemOption) {
+func hostAccess(at *binding.Site, b *anyBuffer, m Mode, use reflect.Value, o ...MemOption) {
 	b.buffer.HostAccess(at, access(at, m, o), func(s reflect.Value) { use.Call([]reflect.Value{s}) })
 }
 
-func access(at *seam.Site, m Mode, options []MemOption) run.Access {
+func access(at *binding.Site, m Mode, options []MemOption) runtime.Access {
 	if m < Read || m > ReadWrite {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "%d is no mode of access", m).Help("use sim.Read, sim.Write or sim.ReadWrite"))
 	}
-	how := run.Access{Writes: m != Read}
+	how := runtime.Access{Writes: m != Read}
 	for _, o := range options {
 		if o.steer != 0 {
 			panic(diag.Errorf(at.Pos, diag.Unsupported, "this option is for on-chip memory, not for USM or a buffer").Help("give it to sim.OnChip or sim.Local in a kernel"))

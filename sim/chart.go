@@ -6,16 +6,16 @@ import (
 	"reflect"
 	"slices"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
 	"lanebook/sim/chart"
-	"lanebook/sim/internal/figure"
-	"lanebook/sim/internal/view"
+	"lanebook/sim/internal/report"
+	"lanebook/sim/internal/report/figure"
 )
 
 // Ladder compares the times of variants of a kernel, in microseconds, each against the first.
 // Name each with the option Name. A cell that ends with a []*Profile shows its ladder.
-func Ladder(variants ...*Profile) chart.Chart { return sealed(view.Ladder(present(variants))) }
+func Ladder(variants ...*Profile) chart.Chart { return sealed(report.Ladder(present(variants))) }
 
 // Sweep calls launch for each value of a parameter, and draws the times, in microseconds, with the best marked.
 func Sweep(parameter string, values []int, launch func(value int) *Profile) chart.Chart {
@@ -24,16 +24,16 @@ func Sweep(parameter string, values []int, launch func(value int) *Profile) char
 	for _, v := range values {
 		profiles = append(profiles, launch(v))
 	}
-	return sealed(view.Sweep(parameter, values, present(profiles)))
+	return sealed(report.Sweep(parameter, values, present(profiles)))
 }
 
 // Roofline places launches on one GPU by their floating-point operations per second, and per byte of DRAM traffic.
-func Roofline(launches ...*Profile) chart.Chart { return sealed(view.Roofline(present(launches))) }
+func Roofline(launches ...*Profile) chart.Chart { return sealed(report.Roofline(present(launches))) }
 
 // LaneMap shows which sector or bank each lane of a sub-group uses, in the worst request of one access.
 // That is the most wasteful of those whose text begins with access, such as "tile[tx]"; "" stands for any.
 func LaneMap(p *Profile, access string) chart.Chart {
-	c, ok := view.LaneMap(present([]*Profile{p})[0], access)
+	c, ok := report.LaneMap(present([]*Profile{p})[0], access)
 	if !ok {
 		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "the profile has no access on a GPU that begins with %q", access).
 			Help("Profile.Accesses has the text of each"))
@@ -42,31 +42,31 @@ func LaneMap(p *Profile, access string) chart.Chart {
 }
 
 // TouchMap shows which work-item touched which element of global memory, in a launch with up to 4,096 accesses.
-func TouchMap(p *Profile) chart.Chart { return sealed(view.TouchMap(present([]*Profile{p})[0])) }
+func TouchMap(p *Profile) chart.Chart { return sealed(report.TouchMap(present([]*Profile{p})[0])) }
 
 // ProfileCharts returns the charts in the view of a profile, folded ones too, so that they can be changed or saved.
 func ProfileCharts(p *Profile) []chart.Chart { return standard.profileCharts(caller(), p) }
 
-func (n notebook) profileCharts(_ *seam.Site, p *Profile) []chart.Chart {
-	return sealedAll(view.ProfileCharts(present([]*Profile{p})[0], n.rt.Host.Line))
+func (n notebook) profileCharts(_ *binding.Site, p *Profile) []chart.Chart {
+	return sealedAll(report.ProfileCharts(present([]*Profile{p})[0], n.rt.Host.Line))
 }
 
 // ReportCharts returns the charts in the view of a report, so that they can be changed or saved.
 func ReportCharts(r *Report) []chart.Chart { return standard.reportCharts(caller(), r) }
 
-func (n notebook) reportCharts(at *seam.Site, r *Report) []chart.Chart {
+func (n notebook) reportCharts(at *binding.Site, r *Report) []chart.Chart {
 	if r == nil {
 		panic(diag.Errorf(at.Pos, diag.NilDereference, "the report is nil").Help("only a kernel for an FPGA has one"))
 	}
-	return sealedAll(view.ReportCharts(r, n.rt.Host.Line))
+	return sealedAll(report.ReportCharts(r, n.rt.Host.Line))
 }
 
 // Timeline shows when each command ran, by queue, and the migrations before them. A cell that ends with a Trace shows it.
-func (t *Trace) Timeline() chart.Chart { return sealed(view.Timeline(t.moments, t.HostMigrations)) }
+func (t *Trace) Timeline() chart.Chart { return sealed(report.Timeline(t.moments, t.HostMigrations)) }
 
 // Charts returns the charts in the view of a trace: its Timeline, and what commands on an FPGA moved over PCIe, if anything.
 func (t *Trace) Charts() []chart.Chart {
-	return sealedAll(view.WithPCIe(view.Timeline(t.moments, t.HostMigrations), t.Profiles))
+	return sealedAll(report.WithPCIe(report.Timeline(t.moments, t.HostMigrations), t.Profiles))
 }
 
 func sealed(c figure.Chart) chart.Chart { return chart.Chart(figure.Seal(c)) }
@@ -86,8 +86,8 @@ func present(profiles []*Profile) []*Profile {
 }
 
 // floats reads a slice of numbers, which is argument i of the call at a site.
-func (n notebook) floats(at *seam.Site, s reflect.Value, i int) []float64 {
-	n.rt.Touch(at, seam.Load, s, i)
+func (n notebook) floats(at *binding.Site, s reflect.Value, i int) []float64 {
+	n.rt.Touch(at, binding.Load, s, i)
 	out := make([]float64, s.Len())
 	for j := range out {
 		switch v := s.Index(j); {
@@ -102,19 +102,19 @@ func (n notebook) floats(at *seam.Site, s reflect.Value, i int) []float64 {
 	return out
 }
 
-func (n notebook) chartXY(at *seam.Site, name string, x, y reflect.Value) chart.Series {
+func (n notebook) chartXY(at *binding.Site, name string, x, y reflect.Value) chart.Series {
 	return chart.XY(name, n.floats(at, x, 1), n.floats(at, y, 2))
 }
 
-func (n notebook) chartValues(at *seam.Site, name string, y reflect.Value) chart.Series {
+func (n notebook) chartValues(at *binding.Site, name string, y reflect.Value) chart.Series {
 	return chart.Values(name, n.floats(at, y, 1))
 }
 
-func (n notebook) chartHeatMap(at *seam.Site, title string, values reflect.Value, columns int) chart.Chart {
+func (n notebook) chartHeatMap(at *binding.Site, title string, values reflect.Value, columns int) chart.Chart {
 	return chart.HeatMap(title, n.floats(at, values, 1), columns)
 }
 
-func (n notebook) sweep(at *seam.Site, parameter string, values []int, launch func(int) *Profile) chart.Chart {
-	n.rt.Touch(at, seam.Load, reflect.ValueOf(values), 1)
+func (n notebook) sweep(at *binding.Site, parameter string, values []int, launch func(int) *Profile) chart.Chart {
+	n.rt.Touch(at, binding.Load, reflect.ValueOf(values), 1)
 	return Sweep(parameter, values, launch)
 }

@@ -3,12 +3,12 @@ package sim
 import (
 	"reflect"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
 	"lanebook/sim/internal/device"
-	"lanebook/sim/internal/judge"
+	"lanebook/sim/internal/grading"
 	"lanebook/sim/internal/number"
-	"lanebook/sim/internal/view"
+	"lanebook/sim/internal/report"
 )
 
 // A Diagnostic is an error or a warning that Record caught.
@@ -28,18 +28,18 @@ type Trace struct {
 
 	HostMigrations []Migration // shared USM and buffers that came back because the host used them
 
-	moments []view.Moment
+	moments []report.Moment
 }
 
 // Record runs f, waits for its commands, and returns all that happened on every queue,
 // inside nested calls of Record too. It catches every error but a spent budget.
 func Record(f func()) *Trace { return standard.record(caller(), f) }
 
-func (n notebook) record(at *seam.Site, f func()) *Trace {
+func (n notebook) record(at *binding.Site, f func()) *Trace {
 	r := n.rt.Record(at, f)
 	t := &Trace{Profiles: r.Profiles, HostMigrations: r.HostMigrations}
 	for i, p := range r.Places {
-		t.moments = append(t.moments, view.Moment{
+		t.moments = append(t.moments, report.Moment{
 			Profile: r.Profiles[i], Queue: p.Queue, Submit: device.Duration(p.Submit), Start: device.Duration(p.Start), End: device.Duration(p.End),
 		})
 	}
@@ -49,14 +49,14 @@ func (n notebook) record(at *seam.Site, f func()) *Trace {
 	return t
 }
 
-func gradeRun(at *seam.Site, q *Queue, name string, f func(), inputs ...reflect.Value) *judge.Result {
-	return judge.Run(at, q.queue, name, f, inputs)
+func gradeRun(at *binding.Site, q *Queue, name string, f func(), inputs ...reflect.Value) *grading.Result {
+	return grading.Run(at, q.queue, name, f, inputs)
 }
 
 // Expect is an error with the given message, formatted as by fmt.Sprintf, unless ok holds.
 func Expect(ok bool, format string, args ...any) { expect(caller(), ok, format, args...) }
 
-func expect(at *seam.Site, ok bool, format string, args ...any) {
+func expect(at *binding.Site, ok bool, format string, args ...any) {
 	if !ok {
 		panic(diag.Errorf(at.Pos, diag.Expectation, format, args...))
 	}
@@ -74,22 +74,22 @@ func ExpectWithin[G, W Number](got []G, want []W, relative, absolute float64) {
 	standard.expectWithin(caller(), reflect.ValueOf(got), reflect.ValueOf(want), relative, absolute)
 }
 
-func (n notebook) expectClose(at *seam.Site, got, want reflect.Value, tolerance float64) {
+func (n notebook) expectClose(at *binding.Site, got, want reflect.Value, tolerance float64) {
 	n.compare(at, got, want, number.Close(tolerance))
 }
 
-func (n notebook) expectWithin(at *seam.Site, got, want reflect.Value, relative, absolute float64) {
+func (n notebook) expectWithin(at *binding.Site, got, want reflect.Value, relative, absolute float64) {
 	n.compare(at, got, want, number.Within(at.Pos, relative, absolute))
 }
 
-func (n notebook) compare(at *seam.Site, got, want reflect.Value, tolerance number.Tolerance) {
+func (n notebook) compare(at *binding.Site, got, want reflect.Value, tolerance number.Tolerance) {
 	name := "got"
 	if len(at.Args) > 0 {
 		name = at.Args[0]
 	}
 	expect(at, got.Len() == want.Len(), "%s has %d elements, want %d", name, got.Len(), want.Len())
-	n.rt.Touch(at, seam.Load, got, 0)
-	n.rt.Touch(at, seam.Load, want, 1)
+	n.rt.Touch(at, binding.Load, got, 0)
+	n.rt.Touch(at, binding.Load, want, 1)
 	if _, text := number.Mismatch(name, got, want, tolerance); text != "" {
 		expect(at, false, "%s", text)
 	}

@@ -8,11 +8,11 @@ import (
 	"reflect"
 	"unsafe"
 
+	"lanebook/internal/binding"
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
-	"lanebook/internal/seam"
 	"lanebook/sim/internal/number"
-	"lanebook/sim/internal/run"
+	"lanebook/sim/internal/runtime"
 )
 
 // FillHost sets every element of s to v.
@@ -30,26 +30,26 @@ func Random[T Number](s []T, seed uint64, lo, hi T) {
 	standard.random(caller(), reflect.ValueOf(s), seed, reflect.ValueOf(lo), reflect.ValueOf(hi))
 }
 
-func (n notebook) fillHost(at *seam.Site, s, v reflect.Value) {
-	n.rt.Touch(at, seam.Store, s, 0)
-	run.Spread(s, v)
+func (n notebook) fillHost(at *binding.Site, s, v reflect.Value) {
+	n.rt.Touch(at, binding.Store, s, 0)
+	runtime.Spread(s, v)
 }
 
 // generate sets each element of a slice of numbers.
-func (n notebook) generate(at *seam.Site, s reflect.Value, element func(i int) uint64) {
-	n.rt.Touch(at, seam.Store, s, 0)
+func (n notebook) generate(at *binding.Site, s reflect.Value, element func(i int) uint64) {
+	n.rt.Touch(at, binding.Store, s, 0)
 	t, base := number.TypeOf(s.Type().Elem()), s.UnsafePointer()
 	for i := range s.Len() {
 		store(unsafe.Add(base, i*t.Size()), t, element(i))
 	}
 }
 
-func (n notebook) iota(at *seam.Site, s, first reflect.Value) {
+func (n notebook) iota(at *binding.Site, s, first reflect.Value) {
 	t, start := number.TypeOf(first.Type()), number.BitsOf(first)
 	n.generate(at, s, func(i int) uint64 { return ir.Eval(ir.Add, t, t, start, ir.Eval(ir.Convert, ir.I64, t, uint64(i), 0)) })
 }
 
-func (n notebook) random(at *seam.Site, s reflect.Value, seed uint64, low, high reflect.Value) {
+func (n notebook) random(at *binding.Site, s reflect.Value, seed uint64, low, high reflect.Value) {
 	t, lo, hi := number.TypeOf(low.Type()), number.BitsOf(low), number.BitsOf(high)
 	below := func(x uint64) bool { return ir.Eval(ir.Lt, t, ir.Bool, x, hi) == 1 }
 	if !below(lo) || t.Float() && !(high.Float()-low.Float() <= math.MaxFloat64) {

@@ -4,12 +4,12 @@ package sim
 // On the host they do nothing.
 
 import (
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/fpga"
 	"lanebook/sim/internal/result"
-	"lanebook/sim/internal/run"
+	"lanebook/sim/internal/runtime"
 )
 
 // Unroll asks for factor copies of the loop's body.
@@ -46,7 +46,7 @@ func NoFusion() {}
 func DisablePipelining() {}
 
 // TargetClock schedules an FPGA kernel for a clock, and raises II rather than lower that: scheduler_target_fmax_mhz.
-func TargetClock(mhz int) Option { return Option{func(o *run.Options) { o.TargetMHz = &mhz }} }
+func TargetClock(mhz int) Option { return Option{func(o *runtime.Options) { o.TargetMHz = &mhz }} }
 
 // OnChip steers how an FPGA builds an array that the kernel declares. Local and LocalSlice take the same options.
 // Their arguments are evaluated at submission, and 0 leaves the choice to the compiler. On other devices they do nothing.
@@ -70,7 +70,7 @@ func InMLABs() MemOption { return MemOption{steer: 5, amount: 1} }
 // Image returns the Report of one FPGA image that holds several kernels. They share its area and its slowest clock.
 func Image(kernel *Report, others ...*Report) *Report { return image(caller(), kernel, others...) }
 
-func image(at *seam.Site, kernel *Report, others ...*Report) *Report {
+func image(at *binding.Site, kernel *Report, others ...*Report) *Report {
 	all := append([]*Report{kernel}, others...)
 	for _, r := range all {
 		if r == nil || r.Device != kernel.Device {
@@ -125,7 +125,7 @@ const (
 // A Pipe is a FIFO between two FPGA kernels that run at the same time.
 type Pipe[T any] struct {
 	_    [0]*T // so that it cannot be converted to a pipe of another type
-	pipe run.Pipe
+	pipe runtime.Pipe
 }
 
 // anyPipe stands for every Pipe in interpreted code.
@@ -136,7 +136,7 @@ func NewPipe[T any](depth int) *Pipe[T] {
 	return &Pipe[T]{pipe: standard.newPipe(callerFor[T](), depth).pipe}
 }
 
-func (n notebook) newPipe(at *seam.Site, depth int) *anyPipe {
+func (n notebook) newPipe(at *binding.Site, depth int) *anyPipe {
 	p := new(anyPipe)
 	n.rt.InitPipe(at, &p.pipe, at.TypeArgs[0].Type, depth)
 	return p

@@ -4,17 +4,17 @@ import (
 	"reflect"
 	"time"
 
-	"lanebook/internal/ir"
-	"lanebook/internal/seam"
+	"lanebook/internal/binding"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
-	"lanebook/sim/internal/run"
+	"lanebook/sim/internal/runtime"
 )
 
 // A Range has one to three dimensions. As in SYCL, the last varies fastest.
 type Range []int
 
 // A Queue takes commands for one device. They are asynchronous, and out of order unless the queue is InOrder.
-type Queue struct{ queue *run.Queue }
+type Queue struct{ queue *runtime.Queue }
 
 // A QueueOption changes a new queue.
 type QueueOption struct{ inOrder bool }
@@ -25,7 +25,7 @@ func InOrder() QueueOption { return QueueOption{inOrder: true} }
 // NewQueue returns a queue for a device.
 func NewQueue(d Device, o ...QueueOption) *Queue { return standard.newQueue(caller(), d, o...) }
 
-func (n notebook) newQueue(at *seam.Site, d Device, o ...QueueOption) *Queue {
+func (n notebook) newQueue(at *binding.Site, d Device, o ...QueueOption) *Queue {
 	inOrder := false
 	for _, option := range o {
 		inOrder = inOrder || option.inOrder
@@ -60,28 +60,28 @@ func (q *Queue) Submit(commandGroup func(*Handler)) *Event { return submit(calle
 // Wait waits for all commands of the queue.
 func (q *Queue) Wait() { q.queue.Wait(caller()) }
 
-func submit(at *seam.Site, q *Queue, commandGroup func(*Handler)) *Event {
-	return &Event{q.queue.Submit(at, func(g *run.Group) { commandGroup(&Handler{g}) })}
+func submit(at *binding.Site, q *Queue, commandGroup func(*Handler)) *Event {
+	return &Event{q.queue.Submit(at, func(g *runtime.Group) { commandGroup(&Handler{g}) })}
 }
 
-func singleTask(at *seam.Site, q *Queue, kernel func(), o ...Option) *Event {
+func singleTask(at *binding.Site, q *Queue, kernel func(), o ...Option) *Event {
 	return submit(at, q, func(h *Handler) { groupSingleTask(at, h, kernel, o...) })
 }
 
-func parallelFor(at *seam.Site, q *Queue, r Range, kernel func(Item), o ...Option) *Event {
+func parallelFor(at *binding.Site, q *Queue, r Range, kernel func(Item), o ...Option) *Event {
 	return submit(at, q, func(h *Handler) { groupParallelFor(at, h, r, kernel, o...) })
 }
 
-func ndRange(at *seam.Site, q *Queue, global, local Range, kernel func(NDItem), o ...Option) *Event {
+func ndRange(at *binding.Site, q *Queue, global, local Range, kernel func(NDItem), o ...Option) *Event {
 	return submit(at, q, func(h *Handler) { groupNDRange(at, h, global, local, kernel, o...) })
 }
 
-func hostTask(at *seam.Site, q *Queue, f func(), o ...Option) *Event {
+func hostTask(at *binding.Site, q *Queue, f func(), o ...Option) *Event {
 	return submit(at, q, func(h *Handler) { groupHostTask(at, h, f, o...) })
 }
 
 // A Handler collects the accessors, the dependencies and the one command of a command group.
-type Handler struct{ group *run.Group }
+type Handler struct{ group *runtime.Group }
 
 // SingleTask is the command of Queue.SingleTask.
 func (h *Handler) SingleTask(kernel func(), o ...Option) { groupSingleTask(caller(), h, kernel, o...) }
@@ -102,26 +102,28 @@ func (h *Handler) HostTask(f func(), o ...Option) { groupHostTask(caller(), h, f
 // DependsOn makes the command wait for others, as the option After does.
 func (h *Handler) DependsOn(events ...*Event) { dependsOn(caller(), h, events...) }
 
-func groupSingleTask(at *seam.Site, h *Handler, kernel func(), o ...Option) {
-	h.group.Launch(at, run.Launch{Form: ir.SingleTask, Kernel: reflect.ValueOf(kernel)}, options(o))
+func groupSingleTask(at *binding.Site, h *Handler, kernel func(), o ...Option) {
+	h.group.Launch(at, runtime.Launch{Form: ir.SingleTask, Kernel: reflect.ValueOf(kernel)}, options(o))
 }
 
-func groupParallelFor(at *seam.Site, h *Handler, r Range, kernel func(Item), o ...Option) {
-	h.group.Launch(at, run.Launch{Form: ir.ParallelFor, Global: r, Kernel: reflect.ValueOf(kernel)}, options(o))
+func groupParallelFor(at *binding.Site, h *Handler, r Range, kernel func(Item), o ...Option) {
+	h.group.Launch(at, runtime.Launch{Form: ir.ParallelFor, Global: r, Kernel: reflect.ValueOf(kernel)}, options(o))
 }
 
-func groupNDRange(at *seam.Site, h *Handler, global, local Range, kernel func(NDItem), o ...Option) {
-	h.group.Launch(at, run.Launch{Form: ir.NDRange, Global: global, Local: local, Kernel: reflect.ValueOf(kernel)}, options(o))
+func groupNDRange(at *binding.Site, h *Handler, global, local Range, kernel func(NDItem), o ...Option) {
+	h.group.Launch(at, runtime.Launch{Form: ir.NDRange, Global: global, Local: local, Kernel: reflect.ValueOf(kernel)}, options(o))
 }
 
-func groupHostTask(at *seam.Site, h *Handler, f func(), o ...Option) {
+func groupHostTask(at *binding.Site, h *Handler, f func(), o ...Option) {
 	h.group.HostTask(at, f, options(o))
 }
 
-func dependsOn(at *seam.Site, h *Handler, events ...*Event) { h.group.DependsOn(at, commands(events)) }
+func dependsOn(at *binding.Site, h *Handler, events ...*Event) {
+	h.group.DependsOn(at, commands(events))
+}
 
 // An Event stands for a command. A cell that ends with one waits for it and shows its Profile.
-type Event struct{ command *run.Command }
+type Event struct{ command *runtime.Command }
 
 // Times are the moments of a command on the modelled clock, which starts at 0 with the notebook or program.
 // Host code takes no time on it, and neither does a command that has no modelled Time.
@@ -143,7 +145,7 @@ func (e *Event) Report() *Report { return e.command.Report(caller()) }
 // Times waits for the command and says when it was submitted, started and ended.
 func (e *Event) Times() Times { return times(caller(), e) }
 
-func times(at *seam.Site, e *Event) Times {
+func times(at *binding.Site, e *Event) Times {
 	t := e.command.Wait(at)
 	return Times{device.Duration(t.Submit), device.Duration(t.Start), device.Duration(t.End)}
 }

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp"
 	"lanebook/jupyter"
 )
@@ -33,10 +33,10 @@ type outcome struct {
 	failed         bool
 }
 
-func (o *outcome) Stdout() io.Writer        { return &o.stdout }
-func (o *outcome) Stderr() io.Writer        { return &o.stderr }
-func (o *outcome) Display(b display.Bundle) { fmt.Fprintln(&o.stderr, b.Text) }
-func (o *outcome) Result(b display.Bundle)  { fmt.Fprintln(&o.stdout, b.Text) }
+func (o *outcome) Stdout() io.Writer     { return &o.stdout }
+func (o *outcome) Stderr() io.Writer     { return &o.stderr }
+func (o *outcome) Display(b rich.Bundle) { fmt.Fprintln(&o.stderr, b.Text) }
+func (o *outcome) Result(b rich.Bundle)  { fmt.Fprintln(&o.stdout, b.Text) }
 
 func (*outcome) Input(context.Context, string) (string, error) { return "", io.EOF }
 
@@ -158,9 +158,9 @@ type impatient struct {
 	cancel func()
 }
 
-func (*impatient) Stdout() io.Writer            { return io.Discard }
-func (*impatient) Stderr() io.Writer            { return io.Discard }
-func (i *impatient) Progress(*display.Progress) { i.cancel() }
+func (*impatient) Stdout() io.Writer         { return io.Discard }
+func (*impatient) Stderr() io.Writer         { return io.Discard }
+func (i *impatient) Progress(*rich.Progress) { i.cancel() }
 
 func TestInterruptStopsAKernel(t *testing.T) {
 	nb := interp.New()

@@ -6,16 +6,16 @@ import (
 	"strconv"
 	"strings"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/internal/seam"
+	"lanebook/internal/rich"
 	"lanebook/sim/chart"
-	"lanebook/sim/internal/figure"
-	"lanebook/sim/internal/view"
+	"lanebook/sim/internal/report"
+	"lanebook/sim/internal/report/figure"
 )
 
 // Show draws the value with which a cell ends, if it is one of ours.
-func (b binding) Show(at *seam.Site, v reflect.Value) (display.Bundle, bool) { return b.draw(at, v) }
+func (b instance) Show(at *binding.Site, v reflect.Value) (rich.Bundle, bool) { return b.draw(at, v) }
 
 // Show displays each value at once, as if a cell had ended with it: an Event, a Profile, a Report, a Trace, a chart,
 // what package display makes, or anything else as fmt.Println prints it. Outside a notebook it prints their text.
@@ -29,10 +29,10 @@ func Show(values ...any) {
 	}
 }
 
-func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
+func (n notebook) draw(at *binding.Site, v reflect.Value) (rich.Bundle, bool) {
 	if v.Kind() == reflect.Pointer && !v.IsNil() && v.CanInterface() {
 		if e, ok := reflect.TypeAssert[figure.EChart](v); ok {
-			b, err := view.EChart(e)
+			b, err := report.EChart(e)
 			if err != nil {
 				panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot draw this chart: %v", err))
 			}
@@ -43,50 +43,50 @@ func (n notebook) draw(at *seam.Site, v reflect.Value) (display.Bundle, bool) {
 		v = v.Elem()
 	}
 	if !v.IsValid() || !v.CanInterface() {
-		return display.Bundle{}, false
+		return rich.Bundle{}, false
 	}
 	switch x := v.Interface().(type) {
 	case float64:
-		return display.Bundle{Text: strconv.FormatFloat(x, 'g', 12, 64)}, n.rt.Credited.Load()
+		return rich.Bundle{Text: strconv.FormatFloat(x, 'g', 12, 64)}, n.rt.Credited.Load()
 	case Event:
 		return n.showEvent(at, &x), true
 	case Profile:
-		return view.Profile(&x, n.rt.Host.Line), true
+		return report.Profile(&x, n.rt.Host.Line), true
 	case Report:
-		return view.Report(&x, n.rt.Host.Line), true
+		return report.Report(&x, n.rt.Host.Line), true
 	case []*Report:
-		return view.Reports(x), true
+		return report.Reports(x), true
 	case Device:
-		return display.Bundle{Text: describeDevice(&x)}, true
+		return rich.Bundle{Text: describeDevice(&x)}, true
 	case []Device:
 		var all []string
 		for i := range x {
 			all = append(all, describeDevice(&x[i]))
 		}
-		return display.Bundle{Text: strings.Join(all, "\n")}, true
+		return rich.Bundle{Text: strings.Join(all, "\n")}, true
 	case Queue:
 		order := map[bool]string{true: "an in-order", false: "an out-of-order"}[x.queue.InOrder]
-		return display.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
+		return rich.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
 	case Trace:
-		if c := view.Timeline(x.moments, x.HostMigrations); c.Plot != nil && len(x.Diagnostics) == 0 {
-			return view.Chart(view.WithPCIe(c, x.Profiles)...), true
+		if c := report.Timeline(x.moments, x.HostMigrations); c.Plot != nil && len(x.Diagnostics) == 0 {
+			return report.Chart(report.WithPCIe(c, x.Profiles)...), true
 		}
-		return display.Bundle{Text: describeTrace(&x)}, true
+		return rich.Bundle{Text: describeTrace(&x)}, true
 	case []*Profile:
-		return view.Chart(view.Ladder(present(x))), true
+		return report.Chart(report.Ladder(present(x))), true
 	case []chart.Chart:
 		var all []figure.Chart
 		for _, c := range x {
 			all = append(all, figure.Sealed(c).Open())
 		}
-		return view.Chart(all...), len(all) > 0
+		return report.Chart(all...), len(all) > 0
 	case chart.Chart:
-		return view.Chart(figure.Sealed(x).Open()), true
+		return report.Chart(figure.Sealed(x).Open()), true
 	}
-	return display.Bundle{}, false
+	return rich.Bundle{}, false
 }
 
-func (n notebook) showEvent(at *seam.Site, e *Event) display.Bundle {
+func (n notebook) showEvent(at *binding.Site, e *Event) rich.Bundle {
 	ran, waits := e.command.Status(at)
 	switch {
 	case len(waits) > 0:
@@ -94,11 +94,11 @@ func (n notebook) showEvent(at *seam.Site, e *Event) display.Bundle {
 		for _, w := range waits {
 			text += fmt.Sprintf("\n  %s: %s", diag.Cite(w.Pos), w.Message)
 		}
-		return display.Bundle{Text: text}
+		return rich.Bundle{Text: text}
 	case !ran:
-		return view.Report(e.command.Report(at), n.rt.Host.Line)
+		return report.Report(e.command.Report(at), n.rt.Host.Line)
 	}
-	return view.Profile(e.command.Profile(at), n.rt.Host.Line)
+	return report.Profile(e.command.Profile(at), n.rt.Host.Line)
 }
 
 func describeDevice(d *Device) string {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 	"lanebook/interp"
 	"lanebook/jupyter"
 )
@@ -13,11 +13,11 @@ import (
 // A screen keeps the rich outputs of a notebook.
 type screen struct {
 	outcome
-	shown []display.Bundle
+	shown []rich.Bundle
 }
 
-func (s *screen) Display(b display.Bundle) { s.shown = append(s.shown, b) }
-func (s *screen) Result(b display.Bundle)  { s.Display(b) }
+func (s *screen) Display(b rich.Bundle) { s.shown = append(s.shown, b) }
+func (s *screen) Result(b rich.Bundle)  { s.Display(b) }
 
 // wasteful leaves in p a launch with strided stores and bank conflicts, and in small one that has a map of its touches.
 const wasteful = `q := sim.NewQueue(sim.H100())
@@ -34,7 +34,7 @@ p, small := launch(1<<18, 8), launch(32, 8)
 `
 
 // shown runs a cell, numbered by its length so that it leaves the source of the others alone.
-func shown(t testing.TB, nb *interp.Notebook, code string) []display.Bundle {
+func shown(t testing.TB, nb *interp.Notebook, code string) []rich.Bundle {
 	t.Helper()
 	s := new(screen)
 	if failure := nb.Execute(limited(t), jupyter.Cell{Code: code, Count: len(code)}, s); failure != nil {

@@ -6,8 +6,8 @@ package sim
 import (
 	"reflect"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
 	"lanebook/sim/internal/memory"
 )
 
@@ -26,8 +26,8 @@ func MallocShared[T any](q *Queue, n int, o ...MemOption) []T {
 	return sliceOf[T](malloc(memory.Shared)(callerFor[T](), q, n, o...))
 }
 
-func malloc(kind memory.Kind) func(*seam.Site, *Queue, int, ...MemOption) reflect.Value {
-	return func(at *seam.Site, q *Queue, n int, o ...MemOption) reflect.Value {
+func malloc(kind memory.Kind) func(*binding.Site, *Queue, int, ...MemOption) reflect.Value {
+	return func(at *binding.Site, q *Queue, n int, o ...MemOption) reflect.Value {
 		if how := access(at, Write, o); how.NoInit || how.Ranged {
 			panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.NoInit and sim.Ranged are for buffers, not for USM").Help("leave the option out"))
 		}
@@ -53,15 +53,15 @@ func Prefetch[T any](q *Queue, s []T, o ...Option) *Event {
 	return prefetch(caller(), q, reflect.ValueOf(s), o...)
 }
 
-func memcpy(at *seam.Site, q *Queue, dst, src reflect.Value, o ...Option) *Event {
+func memcpy(at *binding.Site, q *Queue, dst, src reflect.Value, o ...Option) *Event {
 	return &Event{q.queue.Memcpy(at, dst, src, options(o))}
 }
 
-func fill(at *seam.Site, q *Queue, dst, v reflect.Value, o ...Option) *Event {
+func fill(at *binding.Site, q *Queue, dst, v reflect.Value, o ...Option) *Event {
 	return &Event{q.queue.Fill(at, dst, v, options(o))}
 }
 
-func prefetch(at *seam.Site, q *Queue, s reflect.Value, o ...Option) *Event {
+func prefetch(at *binding.Site, q *Queue, s reflect.Value, o ...Option) *Event {
 	return &Event{q.queue.Prefetch(at, s, options(o))}
 }
 

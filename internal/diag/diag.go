@@ -108,3 +108,9 @@ func quote(b *strings.Builder, at Pos, text string) {
 	}
 	fmt.Fprintf(b, "\n       | %s^", strings.Map(blank, code[:before]))
 }
+
+// Mark is in each name that the user did not write, and cannot.
+const Mark = "·"
+
+// Spelled returns text as the user wrote it, without the marks of hidden names.
+func Spelled(text string) string { return strings.ReplaceAll(text, Mark, "") }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"lanebook/internal/diag"
-	"lanebook/sim/internal/figure"
+	"lanebook/sim/internal/report/figure"
 )
 
 func unsupported(what string) *diag.Diagnostic {

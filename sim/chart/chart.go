@@ -13,7 +13,7 @@ import (
 	"strconv"
 
 	"lanebook/internal/diag"
-	"lanebook/sim/internal/figure"
+	"lanebook/sim/internal/report/figure"
 )
 
 // A Chart is a picture of data.

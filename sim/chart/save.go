@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"lanebook/internal/diag"
-	"lanebook/sim/internal/figure"
+	"lanebook/sim/internal/report/figure"
 )
 
 // String returns the chart as text.

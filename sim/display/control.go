@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 )
 
 // A Control sets a variable for [Interact]. It starts at the value that the variable had when the control was made.
-type Control display.Input
+type Control rich.Input
 
 // Interact shows controls, and under them the output of f. It calls f at once,
 // and again, with the variables set, whenever a control is changed and no cell is running.
@@ -29,12 +29,12 @@ func Slider(label string, v *int, low, high, step int) Control {
 	case int64(low) < -exact || int64(high) > exact:
 		panic(refuse("the slider %q goes beyond 1<<53, which a browser cannot count", label))
 	}
-	c := display.Control{Kind: display.Slider, Label: label, Min: low, Max: high - (high-low)%step, Step: step, Value: *v}
+	c := rich.Control{Kind: rich.Slider, Label: label, Min: low, Max: high - (high-low)%step, Step: step, Value: *v}
 	if !c.Allows(*v) {
 		panic(refuse("the slider %q cannot start at %d: it goes from %d to %d in steps of %d", label, *v, low, high, step).
 			Help("first set its variable to one of those values"))
 	}
-	return Control(display.NewInput(c, func(n int) { *v = n }))
+	return Control(rich.NewInput(c, func(n int) { *v = n }))
 }
 
 // Dropdown sets *v to one of the options. If *v is empty and that is no option, it starts at the first.
@@ -54,9 +54,9 @@ func Dropdown(label string, v *string, options ...string) Control {
 		}
 	}
 	options = slices.Clone(options)
-	c := display.Control{Kind: display.Dropdown, Label: label, Max: len(options) - 1, Step: 1, Options: options, Value: max(0, slices.Index(options, *v))}
+	c := rich.Control{Kind: rich.Dropdown, Label: label, Max: len(options) - 1, Step: 1, Options: options, Value: max(0, slices.Index(options, *v))}
 	*v = options[c.Value]
-	return Control(display.NewInput(c, func(i int) { *v = options[i] }))
+	return Control(rich.NewInput(c, func(i int) { *v = options[i] }))
 }
 
 // Checkbox sets *v to whether it is ticked.
@@ -64,11 +64,11 @@ func Checkbox(label string, v *bool) Control {
 	if v == nil {
 		panic(noVariable(label))
 	}
-	c := display.Control{Kind: display.Checkbox, Label: label, Max: 1, Step: 1}
+	c := rich.Control{Kind: rich.Checkbox, Label: label, Max: 1, Step: 1}
 	if *v {
 		c.Value = 1
 	}
-	return Control(display.NewInput(c, func(n int) { *v = n != 0 }))
+	return Control(rich.NewInput(c, func(n int) { *v = n != 0 }))
 }
 
 func noVariable(label string) *diag.Diagnostic {

@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"image/png"
 
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 )
 
 // HTML is markup that is shown as it stands, scripts included.
@@ -47,11 +47,11 @@ func (t Table) String() string {
 			rows[i] = append(rows[i], fmt.Sprint(v))
 		}
 	}
-	return display.Table(t.Header, rows).Text
+	return rich.Table(t.Header, rows).Text
 }
 
 // A Pane is an output that can be replaced. The zero Pane is ready to use, and must not be copied after that.
-type Pane display.Pane
+type Pane rich.Pane
 
 // Show shows v as if a cell had ended with it. The first call adds an output to the running cell,
 // and later ones replace that output, from any cell.

@@ -13,11 +13,11 @@ package grade
 import (
 	"lanebook/internal/diag"
 	"lanebook/sim"
-	"lanebook/sim/internal/judge"
+	"lanebook/sim/internal/grading"
 )
 
 // A Result is the simulator's record of one call of Run. It cannot be built or edited.
-type Result judge.Result
+type Result grading.Result
 
 // Run calls f, and records every command that it submits, to any queue. name tells the student which case failed.
 // inputs are the slices that hold the problem: USM or ordinary ones.
@@ -53,38 +53,42 @@ type Figure int
 
 // The figures of any device. An emulator and a CPU have only Kernels and GlobalBytes.
 const (
-	Kernels      = Figure(judge.Kernels)      // launches
-	GlobalBytes  = Figure(judge.GlobalBytes)  // that kernels and copies within the device move in global memory
-	Transferred  = Figure(judge.Transferred)  // bytes between host and device: copies, migrations and host USM
-	Microseconds = Figure(judge.Microseconds) // of modelled time, from the call until the end of its last wait
+	Kernels      = Figure(grading.Kernels)      // launches
+	GlobalBytes  = Figure(grading.GlobalBytes)  // that kernels and copies within the device move in global memory
+	Transferred  = Figure(grading.Transferred)  // bytes between host and device: copies, migrations and host USM
+	Microseconds = Figure(grading.Microseconds) // of modelled time, from the call until the end of its last wait
 )
 
 // The figures of a GPU.
 const (
-	Sectors   = Figure(judge.Sectors)   // of all requests to global memory, and of copies within it
-	Conflicts = Figure(judge.Conflicts) // wavefronts in local memory beyond the ideal
-	Atomics   = Figure(judge.Atomics)   // operations, by work-item
-	Occupancy = Figure(judge.Occupancy) // the lowest of any kernel, from 0 to 1
+	Sectors   = Figure(grading.Sectors)   // of all requests to global memory, and of copies within it
+	Conflicts = Figure(grading.Conflicts) // wavefronts in local memory beyond the ideal
+	Atomics   = Figure(grading.Atomics)   // operations, by work-item
+	Occupancy = Figure(grading.Occupancy) // the lowest of any kernel, from 0 to 1
 )
 
 // The figures of an FPGA.
 const (
-	II     = Figure(judge.II)     // the highest of any loop; infinite if one is not pipelined, or a kernel is no single task
-	Cycles = Figure(judge.Cycles) // of all kernels, whether or not they overlap
-	DSPs   = Figure(judge.DSPs)   // of all launches
+	II     = Figure(grading.II)     // the highest of any loop; infinite if one is not pipelined, or a kernel is no single task
+	Cycles = Figure(grading.Cycles) // of all kernels, whether or not they overlap
+	DSPs   = Figure(grading.DSPs)   // of all launches
 )
 
 // Value returns a figure. Microseconds and Occupancy are an error if a launch claims fewer sim.Registers than the estimate.
-func (r *Result) Value(f Figure) float64 { return (*judge.Result)(r).Value(judge.Figure(f)) }
+func (r *Result) Value(f Figure) float64 { return (*grading.Result)(r).Value(grading.Figure(f)) }
 
 // AtMost fails if a figure is above limit, and names the line that adds most to it beyond what is needed.
-func (r *Result) AtMost(f Figure, limit float64) { (*judge.Result)(r).AtMost(judge.Figure(f), limit) }
+func (r *Result) AtMost(f Figure, limit float64) {
+	(*grading.Result)(r).AtMost(grading.Figure(f), limit)
+}
 
 // AtLeast fails if a figure is below limit.
-func (r *Result) AtLeast(f Figure, limit float64) { (*judge.Result)(r).AtLeast(judge.Figure(f), limit) }
+func (r *Result) AtLeast(f Figure, limit float64) {
+	(*grading.Result)(r).AtLeast(grading.Figure(f), limit)
+}
 
 // Credit returns a share of the marks: 1 if a figure is at full or better, falling evenly to 0 at none, and rounded down to hundredths.
 // Below 1 it prints why, and at 0 it fails. nbgrader takes a number with which a test cell ends as its points.
 func (r *Result) Credit(f Figure, full, none float64) float64 {
-	return (*judge.Result)(r).Credit(judge.Figure(f), full, none)
+	return (*grading.Result)(r).Credit(grading.Figure(f), full, none)
 }

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"unicode"
 
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/split"
+	"lanebook/interp/internal/parse"
+	"lanebook/interp/internal/typecheck"
 )
 
 // An Assistant answers for the definitions of one notebook.
 type Assistant struct {
-	Checker *check.Checker
-	Env     *check.Env
+	Checker *typecheck.Checker
+	Env     *typecheck.Env
 }
 
 func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
@@ -28,7 +28,7 @@ func word(code string, at int) (start, end int) {
 
 // A place is an identifier in a checked cell.
 type place struct {
-	*check.Probe
+	*typecheck.Probe
 	id   *ast.Ident
 	path []ast.Node // the nodes around it, innermost first
 }
@@ -40,7 +40,7 @@ func (a Assistant) visit(code string, cursor int, prefix string, use func(place)
 		code, end = code[:end]+"_0"+code[end:], end+len("_0")
 	}
 	line, column := strings.Count(code[:start], "\n")+1, start-strings.LastIndex(code[:start], "\n")
-	a.Checker.Probe(a.Env, split.Mend(code, end), prefix, func(p *check.Probe) {
+	a.Checker.Probe(a.Env, parse.Mend(code, end), prefix, func(p *typecheck.Probe) {
 		for _, root := range p.Nodes {
 			var found *place
 			ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {

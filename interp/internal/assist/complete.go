@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/split"
+	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/symbols"
+	"lanebook/interp/internal/typecheck"
 )
 
 // A Match is one completion. Its kind is one of those that Jupyter has icons for.
@@ -30,7 +30,7 @@ func (a Assistant) Complete(code string, cursor int) (matches []Match, start int
 		}
 	}
 	first, _ := utf8.DecodeRuneInString(code[start:cursor])
-	switch quoted, path := split.Quoted(code[:cursor]); {
+	switch quoted, path := parse.Quoted(code[:cursor]); {
 	case path >= 0:
 		start = path
 		for _, p := range symbols.Paths() {
@@ -89,7 +89,7 @@ func (a Assistant) candidates(p place, prefix string, add func(Match)) {
 
 // visible reports whether a cell can name obj.
 func visible(obj types.Object) bool {
-	return obj.Name() != "_" && !check.Hidden(obj.Name()) && (obj.Exported() || obj.Pkg() == nil || inNotebook(obj.Pkg()))
+	return obj.Name() != "_" && !typecheck.Hidden(obj.Name()) && (obj.Exported() || obj.Pkg() == nil || inNotebook(obj.Pkg()))
 }
 
 // keys returns the fields of the struct literal in which the identifier may be a key.

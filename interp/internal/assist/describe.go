@@ -9,10 +9,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/split"
+	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/symbols"
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/typecheck"
 )
 
 // A Description says what a name is.
@@ -36,11 +36,11 @@ func (a Assistant) Inspect(code string, cursor int) (d Description, found bool) 
 			}
 		})
 	}
-	if quoted, _ := split.Quoted(code[:cursor]); !quoted {
+	if quoted, _ := parse.Quoted(code[:cursor]); !quoted {
 		try(code, cursor)
 	}
 	if !found { // in or after a literal, or after a bracket
-		if open := split.OpenCall(code[:cursor]); open >= 0 {
+		if open := parse.OpenCall(code[:cursor]); open >= 0 {
 			try(code[:open+1], open+1)
 		}
 	}
@@ -50,7 +50,7 @@ func (a Assistant) Inspect(code string, cursor int) (d Description, found bool) 
 // Who returns a line for each of the notebook's definitions.
 func (a Assistant) Who() string {
 	var b strings.Builder
-	a.Checker.Probe(a.Env, "", "", func(p *check.Probe) {
+	a.Checker.Probe(a.Env, "", "", func(p *typecheck.Probe) {
 		w, table := a.writer(), tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 		for _, name := range a.Env.Names() {
 			keyword, obj := "var", p.Pkg.Scope().Lookup(name)
@@ -126,7 +126,7 @@ func inNotebook(pkg *types.Package) bool { return pkg.Path() == value.NotebookPa
 
 // A writer spells types as a cell would.
 type writer struct {
-	checker  *check.Checker
+	checker  *typecheck.Checker
 	internal *regexp.Regexp
 }
 

@@ -16,12 +16,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"lanebook/internal/diag"
-	"lanebook/interp/internal/check"
+	"lanebook/interp/internal/typecheck"
 )
 
 // Assignment returns the Go that gives a value to a variable or a constant of the notebook. Its fault has no position.
 func (a Assistant) Assignment(name, value string) (code string, fault *diag.Diagnostic) {
-	a.Checker.Probe(a.Env, "", "", func(p *check.Probe) {
+	a.Checker.Probe(a.Env, "", "", func(p *typecheck.Probe) {
 		var known []string
 		for _, name := range a.Env.Names() {
 			switch p.Pkg.Scope().Lookup(name).(type) {

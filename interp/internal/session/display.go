@@ -9,26 +9,26 @@ import (
 	"strings"
 	"unsafe"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/internal/seam"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/native"
-	"lanebook/interp/internal/value"
-	rich "lanebook/sim/display"
+	"lanebook/internal/rich"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/stdlib"
+	"lanebook/interp/internal/host/value"
+	"lanebook/sim/display"
 )
 
 // A Screen is an Output that can change what it has shown.
 type Screen interface {
 	// Pane shows b: as a new output if first is set, and otherwise in place of the one with that id.
-	Pane(id string, b display.Bundle, first bool)
+	Pane(id string, b rich.Bundle, first bool)
 	Clear()
 }
 
 // bindDisplay leads the functions that show things to this session's output.
 func (s *Session) bindDisplay() {
-	const pkg = native.SimPath + "/display."
-	s.library.Replace(native.SimPath+".Show", s.show)
+	const pkg = stdlib.SimPath + "/display."
+	s.library.Replace(stdlib.SimPath+".Show", s.show)
 	s.library.Replace(pkg+"Pane.Show", s.showInPane)
 	s.library.Replace(pkg+"Interact", s.interact)
 	s.library.Replace(pkg+"Clear", func() {
@@ -39,27 +39,27 @@ func (s *Session) bindDisplay() {
 	s.asImage = s.library.Writer(reflect.TypeFor[image.Image]())
 }
 
-func (s *Session) show(at *seam.Site, values ...any) {
+func (s *Session) show(at *binding.Site, values ...any) {
 	for i, v := range values {
 		host{s}.out().Display(s.shows(s.draw(argument(at, i), v)))
 	}
 }
 
-func (s *Session) showInPane(at *seam.Site, p *rich.Pane, v any) {
+func (s *Session) showInPane(at *binding.Site, p *display.Pane, v any) {
 	if p == nil {
 		machine.FaultNil()
 	}
 	b, out := s.shows(s.draw(argument(at, 0), v)), host{s}.out()
 	if screen, ok := out.(Screen); ok {
-		(*display.Pane)(p).Draw(func(id string, first bool) { screen.Pane(id, b, first) })
+		(*rich.Pane)(p).Draw(func(id string, first bool) { screen.Pane(id, b, first) })
 	} else {
 		out.Display(b)
 	}
 }
 
 // argument returns the site at which a call reads one of its arguments.
-func argument(call *seam.Site, i int) *seam.Site {
-	at := &seam.Site{Pos: call.Pos}
+func argument(call *binding.Site, i int) *binding.Site {
+	at := &binding.Site{Pos: call.Pos}
 	if len(call.Args) > 0 {
 		at.Text = call.Args[min(i, len(call.Args)-1)]
 	}
@@ -67,21 +67,21 @@ func argument(call *seam.Site, i int) *seam.Site {
 }
 
 // draw returns what a cell shows if it ends with these values.
-func (s *Session) draw(at *seam.Site, values ...any) display.Bundle {
+func (s *Session) draw(at *binding.Site, values ...any) rich.Bundle {
 	if len(values) != 1 || values[0] == nil {
-		return display.Bundle{Text: s.sprint(at, values...)}
+		return rich.Bundle{Text: s.sprint(at, values...)}
 	}
 	switch v := value.Unwrap(values[0]).(type) {
-	case rich.HTML:
-		return display.Bundle{Text: string(v), HTML: string(v)}
-	case rich.Markdown:
-		return display.Bundle{Text: string(v), Markdown: string(v)}
-	case rich.PNG:
+	case display.HTML:
+		return rich.Bundle{Text: string(v), HTML: string(v)}
+	case display.Markdown:
+		return rich.Bundle{Text: string(v), Markdown: string(v)}
+	case display.PNG:
 		s.loader(at)(unsafe.Pointer(unsafe.SliceData(v)), uintptr(len(v)))
 		return picture(at, bytes.Clone(v))
-	case rich.Table:
+	case display.Table:
 		return s.table(at, &v)
-	case *rich.Table:
+	case *display.Table:
 		if v != nil {
 			return s.table(at, v)
 		}
@@ -92,19 +92,19 @@ func (s *Session) draw(at *seam.Site, values ...any) display.Bundle {
 	if b, ok := s.runtime.Show(at, reflect.ValueOf(value.Bare(values[0]))); ok {
 		return b
 	}
-	return display.Bundle{Text: s.sprint(at, values...)}
+	return rich.Bundle{Text: s.sprint(at, values...)}
 }
 
 // loader returns what tells the runtime that the host reads memory.
-func (s *Session) loader(at *seam.Site) func(unsafe.Pointer, uintptr) {
+func (s *Session) loader(at *binding.Site) func(unsafe.Pointer, uintptr) {
 	return func(p unsafe.Pointer, size uintptr) {
 		if s.runtime.Watching().Load() {
-			s.runtime.Access(at, seam.Load, p, size)
+			s.runtime.Access(at, binding.Load, p, size)
 		}
 	}
 }
 
-func (s *Session) sprint(at *seam.Site, values ...any) string {
+func (s *Session) sprint(at *binding.Site, values ...any) string {
 	texts := make([]string, len(values))
 	for i, x := range values {
 		value.Of(x).Charge(s.machine, s.machine.Meter, false)
@@ -113,14 +113,14 @@ func (s *Session) sprint(at *seam.Site, values ...any) string {
 	return strings.Join(texts, " ")
 }
 
-func (s *Session) table(at *seam.Site, t *rich.Table) display.Bundle {
+func (s *Session) table(at *binding.Site, t *display.Table) rich.Bundle {
 	rows := make([][]string, len(t.Rows))
 	for i, row := range t.Rows {
 		for _, v := range row {
 			rows[i] = append(rows[i], s.sprint(at, v))
 		}
 	}
-	return display.Table(t.Header, rows)
+	return rich.Table(t.Header, rows)
 }
 
 // image returns x as an image, or nil if it is none. Its type may be one of the user's.
@@ -140,10 +140,10 @@ func (s *Session) image(x any) (img image.Image) {
 // maxPixels bounds an image that is shown. Some, such as an image.Uniform, are all but endless.
 const maxPixels = 1 << 24
 
-func (s *Session) paint(at *seam.Site, img image.Image) display.Bundle {
+func (s *Session) paint(at *binding.Site, img image.Image) rich.Bundle {
 	size := img.Bounds().Size()
 	if size.X <= 0 || size.Y <= 0 {
-		return display.Bundle{Text: "an empty image"}
+		return rich.Bundle{Text: "an empty image"}
 	}
 	if size.X > maxPixels/size.Y {
 		panic(diag.Errorf(at.Pos, diag.Budget, "cannot show an image of %d by %d pixels: the limit is %d in all", size.X, size.Y, maxPixels).
@@ -163,9 +163,9 @@ func (s *Session) paint(at *seam.Site, img image.Image) display.Bundle {
 	return picture(at, b.Bytes())
 }
 
-func picture(at *seam.Site, data rich.PNG) display.Bundle {
+func picture(at *binding.Site, data display.PNG) rich.Bundle {
 	if _, err := png.DecodeConfig(bytes.NewReader(data)); err != nil {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot show these %d bytes as a PNG image: %v", len(data), err))
 	}
-	return display.Bundle{Text: data.String(), PNG: data}
+	return rich.Bundle{Text: data.String(), PNG: data}
 }

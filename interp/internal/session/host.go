@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"lanebook/internal/compiler/fromgo"
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
-	"lanebook/interp/internal/compile"
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/value"
 )
 
 // A host is a session as the runtime and the compiled packages see it.
@@ -31,7 +31,7 @@ func (h host) Write(b []byte) (int, error) {
 }
 
 func (h host) Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
-	k, fault := compile.Kernel(program(h), at, *(*unsafe.Pointer)(value.AddressOf(kernel)), shape)
+	k, fault := fromgo.Kernel(program(h), at, *(*unsafe.Pointer)(value.AddressOf(kernel)), shape)
 	if fault != nil && fault.File == "" {
 		fault.Pos = at
 	}

@@ -7,9 +7,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/diag"
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/typecheck"
 )
 
 // An instance is to a generic function or method of the notebook, with type arguments, what a slot is to a plain one.
@@ -71,17 +71,17 @@ func (in *instance) newest() (*function, *diag.Diagnostic) {
 // again instantiates the newest definition. last is the code that has served so far, or nil.
 func (in *instance) again(last *function) (*function, *diag.Diagnostic) {
 	s, env := in.unit.s, in.unit.s.env
-	if recv := check.Receiver(in.ssa); recv != nil && !s.checker.Current(env, recv.Origin()) {
+	if recv := typecheck.Receiver(in.ssa); recv != nil && !s.checker.Current(env, recv.Origin()) {
 		if env = s.homes.Of(recv); last != nil && !env.Stale(last.unit.Unit) {
 			return last, nil
 		}
 	}
 	checked, fn, fault := s.checker.Instance(env, in.ssa)
 	if fault != nil {
-		return nil, check.Broken(diag.Pos{}, check.InstanceName(in.ssa), fault)
+		return nil, typecheck.Broken(diag.Pos{}, typecheck.InstanceName(in.ssa), fault)
 	}
 	if fn == nil || s.instances.key(fn) != s.instances.key(in.ssa) {
-		return nil, retyped(check.InstanceName(in.ssa))
+		return nil, retyped(typecheck.InstanceName(in.ssa))
 	}
 	u := s.newUnit(checked)
 	u.scope.ShareLocals(in.unit.scope)

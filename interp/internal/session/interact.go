@@ -5,14 +5,14 @@ import (
 	"unsafe"
 
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/interp/internal/machine"
-	rich "lanebook/sim/display"
+	"lanebook/internal/rich"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/sim/display"
 )
 
 // An Action is the user's function behind some controls. Its errors are like those of [Session.Cell].
 type Action struct {
-	Controls []display.Control
+	Controls []rich.Control
 
 	// First calls it as part of the running cell.
 	First func(Output) error
@@ -27,27 +27,27 @@ type Live interface {
 	Interact(a Action) bool
 
 	// Progress shows a progress bar, or with nil removes it.
-	Progress(*display.Progress)
+	Progress(*rich.Progress)
 }
 
-func (h host) Progress(p *display.Progress) {
+func (h host) Progress(p *rich.Progress) {
 	if live, ok := h.out().(Live); ok {
 		live.Progress(p)
 	}
 }
 
-func (s *Session) interact(f *machine.Frame, fn func(), controls ...rich.Control) {
+func (s *Session) interact(f *machine.Frame, fn func(), controls ...display.Control) {
 	if fn == nil {
 		machine.FaultNil()
 	}
 	var a Action
-	var inputs []display.Input
+	var inputs []rich.Input
 	var initial []int
 	for i, c := range controls {
-		in := display.Input(c)
+		in := rich.Input(c)
 		if in.Control().Kind == 0 {
 			panic(diag.Errorf(f.Pos(), diag.Unsupported, "control %d of %d is a zero Control", i+1, len(controls)).
-				Help("make it with display.Slider, display.Dropdown or display.Checkbox"))
+				Help("make it with rich.Slider, rich.Dropdown or rich.Checkbox"))
 		}
 		inputs, initial, a.Controls = append(inputs, in), append(initial, in.Control().Value), append(a.Controls, in.Control())
 	}
@@ -73,7 +73,7 @@ func (s *Session) interact(f *machine.Frame, fn func(), controls ...rich.Control
 		if live, ok := out.(Live); ok && live.Interact(a) {
 			return
 		}
-		out.Display(display.Bundle{Text: display.Caption(a.Controls)})
+		out.Display(rich.Bundle{Text: rich.Caption(a.Controls)})
 	}
 	call(f, initial)
 }

@@ -6,7 +6,7 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
+	"lanebook/internal/rich"
 )
 
 // Limits say what a session's code may do, and how much of it.
@@ -45,7 +45,7 @@ const (
 )
 
 // shows pays for showing b, and ends the cell if it cannot.
-func (s *Session) shows(b display.Bundle) display.Bundle {
+func (s *Session) shows(b rich.Bundle) rich.Bundle {
 	s.machine.Meter.Spend(budget.Output, int64(outputBytes+len(b.Text)+len(b.HTML)+len(b.Markdown)+len(b.PNG)))
 	s.machine.Meter.Spend(budget.HostSteps, pixelSteps*int64(len(b.PNG)))
 	return b

@@ -5,10 +5,10 @@ import (
 	"reflect"
 	"sync"
 
-	"lanebook/internal/seam"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/native"
-	"lanebook/interp/internal/value"
+	"lanebook/internal/binding"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/stdlib"
+	"lanebook/interp/internal/host/value"
 )
 
 // A methodSet is the methods of a dynamic type, as far as they have been asked for.
@@ -48,7 +48,7 @@ func (u *unit) method(t *value.Type, pkg *types.Package, name string) method {
 	if !known {
 		prog := set.unit.Pkg.Prog
 		if sel := prog.MethodSets.MethodSet(set.typ).Lookup(pkg, name); sel != nil {
-			m = method{set.unit.Type(sel.Type()), set.unit.Callee(prog.MethodValue(sel), new(seam.Site))}
+			m = method{set.unit.Type(sel.Type()), set.unit.Callee(prog.MethodValue(sel), new(binding.Site))}
 		}
 		set.byID[id] = m
 	}
@@ -56,7 +56,7 @@ func (u *unit) method(t *value.Type, pkg *types.Package, name string) method {
 }
 
 // find returns what calls method m of the dynamic value x, or nil. The session's lock must be held.
-func (u *unit) find(x any, m *types.Func, site *seam.Site) machine.Callee {
+func (u *unit) find(x any, m *types.Func, site *binding.Site) machine.Callee {
 	sig := u.Type(m.Type())
 	if b, boxed := x.(value.Box); boxed {
 		if found := b.T.Origin.(*unit).method(b.T, m.Pkg(), m.Name()); found.sig == sig {
@@ -66,7 +66,7 @@ func (u *unit) find(x any, m *types.Func, site *seam.Site) machine.Callee {
 	}
 	r := reflect.TypeOf(x)
 	if m.Exported() {
-		return u.s.library.Method(r, m.Name(), sig, u.signature(native.Signature{}, m.Signature()), site)
+		return u.s.library.Method(r, m.Name(), sig, u.signature(stdlib.Signature{}, m.Signature()), site)
 	}
 	// Only an assertion can ask for this one, and reflect knows it only as part of an interface.
 	if iface := u.Type(m.Signature().Recv().Type()); iface.Exact && iface.R.Kind() == reflect.Interface && r.Implements(iface.R) {
@@ -75,7 +75,7 @@ func (u *unit) find(x any, m *types.Func, site *seam.Site) machine.Callee {
 	return nil
 }
 
-func (u *unit) Method(m *types.Func, site *seam.Site) func(any) machine.Callee {
+func (u *unit) Method(m *types.Func, site *binding.Site) func(any) machine.Callee {
 	type entry struct {
 		callee machine.Callee
 		epoch  int64
@@ -116,7 +116,7 @@ func (u *unit) Implements(x any, iface *value.Type) bool {
 	u.s.mu.Lock()
 	defer u.s.mu.Unlock()
 	for m := range iface.Go.Underlying().(*types.Interface).Methods() {
-		if u.find(x, m, new(seam.Site)) == nil {
+		if u.find(x, m, new(binding.Site)) == nil {
 			return false
 		}
 	}

@@ -14,15 +14,15 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
-	"lanebook/internal/display"
-	"lanebook/internal/seam"
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/native"
-	"lanebook/interp/internal/policy"
-	"lanebook/interp/internal/value"
+	"lanebook/internal/rich"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/stdlib"
+	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/restrict"
+	"lanebook/interp/internal/typecheck"
 )
 
 // grace is how long a stopped task may take to leave compiled code before its cell ends without it.
@@ -30,16 +30,16 @@ const grace = 50 * time.Millisecond
 
 // An Output takes what a cell or a program shows. It is safe for concurrent use.
 type Output interface {
-	native.Console
+	stdlib.Console
 	Warn(*diag.Diagnostic)
-	Display(display.Bundle)
-	Result(display.Bundle)
+	Display(rich.Bundle)
+	Result(rich.Bundle)
 }
 
 // A Session runs one cell at a time, or one program.
 type Session struct {
 	machine *machine.Machine
-	runtime seam.Runtime
+	runtime binding.Runtime
 	asImage func(dst unsafe.Pointer, x any) // stores a value in an image.Image
 	output  atomic.Pointer[Output]
 	epoch   atomic.Int64 // counts the cells that have compiled
@@ -49,36 +49,36 @@ type Session struct {
 
 	// mu guards the rest, and every unit. It is never held while the user's code runs.
 	mu       sync.Mutex
-	library  *native.Library
-	checker  *check.Checker
+	library  *stdlib.Library
+	checker  *typecheck.Checker
 	types    *value.Table
-	env      *check.Env
+	env      *typecheck.Env
 	slots    map[string]*slot
-	compiled map[*check.Def]*function // the notebook's functions whose code is up to date
+	compiled map[*typecheck.Def]*function // the notebook's functions whose code is up to date
 	units    map[weak.Pointer[ssa.Program]]weak.Pointer[unit]
 	common   *unit // has no code, and so keeps nothing alive: the origin of the types that outlast their cell
-	sources  map[*check.Source]*unit
+	sources  map[*typecheck.Source]*unit
 	started  int // the source packages that have been initialised
 	tasks    map[weak.Pointer[machine.Task]]bool
 	closed   bool
 
 	instances instanceCache
-	homes     check.Homes
+	homes     typecheck.Homes
 }
 
 // New returns a session for the program with the given name, which imports packages of its own from dir.
-func New(name, dir string, limits Limits, newRuntime func(seam.Host) seam.Runtime) *Session {
+func New(name, dir string, limits Limits, newRuntime func(binding.Host) binding.Runtime) *Session {
 	s := &Session{
-		machine: machine.New(), env: check.NewEnv(), slots: map[string]*slot{}, compiled: map[*check.Def]*function{},
-		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*check.Source]*unit{},
-		tasks: map[weak.Pointer[machine.Task]]bool{}, homes: check.Homes{},
+		machine: machine.New(), env: typecheck.NewEnv(), slots: map[string]*slot{}, compiled: map[*typecheck.Def]*function{},
+		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*typecheck.Source]*unit{},
+		tasks: map[weak.Pointer[machine.Task]]bool{}, homes: typecheck.Homes{},
 	}
 	s.machine.Meter, s.machine.Alone = budget.New(limits.Budgets), limits.Restricted
 	s.runtime = newRuntime(host{s})
-	s.library = native.New(name, s.runtime, host{s}, s.machine.Meter)
-	s.checker, s.types = check.New(s.library, dir), value.NewTable(s.library.Type)
+	s.library = stdlib.New(name, s.runtime, host{s}, s.machine.Meter)
+	s.checker, s.types = typecheck.New(s.library, dir), value.NewTable(s.library.Type)
 	if limits.Restricted {
-		p := policy.New(dir)
+		p := restrict.New(dir)
 		s.library.Restrict(p, dir)
 		s.checker.Restrict(p)
 	}
@@ -130,7 +130,7 @@ func (s *Session) Program(ctx context.Context, name string, src []byte, out Outp
 }
 
 // commit makes a cell's definitions the newest, and returns what runs its statements.
-func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
+func (s *Session) commit(cell *typecheck.Cell) (run []machine.Callee) {
 	if cell.Main != nil {
 		u := s.newUnit(cell.Stmts)
 		for _, def := range cell.Vars {
@@ -144,7 +144,7 @@ func (s *Session) commit(cell *check.Cell) (run []machine.Callee) {
 	for _, slot := range s.slots {
 		slot.current.Store(nil)
 	}
-	maps.DeleteFunc(s.compiled, func(def *check.Def, fn *function) bool {
+	maps.DeleteFunc(s.compiled, func(def *typecheck.Def, fn *function) bool {
 		return s.env.Lookup(def.Name) != def || s.env.Stale(fn.unit.Unit)
 	})
 	maps.DeleteFunc(s.units, func(_ weak.Pointer[ssa.Program], u weak.Pointer[unit]) bool { return u.Value() == nil })
@@ -246,7 +246,7 @@ func (s *Session) outwait(ctx context.Context) bool {
 			s.lingering = nil
 			s.runtime.Ended(true)
 		case <-notice:
-			host{s}.out().Display(display.Bundle{Volatile: true, Text: "Waiting for a compiled function that a stopped cell called: " +
+			host{s}.out().Display(rich.Bundle{Volatile: true, Text: "Waiting for a compiled function that a stopped cell called: " +
 				"it cannot be stopped, and may still change data. To give up on it, restart the kernel or run %reset."})
 		case <-ctx.Done():
 			return false
@@ -265,7 +265,7 @@ func (s *Session) Line(at diag.Pos) string {
 // A shower shows the values of a cell's last expression.
 type shower struct {
 	s    *Session
-	site *seam.Site
+	site *binding.Site
 }
 
 func (sh shower) Call(f *machine.Frame, _ []unsafe.Pointer, in, _ []machine.Reg) {

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/diag"
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/typecheck"
 )
 
 // A slot is how a notebook's function or method is called, so that the newest definition wins.
@@ -28,7 +28,7 @@ func (s *Session) slot(fn *ssa.Function) *slot {
 	var keys value.Keys
 	var recv types.Type
 	name, key := fn.Object().Name(), keys.Of(fn.Signature)
-	if named := check.Receiver(fn); named != nil {
+	if named := typecheck.Receiver(fn); named != nil {
 		recv, name = named, named.Obj().Name()+"."+name
 		key += keys.Of(fn.Signature.Recv().Type())
 	}
@@ -39,7 +39,7 @@ func (s *Session) slot(fn *ssa.Function) *slot {
 }
 
 // adopt takes the code of def from u.
-func (s *Session) adopt(def *check.Def, u *unit) *function {
+func (s *Session) adopt(def *typecheck.Def, u *unit) *function {
 	fn := u.function(u.Func(def))
 	s.compiled[def] = fn
 	if slot := s.slot(fn.ssa); slot.recv != nil {
@@ -71,7 +71,7 @@ func (sl *slot) resolve() (*function, *diag.Diagnostic) {
 	if fn == nil && def != nil && def.IsFunc() {
 		checked, fault := s.checker.Again(s.env, def)
 		if fault != nil {
-			return nil, check.Broken(diag.Pos{}, sl.name, fault)
+			return nil, typecheck.Broken(diag.Pos{}, sl.name, fault)
 		}
 		if fn = s.adopt(def, s.newUnit(checked)); s.slot(fn.ssa) == sl {
 			return fn, nil
@@ -108,7 +108,7 @@ func (s *Session) link(c code) *function {
 // A literal is a func literal at the top of a cell. It captures nothing,
 // so like a named function it can be lowered again for newer definitions.
 type literal struct {
-	def     *check.Def
+	def     *typecheck.Def
 	first   *function
 	current atomic.Pointer[version]
 }
@@ -128,7 +128,7 @@ func (l *literal) newest() (*function, *diag.Diagnostic) {
 	if s.env.Stale(fn.unit.Unit) && s.checker.Current(s.env, fn.ssa.Signature) {
 		checked, fault := s.checker.Again(s.env, l.def)
 		if fault != nil {
-			return nil, check.Broken(diag.Pos{}, "the func literal at "+diag.Cite(fn.unit.Position(fn.ssa.Pos())), fault)
+			return nil, typecheck.Broken(diag.Pos{}, "the func literal at "+diag.Cite(fn.unit.Position(fn.ssa.Pos())), fault)
 		}
 		var keys value.Keys
 		if again := checked.Func(l.def); keys.Of(again.Signature) == keys.Of(fn.ssa.Signature) {

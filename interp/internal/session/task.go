@@ -5,7 +5,7 @@ import (
 	"maps"
 	"weak"
 
-	"lanebook/interp/internal/machine"
+	"lanebook/interp/internal/host/machine"
 )
 
 // begin starts a task, and remembers it for as long as it may have goroutines.

@@ -8,20 +8,20 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
-	"lanebook/interp/internal/check"
-	"lanebook/interp/internal/lower"
-	"lanebook/interp/internal/machine"
-	"lanebook/interp/internal/native"
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/lower"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/stdlib"
+	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/typecheck"
 )
 
 // A unit is the code from one check. It links that code as a [lower.Linker], with the session's lock held.
 // It lives as long as one of its functions, or a type that only it has the methods of.
 type unit struct {
-	*check.Unit
+	*typecheck.Unit
 	s        *Session
 	scope    *value.Scope
 	funcs    map[*ssa.Function]*function
@@ -32,7 +32,7 @@ type unit struct {
 }
 
 // newUnit returns the unit for a check, or without one the common unit.
-func (s *Session) newUnit(checked *check.Unit) *unit {
+func (s *Session) newUnit(checked *typecheck.Unit) *unit {
 	u := &unit{
 		Unit: checked, s: s, funcs: map[*ssa.Function]*function{}, literals: map[*ssa.Function]*literal{},
 		globals: map[string]unsafe.Pointer{}, methods: map[*value.Type]*methodSet{}, generics: map[*ssa.Function]*instance{},
@@ -51,7 +51,7 @@ func (s *Session) newUnit(checked *check.Unit) *unit {
 	return u
 }
 
-func (s *Session) source(src *check.Source) *unit {
+func (s *Session) source(src *typecheck.Source) *unit {
 	if s.sources[src] == nil {
 		s.sources[src] = s.newUnit(src.Unit)
 	}
@@ -73,7 +73,7 @@ func (u *unit) function(fn *ssa.Function) *function {
 }
 
 // newFunction returns fn, to be lowered at its first call. For a wrapper, site is where it was mentioned.
-func (u *unit) newFunction(fn *ssa.Function, site *seam.Site) *function {
+func (u *unit) newFunction(fn *ssa.Function, site *binding.Site) *function {
 	s := u.s
 	return &function{unit: u, ssa: fn, Func: machine.NewFunc(func() *machine.Code {
 		s.mu.Lock()
@@ -99,12 +99,12 @@ type nothing struct{}
 
 func (nothing) Call(*machine.Frame, []unsafe.Pointer, []machine.Reg, []machine.Reg) {}
 
-func (u *unit) Callee(fn *ssa.Function, site *seam.Site) machine.Callee {
+func (u *unit) Callee(fn *ssa.Function, site *binding.Site) machine.Callee {
 	obj, _ := fn.Object().(*types.Func)
 	switch {
 	case lower.IsWrapper(fn):
 		return u.newFunction(fn, site)
-	case fn.Name() == check.ShowName:
+	case fn.Name() == typecheck.ShowName:
 		return shower{u.s, site}
 	case obj == nil && fn.Blocks == nil:
 		return nothing{}
@@ -112,10 +112,10 @@ func (u *unit) Callee(fn *ssa.Function, site *seam.Site) machine.Callee {
 	if code := u.code(fn); code != nil {
 		return code
 	}
-	if native.StartsTimer(obj) {
+	if stdlib.StartsTimer(obj) {
 		u.s.machine.ExpectTimers()
 	}
-	var sig native.Signature
+	var sig stdlib.Signature
 	if recv := fn.Signature.Recv(); recv != nil {
 		sig.In = append(sig.In, u.Type(recv.Type()))
 	}
@@ -151,7 +151,7 @@ func (u *unit) code(fn *ssa.Function) code {
 			return nil
 		}
 		return u.function(fn)
-	case u.InNotebook() && obj.Pkg().Path() == value.NotebookPath && !check.Hidden(obj.Name()):
+	case u.InNotebook() && obj.Pkg().Path() == value.NotebookPath && !typecheck.Hidden(obj.Name()):
 		if !generic {
 			return u.s.slot(fn)
 		}
@@ -171,7 +171,7 @@ func (u *unit) code(fn *ssa.Function) code {
 }
 
 // signature adds the parameters and results of a func type to sig.
-func (u *unit) signature(sig native.Signature, t *types.Signature) native.Signature {
+func (u *unit) signature(sig stdlib.Signature, t *types.Signature) stdlib.Signature {
 	for v := range t.Params().Variables() {
 		sig.In = append(sig.In, u.Type(v.Type()))
 	}
@@ -181,8 +181,8 @@ func (u *unit) signature(sig native.Signature, t *types.Signature) native.Signat
 	return sig
 }
 
-func (u *unit) Compiled(t *value.Type, site *seam.Site) machine.Callee {
-	return u.s.library.Value(u.signature(native.Signature{In: []*value.Type{t}}, t.Go.Underlying().(*types.Signature)), site)
+func (u *unit) Compiled(t *value.Type, site *binding.Site) machine.Callee {
+	return u.s.library.Value(u.signature(stdlib.Signature{In: []*value.Type{t}}, t.Go.Underlying().(*types.Signature)), site)
 }
 
 func (u *unit) Global(g *ssa.Global) unsafe.Pointer {

@@ -3,18 +3,18 @@ package session
 import (
 	"encoding/json"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/internal/seam"
 )
 
 // A Witnessed is an Output that may keep a record of what the runtime does.
 type Witnessed interface {
-	Witness() (seam.Witness, bool)
+	Witness() (binding.Witness, bool)
 }
 
-var _ seam.Witness = host{}
+var _ binding.Witness = host{}
 
-func (h host) witness() (seam.Witness, bool) {
+func (h host) witness() (binding.Witness, bool) {
 	if out, ok := h.out().(Witnessed); ok {
 		return out.Witness()
 	}

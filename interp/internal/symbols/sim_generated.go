@@ -12,7 +12,7 @@ import (
 	sim_grade "lanebook/sim/grade"
 	reflect "reflect"
 
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/value"
 )
 
 func simPackage(importPath string) *Package {

@@ -52,7 +52,7 @@ import (
 	unicode_utf16 "unicode/utf16"
 	unicode_utf8 "unicode/utf8"
 
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/value"
 )
 
 func stdPackage(importPath string) *Package {

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"lanebook/interp/internal/value"
+	"lanebook/interp/internal/host/value"
 )
 
 //go:embed data

@@ -6,8 +6,8 @@ package engine
 import (
 	"unsafe"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 // A site is an instruction that accesses memory.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"unsafe"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // An act is one such instruction. It makes dst from the slots x and y, unless its kind says otherwise.

@@ -1,6 +1,6 @@
 package engine
 
-import "lanebook/internal/ir"
+import "lanebook/internal/compiler/ir"
 
 // arithmetic returns the op of an instruction that computes a value from others.
 func (p *plan) arithmetic(in *ir.Instr) op {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // operations yields each arithmetic operation on a type, with the type of its result.

@@ -3,8 +3,8 @@ package engine
 // This file carries out atomic operations, for one lane after another.
 
 import (
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 func (p *plan) atomic(in *ir.Instr) op {

@@ -5,8 +5,8 @@ package engine
 import (
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 // Team returns the bounds of the work-group or sub-group of a lane.

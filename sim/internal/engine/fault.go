@@ -5,8 +5,8 @@ package engine
 import (
 	"fmt"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 func (p *plan) check(in *ir.Instr) op {

@@ -5,7 +5,7 @@ package engine
 import (
 	"math/bits"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A rule returns the result for the operands x and y, which are not both uniform, or no series.

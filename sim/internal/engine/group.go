@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 // A Group is a work-group that is under way. Its lanes are its work-items, by linear local id.

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/memory"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // Another goroutine of the host may store beside what a trial writes, and must not lose that.

@@ -5,7 +5,7 @@ package engine
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A stepSet is a set of steps, in which those that are 64 apart stand for each other.

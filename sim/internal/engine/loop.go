@@ -5,7 +5,7 @@ package engine
 import (
 	"math"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A loop sets d[i] from x[i] and y[i], which are at least as long.

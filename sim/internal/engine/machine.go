@@ -19,8 +19,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/sim/internal/memory"
 )
 

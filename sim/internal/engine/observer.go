@@ -1,6 +1,6 @@
 package engine
 
-import "lanebook/internal/ir"
+import "lanebook/internal/compiler/ir"
 
 // An Observer watches a launch. It gets each event once for all the lanes that take part,
 // and must not keep the masks and rows that it is given. It reports a fault with [Group.Fail] or [Machine.Stop].

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 // A Pipe is a FIFO between kernels.

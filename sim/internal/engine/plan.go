@@ -5,7 +5,7 @@ package engine
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // An op carries out one instruction for some lanes.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/memory"
 )
 

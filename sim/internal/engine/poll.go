@@ -8,7 +8,7 @@ package engine
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A poll is a loop that may be waiting for others.

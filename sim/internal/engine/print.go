@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 // printed is the text of one lane's call.

@@ -1,6 +1,6 @@
 package engine
 
-import "lanebook/internal/ir"
+import "lanebook/internal/compiler/ir"
 
 // query answers a work-item's questions about its place in the launch.
 func (p *plan) query(in *ir.Instr) op {

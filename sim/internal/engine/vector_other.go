@@ -2,7 +2,7 @@
 
 package engine
 
-import "lanebook/internal/ir"
+import "lanebook/internal/compiler/ir"
 
 func vectorLoop(ir.Op, ir.Type, ir.Type, uint64, loop) loop     { return nil }
 func vectorExtremes([]uint64, uint64) (lo, hi uint64, done int) { return ^lo, 0, 0 }

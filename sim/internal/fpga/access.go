@@ -5,7 +5,7 @@ package fpga
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A memory is what accesses reach: an on-chip variable, or the part of DDR behind one argument.

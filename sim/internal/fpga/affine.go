@@ -7,7 +7,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // An affine is a constant plus a sum of terms.

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/result"
 )

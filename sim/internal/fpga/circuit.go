@@ -6,7 +6,7 @@ package fpga
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A measure is one of the ways to count a delay.

@@ -5,7 +5,7 @@ package fpga
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // conflict reports whether the order of two accesses could matter, going by their memories alone.

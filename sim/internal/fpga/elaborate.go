@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // An elaborator holds the state of one attempt to build the graph.

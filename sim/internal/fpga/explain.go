@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/sim/internal/result"
 )
 

@@ -2,7 +2,7 @@ package fpga
 
 // This file turns branches into conditions.
 
-import "lanebook/internal/ir"
+import "lanebook/internal/compiler/ir"
 
 // A guard is the condition under which a block runs, within one iteration of its loop.
 // It remembers how it came about, so that the arms of a branch join to what was there before.

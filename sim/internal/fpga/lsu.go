@@ -9,8 +9,8 @@ import (
 	"path"
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/result"
 )

@@ -5,7 +5,7 @@ package fpga
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/result"

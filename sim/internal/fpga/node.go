@@ -5,7 +5,7 @@ package fpga
 import (
 	"math/bits"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // opExit is the value that its argument had when an inner loop ended. All other operations are the IR's.

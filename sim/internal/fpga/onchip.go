@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/result"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/result"
 )

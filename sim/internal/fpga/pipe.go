@@ -4,7 +4,7 @@ package fpga
 // there is room, so the moment for which a kernel may have to wait is always known already.
 
 import (
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/result"

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/sim/internal/engine"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/result"
 )
 

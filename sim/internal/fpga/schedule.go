@@ -5,8 +5,8 @@ package fpga
 import (
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/result"
 )

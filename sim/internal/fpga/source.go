@@ -5,7 +5,7 @@ package fpga
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A sourceLoop is a loop as it was written. Unrolling around it can make several regions of it.

@@ -5,7 +5,7 @@ package fpga
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A count is what is known of a loop's trips before it runs.

@@ -5,7 +5,7 @@ package fpga
 import (
 	"maps"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // A region is a loop that is left in the hardware, or else the kernel's outermost level.

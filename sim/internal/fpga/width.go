@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 )
 
 // prune marks the nodes that an effect or a loop's exit needs, and drops the other accesses.

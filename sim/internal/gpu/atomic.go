@@ -5,7 +5,7 @@ package gpu
 import (
 	"slices"
 
-	"lanebook/internal/ir"
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 )
 

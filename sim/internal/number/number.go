@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/internal/ir"
 )
 
 // TypeOf returns the IR's type for a number.

@@ -36,7 +36,7 @@ func table(group string, pkgs []*types.Package) ([]byte, error) {
 		fmt.Fprintf(&b, "%s %q\n", alias(path), path)
 	}
 	if w.proxies.Len() > 0 {
-		b.WriteString("\n\"lanebook/interp/internal/value\"\n")
+		b.WriteString("\n\"lanebook/interp/internal/host/value\"\n")
 	}
 	fmt.Fprintf(&b, ")\n\nfunc %sPackage(importPath string) *Package {\nswitch importPath {\n%s}\nreturn nil\n}\n%s", group, &w.cases, &w.proxies)
 	return format.Source([]byte(b.String()))

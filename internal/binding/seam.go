@@ -1,0 +1,116 @@
+// Package binding is the interface between the interpreter, which has the user's
+// source, and the runtime of package sim, which has devices and memory.
+//
+// Both sides rely on one rule: a value of the user's program lies in memory exactly as
+// compiled Go would lay it out, with real pointers, slices and func values,
+// although its reflect.Type may have lost names and methods.
+package binding
+
+import (
+	"context"
+	"io"
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+
+	"lanebook/internal/budget"
+	"lanebook/internal/compiler/ir"
+	"lanebook/internal/diag"
+	"lanebook/internal/rich"
+)
+
+// A Host is the interpreter as a runtime sees it. It is safe for concurrent use.
+type Host interface {
+	// Compile compiles the func value kernel for a launch of the given shape,
+	// and copies what it captures.
+	Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic)
+
+	// Context is that of the running cell. When it is cancelled, the runtime
+	// abandons what it is doing and panics with [Interrupted].
+	Context() context.Context
+
+	// Stdout takes what kernels print.
+	Stdout() io.Writer
+
+	// Warn shows a warning. The runtime panics with an error instead.
+	Warn(*diag.Diagnostic)
+
+	// Line returns the source line at a position, or "".
+	Line(diag.Pos) string
+}
+
+// A Watcher is a Host that shows how a long launch is getting on.
+type Watcher interface {
+	// Progress is called often while the launch runs, and with nil when it ends. It must not wait.
+	Progress(*rich.Progress)
+}
+
+// A Limiter is a Host that may set limits. Its answers never change.
+type Limiter interface {
+	// Meter returns what the runtime charges its steps and memory to, or nil.
+	Meter() *budget.Meter
+
+	// Restricted reports whether the notebook is being graded.
+	Restricted() bool
+}
+
+// Interrupted is the value with which a runtime panics to leave an interrupted call.
+// Like a *diag.Diagnostic, it ends the cell, and the user's recover does not see it.
+type Interrupted struct{}
+
+// A Runtime is one notebook's instance of package sim. It is safe for concurrent use.
+type Runtime interface {
+	// Func returns what to call in place of the function or method of package sim with
+	// the given name, such as "NewQueue" or "Buffer.Access", if anything is.
+	// Every generic one has a replacement.
+	//
+	// A replacement takes a *Site, then the receiver if there is one, then the original's
+	// arguments. Where it has a parameter or result of type reflect.Value, that holds the value.
+	Func(name string) (fn reflect.Value, ok bool)
+
+	// Type returns the one type that stands for every instance of a generic type
+	// of package sim, such as "Buffer". Those without one are their underlying types.
+	Type(name string) (t reflect.Type, ok bool)
+
+	// Watching is true while a host access could matter to the runtime.
+	// While it is false the host need not call Access.
+	Watching() *atomic.Bool
+
+	// Access is called before host code uses size bytes at p.
+	// It panics with a *diag.Diagnostic if the host must not.
+	Access(at *Site, use Use, p unsafe.Pointer, size uintptr)
+
+	// Ended is called after each cell that began to run.
+	Ended(failed bool)
+
+	// Show draws the value of a cell's last expression, if it is one of the runtime's own.
+	// It may wait for a command, and so panic as any call into sim may.
+	Show(at *Site, v reflect.Value) (b rich.Bundle, ok bool)
+}
+
+// A Site is a place where host code calls into sim or touches memory. It is never changed.
+type Site struct {
+	diag.Pos
+	Text     string    // of an access: the expression, such as "host[3]"
+	Args     []string  // of a call: the source of each argument, without the receiver
+	Result   string    // of a call: the variable or field that takes its result, if any
+	TypeArgs []TypeArg // of a call to a generic function, or to a method of a generic type
+}
+
+// A TypeArg is a type argument.
+type TypeArg struct {
+	Name string // as the user would write it
+	Type reflect.Type
+}
+
+// A Use is a way in which host code touches memory.
+type Use uint8
+
+// The uses.
+const (
+	Load Use = iota
+	Store
+	Move  // read by copy or append, which may take undefined elements along
+	Lend  // passed to a compiled function that may read it, write it, or do neither
+	Wrote // may have been written by a compiled function that has returned; this is never an error
+)

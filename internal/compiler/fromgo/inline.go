@@ -1,0 +1,225 @@
+package fromgo
+
+// This file walks the blocks of one inlined call.
+
+import (
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/compiler/ir"
+)
+
+// An activation is an entry in the stack of calls that are being inlined.
+type activation struct {
+	fn       *ssa.Function
+	indirect bool    // called through a func value
+	record   *ir.Var // that func value, if it is known
+	frame    *ir.Frame
+	caller   *activation
+}
+
+func (a *activation) callFrame() *ir.Frame {
+	if a == nil {
+		return nil
+	}
+	return a.frame
+}
+
+// A body is the state of the translation of one call of one function.
+type body struct {
+	*compiler
+	fn      *ssa.Function
+	src     *source
+	values  map[ssa.Value]value
+	spills  map[ssa.Value]*ir.Instr  // copies in memory of arrays that are indexed at run time
+	vars    map[token.Pos]*ir.Var    // loop variables, by their declaration
+	skipped map[ssa.Instruction]bool // those that pack variadic arguments for the library
+	entries map[*ssa.BasicBlock]*ir.Block
+	origins map[*ir.Block]*ssa.BasicBlock // of each block that jumps to an entry
+	exit    join
+}
+
+// inline emits the body of act.fn and returns its results.
+func (c *compiler) inline(act *activation, free, args []value) value {
+	fn, at, text := act.fn, c.at, c.text
+	act.caller, act.frame = c.act, c.act.callFrame()
+	if c.act != nil && c.act.fn.Syntax() != nil && fn.Syntax() != nil {
+		act.frame = &ir.Frame{Func: funcName(fn), Call: at, Caller: act.frame}
+	}
+	c.act = act
+	f := &body{
+		compiler: c, fn: fn, src: c.sourceOf(fn),
+		values:  make(map[ssa.Value]value),
+		spills:  make(map[ssa.Value]*ir.Instr),
+		vars:    make(map[token.Pos]*ir.Var),
+		skipped: make(map[ssa.Instruction]bool),
+		entries: make(map[*ssa.BasicBlock]*ir.Block),
+		origins: make(map[*ir.Block]*ssa.BasicBlock),
+		exit:    c.newJoin(c.partsOf(fn.Signature.Results())),
+	}
+	for i, v := range fn.FreeVars {
+		f.bind(v, free[i])
+	}
+	for i, p := range fn.Params {
+		f.bind(p, args[i])
+	}
+	f.reach(fn.Blocks[0])
+	blocks := slices.DeleteFunc(fn.DomPreorder(), func(b *ssa.BasicBlock) bool { return f.entries[b] == nil })
+	c.jump(f.entries[fn.Blocks[0]])
+	for _, b := range blocks {
+		f.translate(b)
+	}
+	for _, b := range blocks {
+		f.connect(b)
+	}
+	c.block, c.act, c.at, c.text = f.exit.block, act.caller, at, text
+	return f.exit.phis
+}
+
+// reach makes a block for b and for all that it leads to. What a constant rules out is neither translated nor refused.
+func (f *body) reach(b *ssa.BasicBlock) {
+	if f.entries[b] != nil {
+		return
+	}
+	f.entries[b] = f.newBlock()
+	f.skipVariadics(b)
+	only, decided := decision(b)
+	for i, s := range b.Succs {
+		if !decided || i == only {
+			f.reach(s)
+		}
+	}
+}
+
+// decision returns the successor that b takes, if it branches on a constant.
+func decision(b *ssa.BasicBlock) (succ int, ok bool) {
+	if branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If); ok {
+		if k, ok := branch.Cond.(*ssa.Const); ok {
+			return int(ir.FromBool(k.Value == nil || !constant.BoolVal(k.Value))), true
+		}
+	}
+	return 0, false
+}
+
+func (f *body) translate(b *ssa.BasicBlock) {
+	f.block = f.entries[b]
+	phis := phisOf(b)
+	for _, phi := range phis {
+		f.moveTo(phi.Pos())
+		f.text = phi.Comment
+		f.values[phi] = f.phis(f.partsOf(phi.Type()))
+	}
+	if pos, ok := f.src.loops[b]; ok {
+		f.moveTo(pos)
+		f.emit(ir.Header, ir.Void)
+	}
+	for _, phi := range phis {
+		f.bind(phi, f.values[phi])
+	}
+	for _, in := range b.Instrs[len(phis):] {
+		if !f.skipped[in] {
+			f.moveTo(position(in))
+			f.instr(in)
+		}
+	}
+}
+
+// connect gives the phis of b their arguments.
+func (f *body) connect(b *ssa.BasicBlock) {
+	for _, phi := range phisOf(b) {
+		f.moveTo(phi.Pos())
+		for _, pred := range f.entries[b].Preds {
+			x := f.value(phi.Edges[slices.Index(b.Preds, f.origins[pred])])
+			for i, in := range f.values[phi] {
+				in.Args = append(in.Args, x[i])
+			}
+		}
+	}
+}
+
+func phisOf(b *ssa.BasicBlock) []*ssa.Phi {
+	var phis []*ssa.Phi
+	for _, in := range b.Instrs {
+		if phi, ok := in.(*ssa.Phi); ok {
+			phis = append(phis, phi)
+		}
+	}
+	return phis
+}
+
+// goTo ends the current block with the edge from one of go/ssa's blocks to its successor i.
+func (f *body) goTo(from *ssa.BasicBlock, i int) {
+	f.origins[f.block] = from
+	f.jump(f.entries[from.Succs[i]])
+}
+
+// position returns the best position for in. An implicit load has that of its address.
+func position(in ssa.Instruction) token.Pos {
+	if load, ok := in.(*ssa.UnOp); ok && !in.Pos().IsValid() {
+		if addr, ok := load.X.(*ssa.IndexAddr); ok {
+			return addr.Pos()
+		}
+	}
+	return in.Pos()
+}
+
+// moveTo makes the expression at pos the origin of further instructions.
+// Code without a position, or in no source of the user's, keeps the last one.
+func (f *body) moveTo(pos token.Pos) {
+	f.text = ""
+	if !pos.IsValid() || f.fn.Syntax() == nil {
+		return
+	}
+	if e := f.src.exprs[pos]; e != nil {
+		pos, f.text = e.Pos(), f.src.text(e)
+	}
+	if at := f.prog.Position(f.fn, pos); at.File != "" {
+		f.at = at
+	}
+}
+
+// bind records the value of v.
+func (f *body) bind(v ssa.Value, x value) {
+	f.values[v] = x
+	if _, array := v.Type().Underlying().(*types.Array); !array || v.Referrers() == nil {
+		return
+	}
+	if slices.ContainsFunc(*v.Referrers(), indexesAtRunTime) {
+		p := f.declare(f.text, v.Type())
+		f.store(p, v.Type(), x)
+		f.spills[v] = p
+	}
+}
+
+func indexesAtRunTime(in ssa.Instruction) bool {
+	index, ok := in.(*ssa.Index)
+	if !ok {
+		return false
+	}
+	_, fixed := index.Index.(*ssa.Const)
+	return !fixed
+}
+
+// value returns the translation of v.
+func (f *body) value(v ssa.Value) value {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return f.constant(v)
+	case *ssa.Global:
+		return value{f.addr(f.global(v))}
+	case *ssa.Function:
+		return value{f.addr(f.plainRecord(v))}
+	case *ssa.MakeInterface:
+		f.refuseInterfaces()
+	}
+	return f.values[v]
+}
+
+func (f *body) scalar(v ssa.Value) *ir.Instr { return f.value(v)[0] }
+
+// index returns an integer operand as an I64.
+func (f *body) index(v ssa.Value) *ir.Instr { return f.convert(ir.I64, f.scalar(v)) }

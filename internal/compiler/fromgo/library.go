@@ -1,0 +1,258 @@
+package fromgo
+
+// This file translates calls of the compiled functions that kernels may use.
+
+import (
+	"go/types"
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/compiler/ir"
+	"lanebook/internal/diag"
+	"lanebook/internal/kmath"
+)
+
+// A libraryCall is a call of a function without a body.
+type libraryCall struct {
+	fn   *ssa.Function
+	args []value // the receiver first; without the variadic ones
+
+	// These are absent in a call through a func value.
+	site   *ssa.Call
+	caller *body
+	extra  []ssa.Value // the variadic arguments
+}
+
+// skipVariadics marks the instructions in b that pack the variadic arguments of a compiled function.
+func (f *body) skipVariadics(b *ssa.BasicBlock) {
+	for _, in := range b.Instrs {
+		call, ok := in.(*ssa.Call)
+		if !ok || call.Call.StaticCallee() == nil || !call.Call.Signature().Variadic() {
+			continue
+		}
+		if len(f.newest(call.Call.StaticCallee()).Blocks) == 0 {
+			_, packing, _ := variadics(call)
+			for _, in := range packing {
+				f.skipped[in] = true
+			}
+		}
+	}
+}
+
+// variadics returns the variadic arguments of a call, and the instructions that pack them.
+// It fails if the call passes a slice.
+func variadics(call *ssa.Call) (args []ssa.Value, packing []ssa.Instruction, ok bool) {
+	last := call.Call.Args[len(call.Call.Args)-1]
+	slice, ok := last.(*ssa.Slice)
+	if !ok {
+		_, none := last.(*ssa.Const)
+		return nil, nil, none
+	}
+	array, ok := slice.X.(*ssa.Alloc)
+	if !ok || array.Comment != "varargs" {
+		return nil, nil, false
+	}
+	packing = []ssa.Instruction{slice, array}
+	for _, in := range *array.Referrers() {
+		if addr, ok := in.(*ssa.IndexAddr); ok {
+			store := (*addr.Referrers())[0].(*ssa.Store)
+			args, packing = append(args, store.Val), append(packing, addr, store)
+		}
+	}
+	return args, packing, true
+}
+
+func (f *body) libraryCall(fn *ssa.Function, site *ssa.Call) value {
+	call := &libraryCall{fn: fn, site: site, caller: f}
+	args := site.Call.Args
+	if fn.Signature.Variadic() {
+		var ok bool
+		if call.extra, _, ok = variadics(site); !ok {
+			f.refuse("passing a slice with ... to "+fn.Name(), "write the arguments out")
+		}
+		args = args[:len(args)-1]
+	}
+	call.args = f.list(args)
+	return f.library(call)
+}
+
+func (c *compiler) library(call *libraryCall) value {
+	obj := call.fn.Object()
+	if obj == nil || obj.Pkg() == nil {
+		c.refuse("calling "+call.fn.Name(), "call it on the host")
+	}
+	name := obj.Name()
+	if recv := call.fn.Signature.Recv(); recv != nil {
+		t := recv.Type()
+		if p, ok := t.(*types.Pointer); ok {
+			t = p.Elem()
+		}
+		if named, ok := types.Unalias(t).(*types.Named); ok {
+			name = named.Obj().Name() + "." + name
+		}
+	}
+	full := obj.Pkg().Name() + "." + name
+	if call.site == nil && (call.fn.Signature.Variadic() || strings.HasPrefix(full, "sim.Local")) {
+		c.refuse("calling "+full+" through a func value", "call it directly")
+	}
+	var result value
+	var ok bool
+	switch obj.Pkg().Path() {
+	case simPath:
+		result, ok = c.simCall(name, call)
+	case "math":
+		result, ok = c.mathCall(name, call.args)
+	case "math/bits":
+		result, ok = c.bitsCall(name, call.args)
+	case "fmt":
+		result, ok = c.printCall(name, call)
+	case "sync/atomic":
+		c.refuse("package sync/atomic", "use sim.AtomicAdd and its kin")
+	}
+	if !ok && strings.HasPrefix(full, "sim.Buffer.") {
+		c.refuse("calling "+full, "call Access in the command group, and let the kernel capture the slice")
+	}
+	if !ok {
+		c.fail(diag.Errorf(c.at, diag.KernelLanguage, "kernels do not support calling %s", full).
+			Help("call it on the host and capture the result; a kernel can call your own functions, " +
+				"most of math and math/bits, fmt.Printf, and the kernel functions of sim"))
+	}
+	return result
+}
+
+// math emits a call of one of kmath's functions.
+func (c *compiler) math(name string, args ...*ir.Instr) *ir.Instr {
+	in := c.op(ir.Math, args...)
+	in.Text = name
+	return in
+}
+
+func (c *compiler) mathCall(name string, args []value) (value, bool) {
+	var x value
+	for _, arg := range args {
+		x = append(x, arg[0])
+	}
+	if _, _, ok := kmath.Lookup(name); ok {
+		return value{c.math(name, x...)}, true
+	}
+	inf := func(sign int) *ir.Instr { return c.float(ir.F64, math.Inf(sign)) }
+	switch name {
+	case "Float32bits", "Float64bits":
+		return value{c.emit(ir.Bitcast, x[0].Type.Bits(), x[0])}, true
+	case "Float32frombits":
+		return value{c.emit(ir.Bitcast, ir.F32, x[0])}, true
+	case "Float64frombits":
+		return value{c.emit(ir.Bitcast, ir.F64, x[0])}, true
+	case "Inf":
+		return value{c.op(ir.Select, c.op(ir.Lt, x[0], c.int(0)), inf(-1), inf(1))}, true
+	case "NaN":
+		return value{c.float(ir.F64, math.NaN())}, true
+	case "IsNaN":
+		return value{c.op(ir.Ne, x[0], x[0])}, true
+	case "IsInf":
+		above := c.op(ir.And, c.op(ir.Le, c.int(0), x[1]), c.op(ir.Eq, x[0], inf(1)))
+		below := c.op(ir.And, c.op(ir.Le, x[1], c.int(0)), c.op(ir.Eq, x[0], inf(-1)))
+		return value{c.op(ir.Or, above, below)}, true
+	case "Signbit":
+		return value{c.op(ir.Lt, c.emit(ir.Bitcast, ir.I64, x[0]), c.int(0))}, true
+	case "Sincos":
+		return value{c.math("Sin", x[0]), c.math("Cos", x[0])}, true
+	case "Modf":
+		whole := c.math("Trunc", x[0])
+		return value{whole, c.math("Copysign", c.op(ir.Sub, x[0], whole), x[0])}, true
+	}
+	return nil, false
+}
+
+func (c *compiler) bitsCall(name string, args []value) (value, bool) {
+	x := args[0][0]
+	t := x.Type
+	width := int64(8 * t.Size())
+	switch strings.TrimSuffix(name, strconv.FormatInt(width, 10)) {
+	case "OnesCount":
+		return value{c.emit(ir.OnesCount, ir.I64, x)}, true
+	case "LeadingZeros":
+		return value{c.emit(ir.LeadingZeros, ir.I64, x)}, true
+	case "TrailingZeros":
+		return value{c.emit(ir.TrailingZeros, ir.I64, x)}, true
+	case "Len":
+		return value{c.op(ir.Sub, c.int(width), c.emit(ir.LeadingZeros, ir.I64, x))}, true
+	case "Reverse":
+		return value{c.op(ir.Reverse, x)}, true
+	case "ReverseBytes":
+		y := c.bits(t, 0)
+		for i := int64(0); i < width; i += 8 {
+			octet := c.op(ir.And, c.op(ir.Shr, x, c.int(i)), c.bits(t, 0xff))
+			y = c.op(ir.Or, y, c.op(ir.Shl, octet, c.int(width-8-i)))
+		}
+		return value{y}, true
+	case "RotateLeft":
+		n := c.op(ir.And, args[1][0], c.int(width-1))
+		return value{c.op(ir.Or, c.op(ir.Shl, x, n), c.op(ir.Shr, x, c.op(ir.Sub, c.int(width), n)))}, true
+	case "Mul":
+		y := args[1][0]
+		if t == ir.U64 {
+			return value{c.op(ir.MulHi, x, y), c.op(ir.Mul, x, y)}, true
+		}
+		wide := c.op(ir.Mul, c.convert(ir.U64, x), c.convert(ir.U64, y))
+		return value{c.convert(t, c.op(ir.Shr, wide, c.int(width))), c.convert(t, wide)}, true
+	case "Add":
+		partial := c.op(ir.Add, x, args[1][0])
+		sum := c.op(ir.Add, partial, args[2][0])
+		return value{sum, c.convert(t, c.op(ir.Or, c.op(ir.Lt, partial, x), c.op(ir.Lt, sum, partial)))}, true
+	case "Sub":
+		partial := c.op(ir.Sub, x, args[1][0])
+		diff := c.op(ir.Sub, partial, args[2][0])
+		return value{diff, c.convert(t, c.op(ir.Or, c.op(ir.Lt, x, partial), c.op(ir.Lt, partial, diff)))}, true
+	}
+	return nil, false
+}
+
+func (c *compiler) printCall(name string, call *libraryCall) (value, bool) {
+	if name != "Printf" && name != "Println" && name != "Print" {
+		return nil, false
+	}
+	var args value
+	for _, format := range call.args {
+		args = append(args, format...)
+	}
+	for _, v := range call.extra {
+		args = append(args, call.caller.printable(v)...)
+	}
+	if resultsUsed(call.site) {
+		c.refuse("using the results of fmt."+name, "ignore them")
+	}
+	c.emit(ir.Print, ir.Void, args...).Text = name
+	return c.zero(call.fn.Signature.Results()), true
+}
+
+// resultsUsed reports whether any of a call's several results has a use.
+func resultsUsed(call *ssa.Call) bool {
+	for _, in := range *call.Referrers() {
+		if v, ok := in.(*ssa.Extract); ok && len(*v.Referrers()) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// printable returns the number, boolean or string in the interface v.
+func (f *body) printable(v ssa.Value) value {
+	boxed, ok := v.(*ssa.MakeInterface)
+	if !ok {
+		f.refuseInterfaces()
+	}
+	t := boxed.X.Type()
+	if !is(t, types.IsInteger|types.IsFloat|types.IsBoolean|types.IsString) {
+		f.refuse("printing a "+types.TypeString(t, func(*types.Package) string { return "" }), "print numbers, booleans and strings, one by one")
+	}
+	for _, method := range []string{"String", "Error", "Format"} {
+		if types.NewMethodSet(t).Lookup(nil, method) != nil {
+			f.refuse("printing a value through its "+method+" method", "convert it to a plain number first")
+		}
+	}
+	return f.value(boxed.X)
+}

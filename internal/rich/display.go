@@ -1,0 +1,14 @@
+// Package rich defines rich output, which every stage may make and only the front ends read.
+package rich
+
+// A Bundle is one output in several forms, of which a front end shows the richest that it can.
+// Text is always set; an empty form is absent.
+type Bundle struct {
+	Text     string
+	HTML     string
+	Markdown string
+	PNG      []byte
+
+	// Volatile marks what is for the moment alone, such as a reading of the clock. `lanebook run` neither saves nor checks it.
+	Volatile bool
+}

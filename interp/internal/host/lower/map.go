@@ -1,0 +1,132 @@
+package lower
+
+import (
+	"reflect"
+	"sync"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/value"
+)
+
+// A mapReg is a register that holds a map.
+type mapReg struct {
+	reg
+	r reflect.Type
+}
+
+func (l *lowering) mapReg(v ssa.Value) mapReg { return mapReg{l.reg(v), l.Type(v.Type()).R} }
+
+func (m mapReg) get(f *frame) reflect.Value         { return value.At(m.r, f.Addr(m.reg)) }
+func (m mapReg) elem(f *frame, r reg) reflect.Value { return value.At(m.r.Elem(), f.Addr(r)) }
+
+// hashed returns a register as a key to look up.
+func (m mapReg) hashed(f *frame, r reg) reflect.Value {
+	key := value.At(m.r.Key(), f.Addr(r))
+	if key.Kind() == reflect.Interface {
+		if b, ok := value.Unwrap(key.Interface()).(value.Box); ok && !b.T.R.Comparable() {
+			machine.Faultf("hash of unhashable type %s", b.T.Name)
+		}
+	}
+	return key
+}
+
+// exclusive returns op under a lock, which is released if an unhashable key makes it panic.
+func exclusive(mu *sync.Mutex, op func(*frame)) func(*frame) {
+	return func(f *frame) {
+		mu.Lock()
+		defer mu.Unlock()
+		op(f)
+	}
+}
+
+// maxMapHint keeps an absurd size hint, which Go ignores, from allocating.
+const maxMapHint = 1 << 24
+
+func (l *lowering) makeMap(i *ssa.MakeMap) {
+	m, hint, entry := l.mapReg(i), l.bound(i.Reserve), uintptr(entrySize(l.Type(i.Type())))
+	l.op(func(f *frame) {
+		n := hint.or(f, 0)
+		if n < 0 || n > maxMapHint {
+			n = 0
+		}
+		f.Machine().Reserve(uintptr(n) * entry)
+		m.get(f).Set(reflect.MakeMapWithSize(m.r, n))
+	})
+}
+
+func (l *lowering) lookup(i *ssa.Lookup) {
+	dst, m, key, commaOk := l.reg(i), l.mapReg(i.X), l.reg(i.Index), i.CommaOk
+	l.op(exclusive(&l.m.Maps, func(f *frame) {
+		v := m.get(f).MapIndex(m.hashed(f, key))
+		if v.IsValid() {
+			m.elem(f, dst).Set(v)
+		} else {
+			m.elem(f, dst).SetZero()
+		}
+		if commaOk {
+			*machine.At[bool](f, dst+1) = v.IsValid()
+		}
+	}))
+}
+
+func (l *lowering) mapUpdate(i *ssa.MapUpdate) {
+	m, key, elem := l.mapReg(i.Map), l.reg(i.Key), l.reg(i.Value)
+	entry := uintptr(entrySize(l.Type(i.Map.Type())))
+	l.op(func(f *frame) { f.Machine().Reserve(entry) })
+	l.op(exclusive(&l.m.Maps, l.chargeGrowth(m, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) })))
+}
+
+// A stringIter is the state of a range over a string.
+type stringIter struct {
+	s    string
+	next int
+}
+
+func (l *lowering) startRange(i *ssa.Range) {
+	dst, src := l.reg(i), l.reg(i.X)
+	if l.typeOf(src).R.Kind() == reflect.String {
+		l.op(apply1(dst, src, func(s string) *stringIter { return &stringIter{s: s} }))
+		return
+	}
+	t, walker := l.Type(i.X.Type()), new(value.Walker)
+	l.op(exclusive(&l.m.Maps, func(f *frame) {
+		m := pointer(f, src) // a copy, since the register may change during the loop
+		*machine.At[*value.Walk](f, dst) = walker.Start(t.At(unsafe.Pointer(&m)))
+	}))
+}
+
+func (l *lowering) next(i *ssa.Next) {
+	iter, ok := l.reg(i.Iter), l.reg(i)
+	key, elem := ok+1, ok+2
+	wantKey, wantElem := l.typeOf(key).Size > 0, l.typeOf(elem).Size > 0
+	if i.IsString {
+		l.op(func(f *frame) {
+			it := *machine.At[*stringIter](f, iter)
+			r, size := utf8.DecodeRuneInString(it.s[it.next:])
+			*machine.At[bool](f, ok) = size > 0
+			if wantKey {
+				*machine.At[int](f, key) = it.next
+			}
+			if wantElem {
+				*machine.At[rune](f, elem) = r
+			}
+			it.next += size
+		})
+		return
+	}
+	m := l.mapReg(i.Iter.(*ssa.Range).X)
+	l.op(exclusive(&l.m.Maps, func(f *frame) {
+		k, v, more := (*machine.At[*value.Walk](f, iter)).Next()
+		*machine.At[bool](f, ok) = more
+		if more && wantKey {
+			value.At(m.r.Key(), f.Addr(key)).Set(k)
+		}
+		if more && wantElem {
+			m.elem(f, elem).Set(v)
+		}
+	}))
+}

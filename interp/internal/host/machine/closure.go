@@ -1,0 +1,108 @@
+package machine
+
+import (
+	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
+	"weak"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/interp/internal/host/value"
+)
+
+// A Closure is what lies behind a func value that the user's code made.
+type Closure struct {
+	Callee Callee
+	Source *ssa.Function
+	Free   []unsafe.Pointer // the addresses of the values of its free variables
+
+	fn unsafe.Pointer
+}
+
+// A registry finds a closure by its func value, and keeps neither alive.
+type registry struct {
+	mu      sync.RWMutex
+	entries map[uintptr]weak.Pointer[Closure]
+}
+
+// FuncValue returns a func value of type sig that calls c, as the pointer that a func variable holds.
+func (m *Machine) FuncValue(sig reflect.Type, c *Closure) unsafe.Pointer {
+	fn := reflect.MakeFunc(sig, func(args []reflect.Value) []reflect.Value {
+		return m.Callback(c.Callee, c.Free, nil, sig, args)
+	})
+	c.fn = *(*unsafe.Pointer)(value.AddressOf(fn))
+	r, key, entry := &m.closures, uintptr(c.fn), weak.Make(c)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries == nil {
+		r.entries = map[uintptr]weak.Pointer[Closure]{}
+	}
+	r.entries[key] = entry
+	// The cleanup must not keep the machine alive, which may in turn reach c.
+	runtime.AddCleanup(c, forget, registration{weak.Make(m), key, entry})
+	return c.fn
+}
+
+type registration struct {
+	m     weak.Pointer[Machine]
+	key   uintptr
+	entry weak.Pointer[Closure]
+}
+
+func forget(g registration) {
+	if m := g.m.Value(); m != nil {
+		r := &m.closures
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.entries[g.key] == g.entry { // another closure may have the address by now
+			delete(r.entries, g.key)
+		}
+	}
+}
+
+// Closure returns what lies behind a func value, or nil if compiled code made it.
+func (m *Machine) Closure(fn unsafe.Pointer) *Closure {
+	r := &m.closures
+	r.mu.RLock()
+	entry := r.entries[uintptr(fn)]
+	r.mu.RUnlock()
+	return entry.Value()
+}
+
+// callbackDepth is the stack that a round trip through compiled code is taken to use, in frames.
+const callbackDepth = 8
+
+// Callback makes a call of type sig for compiled code. recv is the address of the receiver, if there is one.
+func (m *Machine) Callback(callee Callee, free []unsafe.Pointer, recv unsafe.Pointer, sig reflect.Type, args []reflect.Value) []reflect.Value {
+	// Go does not say which goroutine this is, so the stack is taken to hold every frame that it could.
+	base := int(m.outside.Load())
+	m.activity.start()
+	defer m.activity.stop()
+	f := &Frame{task: m.Current(), base: base, depth: base + callbackDepth}
+	f.regs = make([]unsafe.Pointer, 0, 1+len(args)+sig.NumOut())
+	if recv != nil {
+		f.regs = append(f.regs, recv)
+	}
+	for _, arg := range args {
+		f.regs = append(f.regs, value.AddressOf(arg))
+	}
+	inputs := len(f.regs)
+	results := make([]reflect.Value, sig.NumOut())
+	for i := range results {
+		p := reflect.New(sig.Out(i))
+		results[i], f.regs = p.Elem(), append(f.regs, p.UnsafePointer())
+	}
+	regs := Regs(0, len(f.regs))
+	callee.Call(f, free, regs[:inputs], regs[inputs:])
+	return results
+}
+
+// Outside runs compiled code that may call back into the user's.
+func (f *Frame) Outside(fn func()) {
+	own := int64(f.depth - f.base)
+	f.task.m.outside.Add(own)
+	defer f.task.m.outside.Add(-own)
+	fn()
+}

@@ -1,0 +1,169 @@
+package stdlib
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"lanebook/internal/binding"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/value"
+)
+
+// A call is one place's call of a compiled function.
+//
+// A replacement may take a *seam.Site or a *machine.Frame before the original's arguments,
+// and may take or return a reflect.Value in place of a value of any type.
+type call struct {
+	runtime  binding.Runtime
+	fn       reflect.Value // invalid if it is the first argument
+	sig      Signature
+	site     *binding.Site
+	lead     reflect.Type // of a replacement's own first parameter
+	method   bool
+	reenters bool // may call the user's code
+	style    style
+	memory   memory
+	decodes  bool // into all that its last argument reaches
+	paints   bool // the image that is its receiver
+	appetite appetite
+}
+
+// prepare works out how to call c.fn, which is or replaces the function with the given name.
+func (c *call) prepare(path, name string) machine.Callee {
+	if fn, ok := reflect.TypeAssert[func(float64) float64](c.fn); ok {
+		return unary(fn)
+	}
+	if t := c.fn.Type(); t.NumIn() > len(c.sig.In) {
+		c.lead = t.In(0)
+	}
+	c.style, c.memory = styleOf(path, name, c.fn.Type()), memoryOf(path, name)
+	c.decodes, c.appetite = decodes(path, name), appetiteOf(path, name)
+	c.paints = path == "image" && strings.Contains(name, ".Set")
+	c.method = name != member(name)
+	c.reenters = slices.ContainsFunc(c.sig.In, func(t *value.Type) bool {
+		r := t.R
+		if r.Kind() == reflect.Slice {
+			r = r.Elem()
+		}
+		return r.Kind() == reflect.Func || r.Kind() == reflect.Interface
+	})
+	return c
+}
+
+// unary calls most of package math without the cost of reflection.
+type unary func(float64) float64
+
+func (fn unary) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg) {
+	if y := fn(*machine.At[float64](f, in[0])); out != nil {
+		*machine.At[float64](f, out[0]) = y
+	}
+}
+
+func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg) {
+	fn, types := c.fn, c.sig.In
+	if !fn.IsValid() {
+		fn, types, in = value.At(types[0].R, f.Addr(in[0])), types[1:], in[1:]
+	}
+	t := fn.Type()
+	args := make([]reflect.Value, 0, t.NumIn())
+	switch c.lead {
+	case reflect.TypeFor[*binding.Site]():
+		args = append(args, reflect.ValueOf(f.Locate(c.site)))
+	case reflect.TypeFor[*machine.Frame]():
+		args = append(args, reflect.ValueOf(f))
+	}
+	for i, r := range in {
+		args = append(args, argument(t.In(len(args)), types[i], f.Addr(r)))
+	}
+	watched := c.memory != untouched && c.runtime.Watching().Load()
+	if watched {
+		c.touch(f, in)
+	}
+	if c.appetite != nil {
+		f.Machine().Reserve(uintptr(c.appetite(args[len(args)-len(in):])))
+	}
+	c.style.adapt(f.Machine(), args)
+	invoke := fn.Call
+	if t.IsVariadic() {
+		invoke = fn.CallSlice
+	}
+	var results []reflect.Value
+	if c.reenters {
+		f.Outside(func() { results = invoke(args) })
+	} else {
+		results = invoke(args)
+	}
+	f.Poll()
+	for i, r := range out {
+		v := results[i]
+		if v.Type() == reflect.TypeFor[reflect.Value]() && c.sig.Out[i].R != v.Type() {
+			v, _ = reflect.TypeAssert[reflect.Value](v)
+		}
+		setResult(c.sig.Out[i], f.Addr(r), v)
+	}
+	if watched {
+		c.wrote(f, in, results)
+	}
+}
+
+// argument returns the value at p, which has type t, for a parameter of type param.
+func argument(param reflect.Type, t *value.Type, p unsafe.Pointer) reflect.Value {
+	switch {
+	case param == t.R:
+	case param == reflect.TypeFor[reflect.Value]():
+		return reflect.ValueOf(value.At(t.R, t.Clone(p))) // the callee may keep it
+	case param == reflect.TypeFor[[]reflect.Value]():
+		s := t.At(p)
+		elems := make([]reflect.Value, s.V.Len())
+		for i := range elems {
+			if elems[i] = s.Index(i).V; elems[i].Kind() == reflect.Interface {
+				elems[i] = s.Index(i).Elem().V
+			}
+		}
+		return reflect.ValueOf(elems)
+	case param.Kind() == reflect.Interface && t.R.Kind() != reflect.Interface:
+		return value.At(t.R, p)
+	}
+	return value.At(param, p)
+}
+
+// setResult stores v at p as a value of type t, which has the same layout.
+func setResult(t *value.Type, p unsafe.Pointer, v reflect.Value) {
+	switch {
+	case !v.IsValid():
+		value.At(t.R, p).SetZero()
+	case t.R.Kind() == reflect.Interface:
+		value.At(t.R, p).Set(v)
+	case v.Type().Size() != t.Size:
+		panic("a compiled function returned a " + v.Type().String() + " for a " + t.Name)
+	default:
+		value.At(v.Type(), p).Set(v)
+	}
+}
+
+// An intrinsic replaces a generic function. Its results start as zero.
+type intrinsic func(f *machine.Frame, in, out []value.Value)
+
+type intrinsicCall struct {
+	fn  intrinsic
+	sig Signature
+}
+
+func (c intrinsicCall) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg) {
+	var args, results []value.Value
+	for i, t := range c.sig.In {
+		args = append(args, t.At(t.Clone(f.Addr(in[i]))))
+	}
+	for _, t := range c.sig.Out {
+		results = append(results, t.At(t.New()))
+	}
+	f.Outside(func() { c.fn(f, args, results) })
+	for i, r := range out {
+		c.sig.Out[i].Copy(f.Addr(r), results[i].Addr())
+	}
+}
+
+// member returns the last part of a name such as "Logger.Printf".
+func member(name string) string { return name[strings.LastIndex(name, ".")+1:] }

@@ -1,0 +1,268 @@
+// Package stdlib lets the user's code call compiled packages.
+//
+// Values cross by layout: an argument is the memory of a register, seen as the parameter's type.
+// Functions that would look inside a [value.Box], block, or end the process are replaced.
+package stdlib
+
+import (
+	"go/types"
+	"io"
+	"maps"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"lanebook/internal/binding"
+	"lanebook/internal/budget"
+	"lanebook/internal/diag"
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/restrict"
+	"lanebook/interp/internal/symbols"
+)
+
+// SimPath is the import path of package sim.
+const SimPath = "lanebook/sim"
+
+// A Console is where the standard streams lead at the moment.
+type Console interface {
+	Stdin() io.Reader
+	Stdout() io.Writer
+	Stderr() io.Writer
+}
+
+// A Library is the compiled packages as one notebook sees them.
+// The callees and functions that it returns are safe for concurrent use; its methods are not.
+type Library struct {
+	runtime   binding.Runtime
+	console   Console
+	process   *process
+	generator generator
+	pipes     pipes
+	meter     *budget.Meter    // nil without budgets
+	policy    *restrict.Policy // nil unless it is restricted
+	packages  map[string]*symbols.Package
+	named     map[string]reflect.Type // every named type met so far, by path and name
+	walked    map[reflect.Type]bool
+	overrides map[string]any // by path and name
+}
+
+// New returns the library of a program with the given name.
+func New(program string, runtime binding.Runtime, console Console, meter *budget.Meter) *Library {
+	l := &Library{
+		runtime: runtime, console: console, process: newProcess(program, console), meter: meter,
+		packages: map[string]*symbols.Package{}, named: map[string]reflect.Type{}, walked: map[reflect.Type]bool{},
+		overrides: map[string]any{},
+	}
+	for _, table := range []map[string]any{
+		l.process.overrides(), errorOverrides(), syncOverrides(), new(parking).overrides(), boxOverrides(), jsonOverrides(),
+		l.generator.overrides(), l.pipes.overrides(),
+	} {
+		maps.Copy(l.overrides, table)
+	}
+	return l
+}
+
+// Imported makes a package's symbols known, and with them the types that its declarations mention.
+func (l *Library) Imported(path string) { l.load(path) }
+
+func (l *Library) load(path string) *symbols.Package {
+	p, ok := l.packages[path]
+	if !ok {
+		p = symbols.Lookup(path)
+		l.packages[path] = p
+	}
+	return p
+}
+
+func isSim(path string) bool { return path == SimPath || strings.HasPrefix(path, SimPath+"/") }
+
+// Type finds a named type of a compiled package. For a generic one it finds what stands for all its instances.
+func (l *Library) Type(obj *types.TypeName) (reflect.Type, bool) {
+	if obj.Pkg() == nil {
+		return reflect.TypeFor[error](), obj.Name() == "error"
+	}
+	path := obj.Pkg().Path()
+	if path == value.NotebookPath {
+		return nil, false
+	}
+	if t, ok := obj.Type().(*types.Named); ok && t.TypeParams().Len() > 0 {
+		if isSim(path) {
+			return l.runtime.Type(obj.Name())
+		}
+		return reflect.TypeFor[atomic.Pointer[byte]](), path == "sync/atomic"
+	}
+	if p := l.load(path); p != nil && p.Types[obj.Name()] != nil {
+		return p.Types[obj.Name()], true
+	}
+	key := path + "." + obj.Name()
+	if l.named[key] == nil {
+		l.discover()
+	}
+	return l.named[key], l.named[key] != nil
+}
+
+// discover finds the named types that no symbol names, by way of the symbols that mention them.
+func (l *Library) discover() {
+	for _, p := range l.packages {
+		if p == nil {
+			continue
+		}
+		for _, t := range p.Types {
+			l.walk(t)
+		}
+		for _, v := range p.Values {
+			l.walk(v.Type())
+		}
+	}
+}
+
+func (l *Library) walk(t reflect.Type) {
+	if l.walked[t] {
+		return
+	}
+	l.walked[t] = true
+	if t.Name() != "" {
+		l.named[t.PkgPath()+"."+t.Name()] = t
+		l.walk(reflect.PointerTo(t))
+	}
+	for m := range t.Methods() {
+		l.walk(m.Type)
+	}
+	switch t.Kind() {
+	case reflect.Map:
+		l.walk(t.Key())
+		l.walk(t.Elem())
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Chan:
+		l.walk(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			l.walk(f.Type)
+		}
+	case reflect.Func:
+		for in := range t.Ins() {
+			l.walk(in)
+		}
+		for out := range t.Outs() {
+			l.walk(out)
+		}
+	}
+}
+
+// Var returns the address of a variable of a compiled package, or nil.
+func (l *Library) Var(obj types.Object) unsafe.Pointer {
+	if p := l.process.variable(obj.Pkg().Path() + "." + obj.Name()); p != nil {
+		return p
+	}
+	if p := l.load(obj.Pkg().Path()); p != nil {
+		if v, ok := p.Values[obj.Name()]; ok {
+			return v.UnsafePointer()
+		}
+	}
+	return nil
+}
+
+// Writer returns a function that stores a dynamic value in a variable of the interface type r.
+func (l *Library) Writer(r reflect.Type) func(dst unsafe.Pointer, x any) {
+	if r.NumMethod() == 0 {
+		return func(dst unsafe.Pointer, x any) { *(*any)(dst) = x }
+	}
+	proxy := func(b value.Box) any {
+		panic(diag.Errorf(diag.Pos{}, diag.UnsupportedGo, "a value of type %s cannot be used as a %s", b.T.Name, r).
+			Help("use a value that the package itself provides"))
+	}
+	if r == reflect.TypeFor[error]() {
+		proxy = func(b value.Box) any { return value.ErrorProxy{Box: b} }
+	} else if p := l.load(r.PkgPath()); p != nil && p.Proxies[r.Name()] != nil {
+		proxy = p.Proxies[r.Name()]
+	}
+	_, reads := r.MethodByName("Read")
+	process, restricted := l.process, l.policy != nil
+	return func(dst unsafe.Pointer, x any) {
+		switch y := x.(type) {
+		case nil:
+			value.At(r, dst).SetZero()
+		case value.Box:
+			value.At(r, dst).Set(reflect.ValueOf(proxy(y)))
+		default:
+			if restricted && reads {
+				checkEnds(x)
+			}
+			value.At(r, dst).Set(reflect.ValueOf(process.redirect(x)))
+		}
+	}
+}
+
+// A Signature has the types of a call's arguments, with the receiver first, and of its results.
+type Signature struct{ In, Out []*value.Type }
+
+// Func returns what calls a function or method of a compiled package, or nil if it has no code.
+func (l *Library) Func(obj *types.Func, sig Signature, site *binding.Site) machine.Callee {
+	path := obj.Pkg().Path()
+	if recv := obj.Signature().Recv(); recv != nil {
+		t := types.Unalias(recv.Type())
+		if p, ok := t.(*types.Pointer); ok {
+			t = types.Unalias(p.Elem())
+		}
+		m, _ := sig.In[0].R.MethodByName(obj.Name())
+		return l.callee(path, t.(*types.Named).Obj().Name()+"."+obj.Name(), m.Func, sig, site)
+	}
+	var fn reflect.Value
+	if p := l.load(path); p != nil {
+		fn = p.Values[obj.Name()]
+	}
+	return l.callee(path, obj.Name(), fn, sig, site)
+}
+
+// Method returns what calls the method of a compiled type with the given name and func type, or nil.
+// sig lacks the receiver.
+func (l *Library) Method(r reflect.Type, name string, typ *value.Type, sig Signature, site *binding.Site) machine.Callee {
+	m, ok := r.MethodByName(name)
+	if !ok || !typ.Exact || reflect.Zero(r).Method(m.Index).Type() != typ.R {
+		return nil
+	}
+	sig.In = append([]*value.Type{{R: r, Exact: true}}, sig.In...)
+	if r.Kind() == reflect.Pointer {
+		r = r.Elem()
+	}
+	return l.callee(r.PkgPath(), r.Name()+"."+name, m.Func, sig, site)
+}
+
+// callee returns what calls the function with the given name, whose own code is fn if it has any.
+func (l *Library) callee(path, name string, fn reflect.Value, sig Signature, site *binding.Site) machine.Callee {
+	if l.policy != nil {
+		if d := l.policy.Call(path, name); d != nil {
+			return refused{*d}
+		}
+	}
+	c := &call{runtime: l.runtime, sig: sig, site: site, fn: fn}
+	if isSim(path) {
+		replaced := name
+		if sub := strings.TrimPrefix(path, SimPath+"/"); sub != path && !strings.HasPrefix(sub, "internal/") {
+			replaced = sub + "." + name
+		}
+		if fn, ok := l.runtime.Func(replaced); ok {
+			c.fn = fn
+		}
+	}
+	switch override := l.overrides[path+"."+name].(type) {
+	case nil:
+	case intrinsic:
+		return intrinsicCall{override, sig}
+	default:
+		c.fn = reflect.ValueOf(override)
+	}
+	if method := l.process.standard(path, name); method.IsValid() {
+		c.fn = method
+	}
+	if !c.fn.IsValid() {
+		return nil
+	}
+	return l.metered(c.prepare(path, name), path, name, sig)
+}
+
+// Value returns what calls a func value that compiled code made. The value is the first of sig's arguments.
+func (l *Library) Value(sig Signature, site *binding.Site) machine.Callee {
+	return &call{runtime: l.runtime, sig: sig, site: site, reenters: true}
+}

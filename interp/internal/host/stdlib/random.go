@@ -1,0 +1,56 @@
+package stdlib
+
+import (
+	oldrand "math/rand"
+	"math/rand/v2"
+	"reflect"
+	"sync"
+
+	"lanebook/interp/internal/host/machine"
+	"lanebook/interp/internal/host/value"
+)
+
+// A generator is the source behind the functions of math/rand and math/rand/v2.
+// Each notebook has its own, which starts alike, so that a notebook draws the same numbers on every run.
+type generator struct {
+	mu  sync.Mutex
+	pcg rand.PCG
+}
+
+func (g *generator) Uint64() uint64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.pcg.Uint64()
+}
+
+func (g *generator) Int63() int64 { return int64(g.Uint64() >> 1) }
+
+func (g *generator) Seed(seed int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.pcg.Seed(uint64(seed), 0)
+}
+
+// Randomize makes the functions of math/rand differ from run to run, as they do in a compiled program.
+func (l *Library) Randomize() { l.generator.Seed(rand.Int64()) }
+
+func (g *generator) overrides() map[string]any {
+	// Apart from Read and Seed, a Rand has no state but its source.
+	v1, v2 := oldrand.New(g), rand.New(g)
+	table := map[string]any{}
+	for path, r := range map[string]reflect.Value{"math/rand.": reflect.ValueOf(v1), "math/rand/v2.": reflect.ValueOf(v2)} {
+		for m, fn := range r.Methods() {
+			table[path+m.Name] = fn.Interface()
+		}
+	}
+	table["math/rand.Seed"] = g.Seed
+	table["math/rand.Read"] = func(b []byte) (int, error) { return oldrand.New(g).Read(b) }
+	table["math/rand/v2.N"] = intrinsic(func(_ *machine.Frame, in, out []value.Value) {
+		if in[0].V.CanInt() {
+			out[0].V.SetInt(v2.Int64N(in[0].V.Int()))
+		} else {
+			out[0].V.SetUint(v2.Uint64N(in[0].V.Uint()))
+		}
+	})
+	return table
+}

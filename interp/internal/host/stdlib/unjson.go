@@ -1,0 +1,136 @@
+package stdlib
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"reflect"
+
+	"lanebook/interp/internal/host/value"
+)
+
+// A decoder decodes JSON into a variable of one of the user's types.
+type decoder struct {
+	v      value.Value
+	keeper value.Keeper
+}
+
+func (d *decoder) UnmarshalJSON(data []byte) error { return d.decode(d.v, data) }
+
+type textUnmarshaler func([]byte) error
+
+func (u *textUnmarshaler) UnmarshalText(text []byte) error { return (*u)(text) }
+
+func (d *decoder) decode(v value.Value, data []byte) error {
+	kind, null := v.V.Kind(), string(data) == "null"
+	if v.T != nil && kind == reflect.Pointer && !null {
+		return d.decode(v.Target(), data)
+	}
+	if v.T != nil && kind != reflect.Pointer && kind != reflect.Interface {
+		if unmarshal, ok := methodOf[func([]byte) error](v, true, "UnmarshalJSON"); ok {
+			return unmarshal(data)
+		}
+		if unmarshal, ok := methodOf[func([]byte) error](v, true, "UnmarshalText"); ok && !null {
+			return json.Unmarshal(data, new(textUnmarshaler(unmarshal)))
+		}
+	}
+	switch {
+	case null, v.T == nil && (kind != reflect.Map || v.V.Type().Name() != "" || v.V.IsNil()):
+	case kind == reflect.Struct:
+		return d.decodeStruct(v, data)
+	case kind == reflect.Map:
+		return d.decodeMap(v, data)
+	case kind == reflect.Array, kind == reflect.Slice && data[0] != '"':
+		return d.decodeList(v, data)
+	}
+	return json.Unmarshal(data, v.V.Addr().Interface())
+}
+
+// parts decodes one level of data into raw, and gives v's type in an error.
+func parts(v value.Value, data []byte, raw any) error {
+	err := json.Unmarshal(data, raw)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Type = v.V.Type(); v.T != nil {
+			mismatch.Type = typeOf(v.T)
+		}
+	}
+	return err
+}
+
+func (d *decoder) decodeStruct(v value.Value, data []byte) (err error) {
+	properties := jsonFields(v)
+	fields := make([]reflect.StructField, len(properties))
+	for i, p := range properties {
+		fields[i] = jsonField(i, reflect.TypeFor[json.RawMessage](), p.name+",")
+	}
+	raw := reflect.New(reflect.StructOf(fields))
+	if err := parts(v, data, raw.Interface()); err != nil {
+		return err
+	}
+	for i, p := range properties {
+		part := raw.Elem().Field(i).Bytes()
+		if part == nil {
+			continue
+		}
+		var quoted string
+		if p.has("string") && json.Unmarshal(part, &quoted) == nil && quoted != "" {
+			part = []byte(quoted)
+		}
+		field, _ := p.in(v, true)
+		fault := d.decode(field, part)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](fault); ok {
+			mismatch.Struct = cmp.Or(mismatch.Struct, typeOf(v.T).Name())
+			if mismatch.Field != "" {
+				mismatch.Field = "." + mismatch.Field
+			}
+			mismatch.Field = p.name + mismatch.Field
+		}
+		err = cmp.Or(err, fault)
+	}
+	return err
+}
+
+func (d *decoder) decodeList(v value.Value, data []byte) (err error) {
+	var raw []json.RawMessage
+	if err := parts(v, data, &raw); err != nil {
+		return err
+	}
+	switch {
+	case v.V.Kind() == reflect.Array:
+		v.V.SetZero()
+	case 0 < len(raw) && len(raw) <= v.V.Cap(): // it may be USM
+		v.V.SetLen(len(raw))
+		for i := range raw {
+			v.Index(i).V.SetZero()
+		}
+	default:
+		v.V.Set(reflect.MakeSlice(v.V.Type(), len(raw), len(raw)))
+	}
+	for i := range min(len(raw), v.V.Len()) {
+		err = cmp.Or(err, d.decode(v.Index(i), raw[i]))
+	}
+	return err
+}
+
+func (d *decoder) decodeMap(v value.Value, data []byte) (err error) {
+	var raw map[string]json.RawMessage
+	if err := parts(v, data, &raw); err != nil {
+		return err
+	}
+	if v.V.IsNil() {
+		v.V.Set(reflect.MakeMap(v.V.Type()))
+	}
+	for key, part := range raw {
+		e := v.NewEntry()
+		if unmarshal, ok := methodOf[func([]byte) error](e.Key, true, "UnmarshalText"); ok {
+			err = cmp.Or(err, unmarshal([]byte(key)))
+		} else if e.Key.V.Kind() == reflect.String {
+			e.Key.V.SetString(key)
+		} else {
+			err = cmp.Or(err, json.Unmarshal([]byte(key), e.Key.V.Addr().Interface()))
+		}
+		err = cmp.Or(err, d.decode(e.Elem, part))
+		v.Put(d.keeper, e)
+	}
+	return err
+}

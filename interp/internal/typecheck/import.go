@@ -1,0 +1,157 @@
+package typecheck
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/build"
+	"go/constant"
+	"go/types"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/gcexportdata"
+
+	"lanebook/internal/diag"
+	"lanebook/interp/internal/symbols"
+)
+
+// implicitImports returns the packages that a cell can use without importing them, by name.
+// Of two with one name, it is the one with the shorter path. Those of other modules need an import.
+func implicitImports() map[string]string {
+	byName := map[string]string{}
+	for _, p := range symbols.Paths() {
+		if name := path.Base(p); name != "v2" && !strings.Contains(p, ".") {
+			byName[name] = p
+		}
+	}
+	return byName
+}
+
+// importSpec imports the package of one import declaration.
+func (c *Checker) importSpec(spec *ast.ImportSpec) (*types.Package, *diag.Diagnostic) {
+	importPath, _ := strconv.Unquote(spec.Path.Value) // the parser has seen to it
+	pkg, err := c.Import(importPath)
+	if c.policy != nil && !c.policy.Imports(importPath) && slices.Contains(symbols.Paths(), importPath) {
+		err = c.policy.Import(importPath)
+	}
+	if err == nil {
+		return pkg, nil
+	}
+	d, ok := errors.AsType[*diag.Diagnostic](err)
+	if !ok {
+		d = diag.Errorf(diag.Pos{}, diag.Compile, "cannot import %q: %v", importPath, err)
+	}
+	if d.File == "" {
+		d.Pos = c.Position(spec.Path.Pos())
+	}
+	return nil, d
+}
+
+// Import makes a Checker a types.Importer.
+func (c *Checker) Import(importPath string) (*types.Package, error) {
+	if importPath == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if pkg := c.packages[importPath]; pkg != nil && pkg.Complete() {
+		return pkg, nil
+	}
+	if data, ok := symbols.ExportData(importPath); ok {
+		pkg, err := gcexportdata.Read(bytes.NewReader(data), c.Fset, c.packages, importPath)
+		if err == nil {
+			localize(pkg)
+			c.library.Imported(importPath)
+		}
+		return pkg, err
+	}
+	texts := symbols.Source(importPath)
+	for name := range texts {
+		c.standard[name] = true
+	}
+	if texts == nil {
+		if own := "./" + path.Clean(importPath); own != importPath {
+			return c.importFolder(own, importPath)
+		}
+		return c.importFolder(importPath, importPath)
+	}
+	return c.importSource(importPath, texts)
+}
+
+// importFolder imports a package of the user's own. key is its path in the one spelling that identifies it.
+func (c *Checker) importFolder(key, written string) (*types.Package, error) {
+	if pkg := c.packages[key]; pkg != nil {
+		return pkg, nil
+	}
+	dir, readDir, readFile := filepath.Join(c.dir, filepath.FromSlash(key)), os.ReadDir, os.ReadFile
+	if c.policy != nil {
+		dir, readDir, readFile = filepath.FromSlash(key), c.policy.ReadDir, c.policy.ReadFile
+	}
+	entries, err := readDir(dir) // a folder that cannot be read holds no package
+	if refusal, ok := errors.AsType[*diag.Diagnostic](err); ok {
+		return nil, refusal
+	}
+	texts := map[string][]byte{}
+	for _, e := range entries {
+		if path.Ext(e.Name()) != ".go" || strings.HasSuffix(e.Name(), "_test.go") {
+			continue
+		}
+		var text []byte
+		var unread error
+		platform := build.Default
+		platform.OpenFile = func(name string) (io.ReadCloser, error) {
+			text, unread = readFile(name)
+			return io.NopCloser(bytes.NewReader(text)), unread
+		}
+		if match, _ := platform.MatchFile(dir, e.Name()); unread != nil {
+			return nil, unread
+		} else if match {
+			texts[path.Join(key, e.Name())] = text
+		}
+	}
+	if len(texts) == 0 && c.policy != nil {
+		return nil, c.policy.Import(written)
+	}
+	if len(texts) == 0 {
+		return nil, diag.Errorf(diag.Pos{}, diag.UnsupportedGo, "cannot import %q", written).
+			Help("you can import a folder of Go files beside the notebook, and these packages: %s", strings.Join(symbols.Paths(), ", "))
+	}
+	return c.importSource(key, texts)
+}
+
+func (c *Checker) importSource(importPath string, texts map[string][]byte) (*types.Package, error) {
+	if slices.Contains(c.loading, importPath) {
+		return nil, diag.Errorf(diag.Pos{}, diag.Compile, "import cycle: %s imports %s", strings.Join(c.loading, " imports "), importPath)
+	}
+	c.loading = append(c.loading, importPath)
+	s, d := c.source(importPath, texts)
+	c.loading = c.loading[:len(c.loading)-1]
+	if d != nil {
+		return nil, d
+	}
+	c.Sources, c.packages[importPath] = append(c.Sources, s), s.Pkg.Pkg
+	return s.Pkg.Pkg, nil
+}
+
+// localize corrects the constants that differ from the platform whose export data is embedded.
+func localize(pkg *types.Package) {
+	number := func(n int) constant.Value { return constant.MakeInt64(int64(n)) }
+	for name, v := range map[string]map[string]constant.Value{
+		"runtime":       {"GOOS": constant.MakeString(runtime.GOOS), "GOARCH": constant.MakeString(runtime.GOARCH)},
+		"path/filepath": {"Separator": number(filepath.Separator), "ListSeparator": number(filepath.ListSeparator)},
+		"os": {
+			"DevNull": constant.MakeString(os.DevNull), "PathSeparator": number(os.PathSeparator), "PathListSeparator": number(os.PathListSeparator),
+			"O_APPEND": number(os.O_APPEND), "O_CREATE": number(os.O_CREATE), "O_EXCL": number(os.O_EXCL),
+			"O_SYNC": number(os.O_SYNC), "O_TRUNC": number(os.O_TRUNC),
+		},
+	}[pkg.Path()] {
+		if old, ok := pkg.Scope().Lookup(name).(*types.Const); ok {
+			*old = *types.NewConst(old.Pos(), pkg, name, old.Type(), v)
+		}
+	}
+}

@@ -1,0 +1,51 @@
+package typecheck
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+)
+
+// initOrder returns stmts as they are, unless all of them declare variables, as at the top level of a Go file.
+// Then it returns one for each specification, in the order in which Go would initialise them.
+func initOrder(stmts []ast.Stmt, env *Env) []ast.Stmt {
+	var waiting []ast.Stmt
+	for _, s := range stmts {
+		decl, ok := s.(*ast.DeclStmt)
+		if !ok {
+			return stmts
+		}
+		for _, spec := range decl.Decl.(*ast.GenDecl).Specs {
+			waiting = append(waiting, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+		}
+	}
+	needs := map[ast.Stmt]map[string]bool{}
+	for _, s := range waiting {
+		needs[s] = map[string]bool{}
+		env.reach(mentions(s), needs[s])
+	}
+	var ordered []ast.Stmt
+	for len(waiting) > 0 {
+		next := max(0, slices.IndexFunc(waiting, func(s ast.Stmt) bool {
+			return !slices.ContainsFunc(waiting, func(other ast.Stmt) bool {
+				return other != s && slices.ContainsFunc(declared(other), func(id *ast.Ident) bool { return needs[s][id.Name] })
+			})
+		}))
+		ordered = append(ordered, waiting[next])
+		waiting = slices.Delete(waiting, next, next+1)
+	}
+	return ordered
+}
+
+// reach adds names to set, with all that their functions and methods mention.
+func (e *Env) reach(names []string, set map[string]bool) {
+	for _, name := range names {
+		if set[name] {
+			continue
+		}
+		set[name] = true
+		if def := e.defs[name]; def != nil {
+			e.reach(slices.Concat(def.bodyMentions, e.methods[name]), set)
+		}
+	}
+}

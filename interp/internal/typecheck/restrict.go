@@ -1,0 +1,269 @@
+package typecheck
+
+// This file has the rules of the restricted mode that the source alone decides.
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"path"
+	"slices"
+
+	"lanebook/internal/diag"
+	"lanebook/interp/internal/restrict"
+	"lanebook/interp/internal/symbols"
+)
+
+// Restrict has c refuse what p does not allow, and all by which one cell could change what a later one means.
+func (c *Checker) Restrict(p *restrict.Policy) { c.policy, c.locking = p, map[string]bool{} }
+
+// Lock has the cell with the given name lock what it defines, in the restricted mode.
+func (c *Checker) Lock(cell string) {
+	if c.policy != nil {
+		c.locking[cell] = true
+	}
+}
+
+// A verdict is the first in the source of some refusals.
+type verdict struct {
+	pos   token.Pos
+	fault *diag.Diagnostic
+}
+
+func (v *verdict) add(pos token.Pos, fault *diag.Diagnostic) {
+	if fault != nil && (v.fault == nil || cmp.Or(cmp.Compare(pos, v.pos), cmp.Compare(fault.Message, v.fault.Message)) < 0) {
+		v.pos, v.fault = pos, fault
+	}
+}
+
+func (c *Checker) pronounce(v verdict) *diag.Diagnostic {
+	if v.fault != nil {
+		v.fault.Pos = c.Position(v.pos)
+	}
+	return v.fault
+}
+
+// screen returns the first thing in a checked package that the restricted mode refuses.
+func (c *Checker) screen(pkg *types.Package, files []*ast.File, info *types.Info) *diag.Diagnostic {
+	if c.policy == nil || c.standard[c.Position(files[0].Pos()).File] {
+		return nil
+	}
+	var v verdict
+	for id, obj := range info.Uses {
+		if from := obj.Pkg(); from != nil && from != pkg && c.SourceOf(from) == nil {
+			v.add(id.Pos(), c.policy.Use(obj))
+		}
+	}
+	for e, tv := range info.Types {
+		if tv.IsValue() {
+			v.add(e.Pos(), c.copiesQueue(tv.Type))
+		}
+	}
+	for id, instance := range info.Instances {
+		for t := range instance.TypeArgs.Types() {
+			v.add(id.Pos(), c.copiesQueue(t))
+		}
+	}
+	for _, file := range files {
+		for n := range ast.Preorder(file) {
+			if _, ok := n.(*ast.GoStmt); ok {
+				v.add(n.Pos(), restrict.Refusal("the go statement", restrict.Concurrent).Help("call the function; commands on a queue are asynchronous already"))
+			}
+		}
+		changes(file, info, func(id *ast.Ident, obj *types.Var) {
+			if obj.Pkg() != pkg {
+				v.add(id.Pos(), restrict.Refusal("a change to "+obj.Pkg().Name()+"."+obj.Name(), "tests share that variable").Help("change a copy of it"))
+			}
+		})
+	}
+	return c.pronounce(v)
+}
+
+// copiesQueue refuses a sim.Queue as a value, with which *q = *other would swap the device under a test's queue.
+func (c *Checker) copiesQueue(t types.Type) *diag.Diagnostic {
+	sim := c.packages["lanebook/sim"]
+	if sim == nil || sim.Scope().Lookup("Queue") == nil || !types.Identical(t.Underlying(), sim.Scope().Lookup("Queue").Type().Underlying()) {
+		return nil
+	}
+	return restrict.Refusal("a sim.Queue as a value", "it could take the place of a test's queue").Help("use the pointer that sim.NewQueue returns")
+}
+
+// changes calls visit for each place that assigns to a package-level variable or to a part of one, or takes its address.
+func changes(file *ast.File, info *types.Info, visit func(*ast.Ident, *types.Var)) {
+	isArray := func(e ast.Expr) bool {
+		t := info.TypeOf(e)
+		if t == nil {
+			return false
+		}
+		_, ok := t.Underlying().(*types.Array)
+		return ok
+	}
+	var changed func(e ast.Expr)
+	changed = func(e ast.Expr) {
+		switch e := ast.Unparen(e).(type) {
+		case *ast.Ident:
+			if obj, ok := info.Uses[e].(*types.Var); ok && obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() {
+				visit(e, obj)
+			}
+		case *ast.SelectorExpr:
+			if sel := info.Selections[e]; sel == nil {
+				changed(e.Sel)
+			} else if !sel.Indirect() {
+				changed(e.X)
+			}
+		case *ast.IndexExpr:
+			if isArray(e.X) {
+				changed(e.X)
+			}
+		}
+	}
+	for n := range ast.Preorder(file) {
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			for _, lhs := range n.Lhs {
+				changed(lhs)
+			}
+		case *ast.IncDecStmt:
+			changed(n.X)
+		case *ast.RangeStmt:
+			changed(n.Key)
+			changed(n.Value)
+		case *ast.UnaryExpr:
+			if n.Op == token.AND {
+				changed(n.X)
+			}
+		case *ast.SliceExpr:
+			if isArray(n.X) {
+				changed(n.X)
+			}
+		case *ast.SelectorExpr:
+			// A method that the value lacks is its pointer's.
+			if sel := info.Selections[n]; sel != nil && sel.Kind() == types.MethodVal &&
+				types.NewMethodSet(sel.Recv()).Lookup(sel.Obj().Pkg(), sel.Obj().Name()) == nil {
+				changed(n.X)
+			}
+		}
+	}
+}
+
+// screenVariables refuses a use of a variable from a cell before its own, and a change to one that another cell has locked.
+func (d *draft) screenVariables() *diag.Diagnostic {
+	if d.policy == nil {
+		return nil
+	}
+	var v verdict
+	for id, obj := range d.info.Uses {
+		if def := d.env.defs[id.Name]; def != nil && def.Var != nil && obj.Parent() == d.pkg.Scope() && id.Pos().IsValid() && id.Pos() < def.Var.since {
+			v.add(id.Pos(), restrict.Refusal("this use of "+id.Name, "a later cell has declared that variable, and it may be a test's").Help("pass it as an argument"))
+		}
+	}
+	changes(d.file, d.info, func(id *ast.Ident, obj *types.Var) {
+		at, locked := d.env.locks[id.Name]
+		if !locked || obj.Pkg() != d.pkg || d.Position(id.Pos()).File == at.File {
+			return
+		}
+		if d.Position(d.env.defs[id.Name].Var.Pos).File != d.Position(id.Pos()).File { // otherwise it is being declared again
+			v.add(id.Pos(), restrict.Refusal("a change to "+id.Name, "it is locked").Note(at, "it is defined here").Help("change a copy of it"))
+		}
+	})
+	return d.pronounce(v)
+}
+
+// screenNames refuses a definition of a name that tests rely on. Then it locks the cell's own, if it is to.
+func (d *cellDraft) screenNames() *diag.Diagnostic {
+	if d.policy == nil {
+		return nil
+	}
+	places := maps.Clone(d.imported)
+	maps.Copy(places, d.places)
+	var v verdict
+	for name, pos := range places {
+		v.add(pos, d.reserved(d.Env.defs[name], d.Position(pos).File))
+	}
+	if v.fault != nil {
+		return d.pronounce(v)
+	}
+	d.Env.locks = maps.Clone(d.Env.locks)
+	for name, pos := range places {
+		if _, locked := d.Env.locks[name]; !locked && d.locking[d.Position(pos).File] {
+			d.Env.locks[name] = d.Position(pos)
+		}
+	}
+	return nil
+}
+
+// reserved returns the error for a definition in the given cell, or nil.
+func (d *cellDraft) reserved(def *Def, cell string) *diag.Diagnostic {
+	refuse := func(reason string) *diag.Diagnostic {
+		return restrict.Refusal("a new meaning for "+def.Name, reason).Help("choose another name, or declare it inside a function or a block")
+	}
+	if def == d.before.defs[def.Name] {
+		return nil // it is imported again
+	}
+	if at, locked := d.Env.locks[cmp.Or(def.recv, def.Name)]; locked && at.File != cell {
+		return refuse("it is locked").Note(at, "it is defined here")
+	}
+	if d.harmless(def) {
+		return nil
+	}
+	if types.Universe.Lookup(def.Name) != nil {
+		if def.Name == "min" || def.Name == "max" {
+			return refuse("tests rely on Go's own").Help("use the built-in %s, which takes any ordered type, or choose another name", def.Name)
+		}
+		return refuse("tests rely on Go's own")
+	}
+	standard := d.Env.implicit[def.Name]
+	same := slices.Contains(symbols.Paths(), def.importPath) && d.packages[def.importPath].Name() == def.Name
+	if d.policy.Imports(standard) && def.importPath != standard && !same {
+		return refuse("tests rely on package " + path.Base(standard))
+	}
+	return nil
+}
+
+// harmless reports whether def cannot pass for the built-in function or the package whose name it takes,
+// so that a test which meant that one would not compile. It is false for the names that nearly every test needs.
+func (d *cellDraft) harmless(def *Def) bool {
+	if slices.Contains([]string{"append", "len", "make", "panic", "fmt", "grade", "sim"}, def.Name) {
+		return false
+	}
+	universal := types.Universe.Lookup(def.Name)
+	_, builtin := universal.(*types.Builtin)
+	var t types.Type
+	if def.Var != nil {
+		t = def.Var.Type
+	} else if decl, ok := def.decl.(*ast.GenDecl); ok && decl.Tok == token.CONST {
+		return builtin // its type may have methods, now or later
+	}
+	switch t := t.(type) {
+	case *types.Basic, *types.Slice, *types.Array, *types.Map:
+		return universal == nil || builtin
+	case *types.Signature:
+		return universal == nil
+	case *types.Named: // no method of a Duration has the name of a member of its package
+		return def.Name == "time" && t.Obj().Pkg() == d.packages["time"] && t.Obj().Name() == "Duration"
+	}
+	return def.IsFunc() && universal == nil
+}
+
+// pin has def keep the variables that it sees now, even if a later cell declares their names again.
+func (def *Def) pin(defs map[string]*Def) {
+	def.pinned = nil
+	for _, name := range def.bodyMentions {
+		if seen := defs[name]; seen != nil && seen.Var != nil {
+			def.pinned = append(def.pinned, seen)
+		}
+	}
+}
+
+// pinning returns e as the restricted mode has def see it.
+func (e *Env) pinning(def *Def) *Env {
+	e = e.clone()
+	for _, old := range def.pinned {
+		if now := e.defs[old.Name]; now != nil && now.Var != nil {
+			e.defs[old.Name] = old
+		}
+	}
+	return e
+}

@@ -1,0 +1,305 @@
+package typecheck
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/tools/go/ssa"
+
+	"lanebook/internal/diag"
+	"lanebook/interp/internal/host/value"
+)
+
+// A draft is a unit that is being put together.
+type draft struct {
+	*Checker
+	env   *Env
+	roots []*Def // checked with their bodies
+	fresh []*Def // of the cell at hand: a fault in one is the cell's
+	depth depth
+
+	// broken holds the older definitions that no longer compile, and why. They are left out.
+	broken map[*Def]types.Error
+
+	names map[string]bool
+	defs  []*Def
+	pkg   *types.Package
+	file  *ast.File
+	info  *types.Info
+}
+
+// A depth says how much of the definitions that a draft reaches it holds.
+type depth int
+
+const (
+	typesOnly  depth = iota // constants and types, without methods
+	signatures              // no bodies but the roots'
+	instances               // the bodies of generics too
+)
+
+// gather finds the definitions that the roots reach.
+func (d *draft) gather(extra ...string) {
+	d.names, d.defs = map[string]bool{}, nil
+	included := map[*Def]bool{}
+	var reach func(name string)
+	include := func(def *Def) {
+		if _, broken := d.broken[def]; included[def] || broken {
+			return
+		}
+		included[def], d.defs = true, append(d.defs, def)
+		for _, name := range def.mentions {
+			reach(name)
+		}
+		if d.hasBody(def) {
+			for _, name := range def.bodyMentions {
+				reach(name)
+			}
+		}
+	}
+	reach = func(name string) {
+		if d.names[name] {
+			return
+		}
+		d.names[name] = true
+		if def := d.env.defs[name]; def != nil {
+			include(def)
+		}
+		if d.depth > typesOnly && d.env.typeSpec(name) != nil {
+			for _, method := range d.env.methods[name] {
+				include(d.env.defs[method])
+			}
+		}
+	}
+	for _, def := range d.roots {
+		include(def)
+	}
+	for _, name := range extra {
+		reach(name)
+	}
+}
+
+func (d *draft) hasBody(def *Def) bool {
+	return slices.Contains(d.roots, def) || d.depth == instances && def.isGeneric()
+}
+
+// assemble makes the package and its one file from the gathered definitions.
+func (d *draft) assemble() {
+	d.pkg, d.info = types.NewPackage(value.NotebookPath, "main"), newInfo()
+	d.file = &ast.File{Name: ast.NewIdent("main")}
+	for _, spec := range d.env.dots {
+		d.file.Decls = append(d.file.Decls, &ast.GenDecl{Tok: token.IMPORT, Specs: []ast.Spec{spec}})
+	}
+	for name := range d.names {
+		path := d.env.implicit[name]
+		if def := d.env.defs[name]; def != nil {
+			path = def.importPath
+		}
+		if path == "" {
+			continue
+		}
+		if imported, err := d.Import(path); err == nil { // an explicit import has succeeded before
+			d.pkg.Scope().Insert(types.NewPkgName(token.NoPos, d.pkg, name, imported))
+		}
+	}
+	spell := speller{scope: d.pkg.Scope()}
+	if d.depth > typesOnly {
+		spell.current = d.currentTypes(d.env, d.variableTypes()...)
+	}
+	seen := map[ast.Decl]bool{}
+	for _, def := range d.defs {
+		switch decl := def.decl.(type) {
+		case nil:
+			if def.Var != nil {
+				d.file.Decls = append(d.file.Decls, def.declaration(spell.expr(def.Var.Type)))
+			}
+		case *ast.FuncDecl:
+			if !d.hasBody(def) {
+				decl = &ast.FuncDecl{Recv: decl.Recv, Name: decl.Name, Type: decl.Type}
+			}
+			d.file.Decls = append(d.file.Decls, decl)
+		case *ast.GenDecl:
+			if !seen[decl] {
+				seen[decl], d.file.Decls = true, append(d.file.Decls, d.live(decl))
+			}
+		}
+	}
+}
+
+func (d *draft) variableTypes() []types.Type {
+	var all []types.Type
+	for _, def := range d.defs {
+		if def.Var != nil {
+			all = append(all, def.Var.Type)
+		}
+	}
+	return all
+}
+
+// live returns a group of constants without the names that have been defined again.
+func (d *draft) live(decl *ast.GenDecl) *ast.GenDecl {
+	if decl.Tok != token.CONST {
+		return decl
+	}
+	group := *decl
+	group.Specs = nil
+	for _, spec := range decl.Specs {
+		s := *spec.(*ast.ValueSpec)
+		s.Names = slices.Clone(s.Names)
+		for i, name := range s.Names {
+			if def := d.env.defs[name.Name]; def == nil || def.decl != decl {
+				s.Names[i] = &ast.Ident{NamePos: name.Pos(), Name: "_"}
+			}
+		}
+		group.Specs = append(group.Specs, &s)
+	}
+	return &group
+}
+
+// check checks the roots. allowed, if not nil, lets further errors pass.
+func (d *draft) check(allowed func(types.Error) bool) *diag.Diagnostic {
+	d.broken = map[*Def]types.Error{}
+	for {
+		d.gather()
+		d.assemble()
+		var own []types.Error
+		before := len(d.broken)
+		for _, e := range d.run(d.pkg, []*ast.File{d.file}, d.info) {
+			if allowed != nil && allowed(e) || tolerated(e) {
+				continue
+			}
+			culprits := d.at(e.Pos)
+			if len(culprits) == 0 || slices.Contains(d.roots, culprits[0]) || slices.Contains(d.fresh, culprits[0]) {
+				own = append(own, e)
+				continue
+			}
+			for _, def := range culprits {
+				if _, known := d.broken[def]; !known {
+					d.broken[def] = e
+				}
+			}
+		}
+		if len(d.broken) > before {
+			continue
+		}
+		if len(own) > 0 {
+			return d.explain(d.report(own))
+		}
+		return nil
+	}
+}
+
+// tolerated reports whether an error is one that a notebook allows, or that leaving out a body has caused.
+func tolerated(e types.Error) bool {
+	return e.Soft && (strings.Contains(e.Msg, "and not used") || strings.Contains(e.Msg, "missing function body"))
+}
+
+// at returns the definitions whose declaration holds pos.
+func (d *draft) at(pos token.Pos) []*Def {
+	var defs []*Def
+	for _, def := range d.defs {
+		if def.decl != nil && pos.IsValid() && def.decl.Pos() <= pos && pos <= def.decl.End() {
+			defs = append(defs, def)
+		}
+	}
+	return defs
+}
+
+// explain adds to an error that comes of an older type, or of leaving out a broken definition.
+func (d *draft) explain(fault *diag.Diagnostic) *diag.Diagnostic {
+	for _, name := range slices.Sorted(maps.Keys(d.names)) {
+		if old := value.NotebookPath + "." + name; d.env.typeSpec(name) != nil && strings.Contains(fault.Message, old) {
+			return fault.Help("%s is an earlier definition of %s; run the cell that made the value again", old, name)
+		}
+	}
+	if !strings.Contains(fault.Message, "undefined") && !strings.Contains(fault.Message, "missing method") {
+		return fault
+	}
+	words := strings.FieldsFunc(fault.Message, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	var cause *Def
+	for def := range d.broken {
+		if slices.Contains(words, def.Name[strings.LastIndex(def.Name, ".")+1:]) && (cause == nil || def.Name < cause.Name) {
+			cause = def
+		}
+	}
+	if cause == nil {
+		return fault
+	}
+	return Broken(fault.Pos, cause.Name, d.report([]types.Error{d.broken[cause]}))
+}
+
+// Broken returns the error for a use of a definition that no longer compiles, for the given reason.
+func Broken(at diag.Pos, name string, why *diag.Diagnostic) *diag.Diagnostic {
+	return diag.Errorf(at, diag.Compile, "%s no longer compiles", name).Note(why.Pos, "%s", why.Message).
+		Help("something that it uses has been defined again; mend it and run its cell again")
+}
+
+// unit checks and builds the roots.
+func (d *draft) unit() (*Unit, *diag.Diagnostic) {
+	d.depth = instances
+	if fault := d.check(nil); fault != nil {
+		return nil, fault
+	}
+	if pos := endlessInstantiation(d.info); pos.IsValid() {
+		return nil, diag.Errorf(d.Position(pos), diag.Compile, "instantiation cycle: each instance needs one with a larger type")
+	}
+	if fault := d.screenVariables(); fault != nil {
+		return nil, fault
+	}
+	pkg, fault := d.build(d.pkg, []*ast.File{d.file}, d.info)
+	if fault != nil {
+		return nil, fault
+	}
+	u := &Unit{Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch, homes: d.homes(), pins: d.policy != nil}
+	for _, def := range d.defs {
+		u.defs[def.Name] = def
+	}
+	return u, nil
+}
+
+// Func returns the function or method that def defines in u.
+func (u *Unit) Func(def *Def) *ssa.Function {
+	name := def.decl.(*ast.FuncDecl).Name.Name
+	if def.recv == "" {
+		return u.Pkg.Func(name)
+	}
+	method, _, _ := types.LookupFieldOrMethod(u.Pkg.Pkg.Scope().Lookup(def.recv).Type(), true, u.Pkg.Pkg, name)
+	return u.Pkg.Prog.FuncValue(method.(*types.Func))
+}
+
+// Again checks a function or method against newer definitions.
+func (c *Checker) Again(env *Env, def *Def) (*Unit, *diag.Diagnostic) {
+	if c.policy != nil {
+		env = env.pinning(def)
+	}
+	return (&draft{Checker: c, env: env, roots: []*Def{def}}).unit()
+}
+
+// Literal returns a func literal of u as a function of its own, or nil if it depends on its place in its cell.
+func (u *Unit) Literal(fn *ssa.Function) *Def {
+	lit, ok := fn.Syntax().(*ast.FuncLit)
+	if !ok || !u.literals[lit] {
+		return nil
+	}
+	name := &ast.Ident{NamePos: lit.Pos(), Name: "func" + mark}
+	def := definitions(&ast.FuncDecl{Name: name, Type: lit.Type, Body: lit.Body})[0]
+	def.lease = u.lease
+	if u.pins {
+		def.pin(u.defs)
+	}
+	return def
+}
+
+// WithMethods returns t in a new unit, where it has the newest methods if it is [Checker.Current].
+func (c *Checker) WithMethods(env *Env, t types.Type) (*Unit, types.Type, *diag.Diagnostic) {
+	def := variable(mark, t)
+	u, fault := c.Again(env, def)
+	if fault != nil {
+		return nil, nil, fault
+	}
+	return u, u.Pkg.Pkg.Scope().Lookup(def.Name).Type(), nil
+}

@@ -1,0 +1,160 @@
+// Package flow counts where the sub-groups of a launch went.
+package flow
+
+import (
+	"math/bits"
+
+	"lanebook/internal/compiler/ir"
+	"lanebook/sim/internal/engine"
+)
+
+// A Block counts the executions of one block of the kernel.
+type Block struct {
+	SubGroups, Items int64
+	Divergent        int64 // sub-groups that left it both ways
+
+	whole int64   // executions by all of a full work-group
+	parts []int64 // the others, by sub-group
+}
+
+// By returns the executions by the sub-group with index i, in all work-groups together.
+func (b *Block) By(i int) int64 {
+	if b.parts == nil {
+		return b.whole
+	}
+	return b.whole + b.parts[i]
+}
+
+// Counts is the [engine.Splitter] that counts.
+type Counts struct {
+	engine.Idle
+	Blocks    []Block // by ir.Block.Index
+	Entries   []Block // likewise: of a loop's header, the executions with which the loop began
+	SubGroups int     // in a full work-group
+
+	// The instructions of the IR that a work-group went through: the sum for all, and the most for one.
+	Steps, MostSteps int64
+
+	latches []*ir.Block // by the index of a loop's header
+	size    int
+	shift   uint
+	groups  map[*engine.Group]*group
+	last    *group
+}
+
+// A group is a work-group that is under way.
+type group struct {
+	of    *engine.Group
+	steps int64
+	block *ir.Block // that it ran last
+}
+
+// New returns empty counts for a launch of k.
+func New(k *ir.Kernel) *Counts {
+	size, width := k.Shape.GroupSize(), k.Shape.SubGroupSize
+	latches := make([]*ir.Block, len(k.Blocks))
+	for _, l := range k.Loops {
+		latches[l.Header().Index] = l.Latch()
+	}
+	return &Counts{
+		Blocks: make([]Block, len(k.Blocks)), Entries: make([]Block, len(k.Blocks)), SubGroups: (size + width - 1) / width,
+		latches: latches, size: size, shift: uint(bits.TrailingZeros(uint(width))), groups: make(map[*engine.Group]*group),
+	}
+}
+
+func (c *Counts) group(g *engine.Group) *group {
+	if c.last == nil || c.last.of != g {
+		if c.last = c.groups[g]; c.last == nil {
+			c.last = &group{of: g}
+			c.groups[g] = c.last
+		}
+	}
+	return c.last
+}
+
+// End implements [engine.Observer].
+func (c *Counts) End(g *engine.Group) {
+	state := c.group(g)
+	c.Steps, c.MostSteps = c.Steps+g.Weight*state.steps, max(c.MostSteps, state.steps)
+	state.steps = 0
+}
+
+// Enter implements [engine.Tracer].
+func (c *Counts) Enter(g *engine.Group, in *ir.Block, lanes engine.Mask) {
+	// The engine runs the earliest block that it can, so an iteration follows its latch at once.
+	state := c.group(g)
+	c.enter(state, state.block, in, lanes, 1)
+}
+
+// Tally implements [engine.Tallier].
+func (c *Counts) Tally(g *engine.Group, from, to *ir.Block, n int64) {
+	c.enter(c.group(g), from, to, engine.Mask{{Hi: 1}}, n)
+}
+
+func (c *Counts) enter(state *group, from, in *ir.Block, lanes engine.Mask, n int64) {
+	weight := n * state.of.Weight
+	c.add(&c.Blocks[in.Index], weight, lanes)
+	if latch := c.latches[in.Index]; latch != nil && from != latch {
+		c.add(&c.Entries[in.Index], weight, lanes)
+	}
+	state.steps, state.block = state.steps+n*int64(len(in.Instrs)), in
+}
+
+// Join adds the counts of other groups of the same launch.
+func (c *Counts) Join(other *Counts) {
+	c.Steps, c.MostSteps = c.Steps+other.Steps, max(c.MostSteps, other.MostSteps)
+	for i := range c.Blocks {
+		c.Blocks[i].join(&other.Blocks[i])
+		c.Entries[i].join(&other.Entries[i])
+	}
+}
+
+func (b *Block) join(other *Block) {
+	b.SubGroups += other.SubGroups
+	b.Items += other.Items
+	b.Divergent += other.Divergent
+	b.whole += other.whole
+	if b.parts == nil {
+		b.parts = other.parts
+		return
+	}
+	for i, n := range other.parts {
+		b.parts[i] += n
+	}
+}
+
+func (c *Counts) add(b *Block, weight int64, lanes engine.Mask) {
+	if lanes[0] == (engine.Run{Hi: c.size}) {
+		b.whole += weight
+		b.SubGroups += weight * int64(c.SubGroups)
+		b.Items += weight * int64(c.size)
+		return
+	}
+	if b.parts == nil {
+		b.parts = make([]int64, c.SubGroups)
+	}
+	next := 0
+	for _, r := range lanes {
+		b.Items += weight * int64(r.Hi-r.Lo)
+		for next = max(next, r.Lo>>c.shift); next <= (r.Hi-1)>>c.shift; next++ {
+			b.parts[next] += weight
+			b.SubGroups += weight
+		}
+	}
+}
+
+// Split implements [engine.Splitter].
+func (c *Counts) Split(g *engine.Group, in *ir.Block, yes, no engine.Mask) {
+	// Runs of the two masks that share a sub-group share only one, since they do not overlap.
+	counted := -1
+	for len(yes) > 0 && len(no) > 0 {
+		if no[0].Lo < yes[0].Lo {
+			yes, no = no, yes
+		}
+		if i := (yes[0].Hi - 1) >> c.shift; i == no[0].Lo>>c.shift && i != counted {
+			c.Blocks[in.Index].Divergent += g.Weight
+			counted = i
+		}
+		yes = yes[1:]
+	}
+}

@@ -1,0 +1,142 @@
+// Package runtime is the runtime behind package sim: memory, queues, and the order of commands.
+//
+// A command runs as soon as its dependencies allow, within the call that allows it, so a program behaves
+// the same on every run. That the host may not yet rely on its effects is enforced by the books: a command's
+// footprint is remembered until a wait orders the host after it, and whatever touches it unordered is an error.
+//
+// Errors are panics with a *diag.Diagnostic. Slices are passed as reflect.Values, as the interpreter holds them.
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	"lanebook/internal/binding"
+	"lanebook/internal/budget"
+	"lanebook/internal/compiler/ir"
+	"lanebook/internal/diag"
+	"lanebook/internal/hostmem"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/gpu/cache"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/sanitize/vclock"
+)
+
+// A Runtime is the state of one notebook or program. It is safe for concurrent use.
+type Runtime struct {
+	Host     binding.Host
+	Watching atomic.Bool // there is memory that the host could misuse
+	Credited atomic.Bool // the running cell has given partial credit, so a number at its end is points
+
+	mu       sync.Mutex // not held while the user's code runs
+	released *sync.Cond // a command that the host was running has ended
+
+	memory memory.Registry // USM and buffers
+	owned  memory.Registry // the host's slices that buffers own
+	holes  memory.Registry // the host's slices that were copied from partly undefined memory
+	pipes  pipes
+	room   hostmem.Gauge
+
+	fresh    []*Buffer // made by this cell, and still open
+	stranded []*Buffer // left open by an error
+
+	queued  []*Command    // not ended, in the order of submission
+	hosting []*Command    // host tasks and host accesses that are running, innermost last
+	chains  []*chain      // of the commands that the host has not waited for
+	nextID  uint64        // of chains
+	excused *vclock.Clock // see tidy
+	cell    int           // counts those that have ended
+	audits  []*Audit      // under way
+
+	now  device.Picoseconds // the host's modelled time
+	busy map[unit]device.Picoseconds
+
+	recordings []*Recording
+	warned     []string // in this cell; see warn
+
+	meter      *budget.Meter // nil without budgets
+	restricted bool
+	named      map[string]device.Device // in the restricted mode
+
+	plain    bool // launches take no short cuts
+	journals engine.Pool
+	logs     sync.Pool // of a crew
+	caches   cache.Pool
+}
+
+// New returns a runtime for the given interpreter, or for compiled code if that is nil.
+func New(host binding.Host) *Runtime {
+	if host == nil {
+		host = compiled{}
+	}
+	rt := &Runtime{Host: host, busy: make(map[unit]device.Picoseconds), plain: os.Getenv("LANEBOOK_ENGINE") == "plain"}
+	if limiter, ok := host.(binding.Limiter); ok {
+		rt.meter, rt.restricted = limiter.Meter(), limiter.Restricted()
+	}
+	rt.released = sync.NewCond(&rt.mu)
+	return rt
+}
+
+// enter begins a call from the user's code. It must be paired with a deferred leave.
+func (rt *Runtime) enter() { rt.mu.Lock() }
+
+// leave ends a call. If that ends with an error, it makes the runtime fit to go on.
+func (rt *Runtime) leave(at *binding.Site) {
+	defer rt.mu.Unlock()
+	if r := recover(); r != nil {
+		rt.tidy()
+		if d, ok := r.(*diag.Diagnostic); ok && d.File == "" {
+			d.Pos = at.Pos
+		}
+		panic(r)
+	}
+}
+
+// Ended notes the end of a cell. One that has failed is taken to have waited for its commands, since it will be run again.
+func (rt *Runtime) Ended(failed bool) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if failed {
+		rt.tidy()
+		rt.retireCell()
+		rt.stranded = append(rt.stranded, rt.fresh...)
+	}
+	rt.pipes.release()
+	rt.fresh, rt.warned = nil, nil
+	rt.cell++
+	rt.Credited.Store(false)
+}
+
+// call runs the user's code from within a call.
+func (rt *Runtime) call(f func()) {
+	rt.mu.Unlock()
+	defer rt.mu.Lock()
+	f()
+}
+
+// arg returns the source of a call's argument, or else a description.
+func arg(at *binding.Site, i int, otherwise string) string {
+	if i < len(at.Args) && at.Args[i] != "" {
+		return at.Args[i]
+	}
+	return otherwise
+}
+
+// compiled stands in for the interpreter in a compiled program.
+type compiled struct{}
+
+func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
+	return nil, diag.Errorf(at, diag.Unsupported, "a launch needs the kernel's source, which a compiled program does not have").
+		Help("run the program with `lanebook run`, or in a notebook")
+}
+
+func (compiled) Context() context.Context { return context.Background() }
+func (compiled) Stdout() io.Writer        { return os.Stdout }
+func (compiled) Warn(d *diag.Diagnostic)  { fmt.Fprintln(os.Stderr, d.Error()) }
+func (compiled) Line(diag.Pos) string     { return "" }

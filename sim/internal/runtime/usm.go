@@ -1,0 +1,163 @@
+package runtime
+
+// This file allocates and frees memory.
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"lanebook/internal/binding"
+	"lanebook/internal/budget"
+	"lanebook/internal/diag"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/memory"
+)
+
+// Malloc returns n undefined elements of USM, as a slice.
+func (q *Queue) Malloc(at *binding.Site, kind memory.Kind, elem reflect.Type, n int) reflect.Value {
+	q.rt.enter()
+	defer q.rt.leave(at)
+	return q.malloc(at, kind, elem, n)
+}
+
+func (q *Queue) malloc(at *binding.Site, kind memory.Kind, elem reflect.Type, n int) reflect.Value {
+	d := &q.Device
+	if !d.Has(aspect(kind)) {
+		remedy := "use sim.MallocDevice with sim.Memcpy, or a buffer; no amount of waiting can stand in for it"
+		if kind == memory.Device {
+			remedy = "use a buffer"
+		}
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no %s", d.Name, kind).Help("%s", remedy))
+	}
+	a := describe(at, kind, elem, n)
+	a.Device, a.Home = q.id(), d
+	if kind == memory.Shared {
+		a.PageSize = int64(d.PageSize)
+	}
+	if a.Bytes > d.MaxAllocSize {
+		panic(diag.Errorf(at.Pos, diag.OutOfMemory, "%s needs %d bytes, but the largest allocation on %s is %d", a.Name, a.Bytes, d.Name, d.MaxAllocSize).
+			Help("work on the data in parts"))
+	}
+	if kind == memory.Device {
+		if used, ok := q.rt.memory.Fits(a.Device, a.Bytes, d.GlobalMemSize); !ok {
+			panic(diag.Errorf(at.Pos, diag.OutOfMemory, "%s needs %d bytes, but %s has %d of its %d in use", a.Name, a.Bytes, d.Name, used, d.GlobalMemSize).
+				Help("release what you no longer need with sim.Free"))
+		}
+	}
+	return q.rt.allocate(a, elem, n)
+}
+
+func aspect(kind memory.Kind) device.Aspect {
+	return [...]device.Aspect{memory.Device: device.USMDevice, memory.Host: device.USMHost, memory.Shared: device.USMShared, memory.Buffer: 0}[kind]
+}
+
+// describe returns the record for a new allocation of n elements.
+func describe(at *binding.Site, kind memory.Kind, elem reflect.Type, n int) *memory.Allocation {
+	a := &memory.Allocation{Element: element(at, elem), Kind: kind, Name: at.Result, Pos: at.Pos}
+	if a.Name == "" || a.Name == "_" {
+		a.Name = fmt.Sprintf("(the allocation at %s)", diag.Cite(at.Pos))
+	}
+	if n < 0 || a.Size > 0 && int64(n) > 1<<62/a.Size {
+		panic(diag.Errorf(at.Pos, diag.OutOfMemory, "cannot allocate %d elements", n).Help("check how the length is computed"))
+	}
+	a.Bytes = int64(n) * a.Size
+	return a
+}
+
+func element(at *binding.Site, t reflect.Type) memory.Element {
+	e, obstacle := memory.ElementOf(t)
+	if obstacle != reflect.Invalid {
+		name := t.String()
+		if len(at.TypeArgs) > 0 {
+			name = at.TypeArgs[0].Name
+		}
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "a device cannot hold values of type %s: its memory takes no %s", name, obstacle).
+			Help("use numbers, booleans, pointers and slices, and arrays and structs of them"))
+	}
+	return e
+}
+
+// largest is the size beyond which the engine's pointers cannot reach.
+const largest = 1 << 37
+
+func (rt *Runtime) allocate(a *memory.Allocation, elem reflect.Type, n int) reflect.Value {
+	rt.meter.Spend(budget.Memory, a.Bytes)
+	if a.Bytes >= largest || !rt.room.Holds(a.Bytes) {
+		panic(diag.Errorf(a.Pos, diag.OutOfMemory, "%s needs %d bytes, which is more than this computer can give the simulator", a.Name, a.Bytes).
+			Help("try a smaller problem: counts per element seldom change with size"))
+	}
+	s := reflect.MakeSlice(reflect.SliceOf(elem), n, n)
+	if a.Bytes > 0 {
+		rt.memory.Add(a, s.UnsafePointer())
+		rt.Watching.Store(true)
+	}
+	return s
+}
+
+// A span is the memory of a slice.
+type span struct {
+	base       unsafe.Pointer
+	bytes      int64
+	name       string
+	allocation *memory.Allocation // nil for ordinary memory
+	offset     int64              // in it
+}
+
+func (rt *Runtime) spanOf(s reflect.Value, name string) span {
+	sp := span{base: s.UnsafePointer(), bytes: int64(s.Len()) * int64(s.Type().Elem().Size()), name: name}
+	if sp.bytes > 0 {
+		sp.allocation, sp.offset = rt.memory.Find(sp.base, 1)
+	}
+	return sp
+}
+
+// Free releases the allocation that s begins.
+func (q *Queue) Free(at *binding.Site, s reflect.Value) {
+	rt := q.rt
+	rt.enter()
+	defer rt.leave(at)
+	if s.Cap() == 0 || s.Type().Elem().Size() == 0 {
+		return
+	}
+	name := arg(at, 1, "the slice")
+	a, offset := rt.memory.Find(s.UnsafePointer(), 1)
+	switch {
+	case a == nil || a.Kind == memory.Buffer:
+		panic(diag.Errorf(at.Pos, diag.HostPointer, "%s is not USM, so it cannot be freed", name).Help("free only what sim.Malloc… returned"))
+	case a.Freed:
+		panic(freed(at.Pos, "the host frees "+name+" again", a))
+	case offset != 0:
+		panic(diag.Errorf(at.Pos, diag.OutOfBounds, "%s begins at %s, not at the start of its allocation", name, a.Describe(offset)).
+			Help("free the slice that sim.Malloc… returned"))
+	}
+	rt.checkOrder(at, rt.hostTask(), memory.Write, a.Base(), a.Bytes, func(int64) string { return "frees " + name })
+	if a.Device != q.id() {
+		rt.warn(notPortable(at.Pos, "%s is %s of %s, and is freed through a queue for %s, but must be through its own context (SYCL 2020, 4.8.3.6)",
+			name, a.Kind, a.Device, q.id()).Note(a.Pos, "it is allocated here").Help("give sim.Free the queue that allocated it"))
+	}
+	a.Freed, a.FreedAt = true, at.Pos
+}
+
+func freed(at diag.Pos, deed string, a *memory.Allocation) *diag.Diagnostic {
+	if a.Kind == memory.Buffer {
+		return diag.Errorf(at, diag.UseAfterFree, "%s, but the buffer has been closed", deed).
+			Note(a.FreedAt, "it is closed here").Help("use the buffer's own slice, which has the results, or make a new buffer")
+	}
+	return diag.Errorf(at, diag.UseAfterFree, "%s, but that memory has been freed", deed).
+		Note(a.FreedAt, "it is freed here").Help("free it after its last use, or not at all: garbage is collected")
+}
+
+// barred returns a function that words the error of any use of a by a command on q, or nil if there is none.
+func (q *Queue) barred(a *memory.Allocation) func(at diag.Pos, deed string) *diag.Diagnostic {
+	switch {
+	case a.Freed:
+		return func(at diag.Pos, deed string) *diag.Diagnostic { return freed(at, deed, a) }
+	case a.Kind == memory.Device && a.Device != q.id(), !q.Device.Has(aspect(a.Kind)):
+		return func(at diag.Pos, deed string) *diag.Diagnostic {
+			return diag.Errorf(at, diag.Unsupported, "%s, but that is %s of %s, which %s cannot reach", deed, a.Kind, a.Device, q.id()).
+				Note(a.Pos, "it is allocated here").Help("allocate with the queue that uses the memory, and copy between devices through the host")
+		}
+	}
+	return nil
+}

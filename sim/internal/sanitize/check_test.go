@@ -1,0 +1,424 @@
+package sanitize_test
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"lanebook/internal/compiler/ir"
+	"lanebook/internal/diag"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/sanitize"
+)
+
+var count = flag.Uint64("programs", 20000, "how many kernels to generate")
+
+// TestAgainstOracle generates small kernels, and runs each under the checker, under a screen,
+// and under a tracer whose events the oracle judges by brute force.
+func TestAgainstOracle(t *testing.T) {
+	programs := *count
+	if testing.Short() {
+		programs = 1000
+	}
+	verdicts := make(map[string]uint64)
+	for seed := range programs {
+		steps, shape := generate(rand.New(rand.NewPCG(seed, 0)))
+		if seed%3 == 0 && shape.Form == ir.NDRange {
+			steps = inLocalMemory(steps, shape)
+		}
+		tracer := new(tracer)
+		if fault := launch(t, steps, shape, func(*engine.Machine, *world) engine.Observer { return tracer }); fault != nil {
+			t.Fatalf("seed %d: %v", seed, fault)
+		}
+		want, viaAtomics := judge(tracer.events, shape)
+
+		var machine *engine.Machine
+		fault := launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
+			machine = m
+			return sanitize.New(m, w, false)
+		})
+		var got diag.Code
+		if fault != nil {
+			got = fault.Code
+		} else if len(machine.Warnings()) > 0 {
+			got = diag.SameValueRace
+		}
+		if got != want {
+			t.Fatalf("seed %d: the checker says %q (%v), and the oracle %q, of %+v\n%s", seed, got, fault, want, shape, listing(steps))
+		}
+		if screened(t, steps, shape) {
+			if verdicts["screened"]++; want != "" {
+				t.Fatalf("seed %d: the screen passes a %s, of %+v\n%s", seed, want, shape, listing(steps))
+			}
+		}
+		if verdicts[string(want)]++; want == "" && viaAtomics {
+			verdicts["ordered by atomics"]++
+		}
+	}
+	t.Log(verdicts)
+	for _, v := range []string{"", "race", "same-value-race", "ordered by atomics", "screened"} {
+		if verdicts[v] < programs/100 {
+			t.Errorf("only %d programs were %q", verdicts[v], v)
+		}
+	}
+}
+
+// screened reports whether a screen passes a kernel.
+func screened(t *testing.T, steps []step, shape ir.Shape) bool {
+	var screen *sanitize.Screen
+	var machine *engine.Machine
+	fault := launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
+		machine, screen = m, sanitize.NewTrial(m, w, false).NewScreen(m)
+		return screen
+	})
+	return fault == nil && machine.Run(t.Context()) == engine.Done && screen.Flush()
+}
+
+// A step is one instruction, and the work-items that execute it.
+type step struct {
+	items       uint64 // a bit for each
+	op          ir.Op
+	cell, value int
+	order       ir.Order
+	scope       ir.Scope
+	local       bool
+}
+
+const cells = 3
+
+func listing(steps []step) string {
+	var b strings.Builder
+	for i, s := range steps {
+		fmt.Fprintf(&b, "%d: items %012b %s cell %d value %d %s %s\n", i+1, s.items&0xfff, s.op, s.cell, s.value, s.order, s.scope)
+	}
+	return b.String()
+}
+
+func generate(r *rand.Rand) (steps []step, shape ir.Shape) {
+	size := 2 + 2*r.IntN(3)
+	shape = ir.Shape{Form: ir.NDRange, Global: []int{size * (1 + r.IntN(2))}, Local: []int{size}, SubGroupSize: 2}
+	if r.IntN(8) == 0 {
+		shape.Form = ir.ParallelFor
+	}
+	synchronises, narrow, values := r.IntN(3) > 0, r.IntN(2) == 0, 1+r.IntN(3)
+	one := func() uint64 { return 1 << r.IntN(shape.Items()) }
+	add := func(items uint64, op ir.Op, cell int, order ir.Order) {
+		s := step{items, op, cell, r.IntN(values), order, ir.Device, false}
+		if narrow && r.IntN(3) == 0 {
+			s.scope = ir.Scope(r.IntN(4))
+		}
+		if r.IntN(8) == 0 {
+			s.order = ir.Order(r.IntN(5))
+		}
+		if !synchronises {
+			s.order = ir.Relaxed
+		}
+		steps = append(steps, s)
+	}
+	// signal adds one side of a message: an ordered atomic, or a relaxed one and a fence.
+	signal := func(item uint64, order ir.Order, ops ...ir.Op) {
+		op := ops[r.IntN(len(ops))]
+		switch {
+		case r.IntN(2) == 0:
+			add(item, op, 0, order)
+		case order == ir.Release:
+			add(item, ir.Fence, 0, order)
+			add(item, op, 0, ir.Relaxed)
+		default:
+			add(item, op, 0, ir.Relaxed)
+			add(item, ir.Fence, 0, order)
+		}
+	}
+	holder := one()
+	for range 2 + r.IntN(9) {
+		items := [...]uint64{holder, holder, holder, holder, holder, one(), r.Uint64()}[r.IntN(7)]
+		switch n := r.IntN(12); {
+		case n < 6:
+			add(items, []ir.Op{ir.Load, ir.Store}[n%2], []int{0, 1, 1, 1, 1, 1, 2}[r.IntN(7)], ir.Relaxed)
+		case n == 6:
+			add(items, ir.AtomicLoad+ir.Op(r.IntN(5)), r.IntN(cells), ir.Relaxed)
+		case n < 9 && shape.Form == ir.NDRange:
+			steps = append(steps, step{items: ^uint64(0), op: ir.Barrier, scope: ir.Scope(n - 7)})
+			holder = max(1, holder>>r.IntN(2))
+		default:
+			signal(holder, ir.Release, ir.AtomicStore, ir.AtomicUpdate, ir.AtomicExchange)
+			holder = one()
+			signal(holder, ir.Acquire, ir.AtomicLoad, ir.AtomicUpdate, ir.AtomicCAS)
+		}
+	}
+	if synchronises { // so that the kernel has both a release and an acquire
+		steps = append(steps, step{op: ir.Fence, order: ir.AcqRel, scope: ir.Device})
+	}
+	return steps, shape
+}
+
+// inLocalMemory moves the cells to local memory, which each group's first work-item sets before a barrier.
+func inLocalMemory(steps []step, shape ir.Shape) (moved []step) {
+	for cell := range cells {
+		moved = append(moved, step{items: 1 | 1<<shape.GroupSize(), op: ir.Store, cell: cell})
+	}
+	moved = append(append(moved, step{items: ^uint64(0), op: ir.Barrier, scope: ir.Group}), steps...)
+	for i := range moved {
+		moved[i].local = true
+	}
+	return moved
+}
+
+// build returns the kernel that executes steps on the cells at base.
+func build(steps []step, shape ir.Shape, base unsafe.Pointer) *ir.Kernel {
+	k := &ir.Kernel{Shape: shape, Params: []*ir.Param{{Name: "cells", Type: ir.Ptr, Host: base, Elem: &ir.Layout{Size: 8}, Len: cells}}}
+	block := func() *ir.Block {
+		k.Blocks = append(k.Blocks, new(ir.Block))
+		return k.Blocks[len(k.Blocks)-1]
+	}
+	emit := func(b *ir.Block, op ir.Op, t ir.Type, imm uint64, args ...*ir.Instr) *ir.Instr {
+		in := &ir.Instr{ID: k.NumInstrs, Op: op, Type: t, Imm: imm, Args: args, Block: b}
+		k.NumInstrs, b.Instrs = k.NumInstrs+1, append(b.Instrs, in)
+		return in
+	}
+	link := func(from *ir.Block, to ...*ir.Block) {
+		for _, s := range to {
+			from.Succs, s.Preds = append(from.Succs, s), append(s.Preds, from)
+		}
+	}
+	entry, b := block(), block()
+	constant := func(x uint64) *ir.Instr { return emit(entry, ir.Const, ir.I64, x) }
+	arg, id := emit(entry, ir.Arg, ir.Ptr, 0), emit(b, ir.GlobalID, ir.I64, 0, constant(0))
+	if steps[0].local {
+		k.Vars = []*ir.Var{{Name: "cells", Space: ir.Local, Size: 8 * cells, Layout: &ir.Layout{Elem: &ir.Layout{Size: 8}}}}
+		arg = emit(entry, ir.Addr, ir.Ptr, 0)
+		arg.Var = k.Vars[0]
+	}
+	for i, s := range steps {
+		if s.op == ir.Barrier && i%4 > 0 { // mostly outside any branch
+			emit(b, s.op, ir.Void, 0).Scope = s.scope
+			continue
+		}
+		bit := emit(b, ir.And, ir.I64, 0, emit(b, ir.Shr, ir.I64, 0, constant(s.items), id), constant(1))
+		emit(b, ir.Branch, ir.Void, 0, emit(b, ir.Eq, ir.Bool, 0, bit, constant(1)))
+		then, next := block(), block()
+		link(b, then, next)
+		p, x := emit(then, ir.Offset, ir.Ptr, 8, arg, constant(uint64(s.cell))), constant(uint64(s.value))
+		var in *ir.Instr
+		switch s.op {
+		case ir.Load, ir.AtomicLoad:
+			in = emit(then, s.op, ir.I64, 1, p)
+		case ir.Store, ir.AtomicStore:
+			in = emit(then, s.op, ir.Void, 0, p, x)
+		case ir.AtomicCAS:
+			in = emit(then, s.op, ir.I64, 0, p, x, constant(1))
+		case ir.AtomicExchange, ir.AtomicUpdate:
+			in = emit(then, s.op, ir.I64, 0, p, x)
+		default:
+			in = emit(then, s.op, ir.Void, 0)
+		}
+		in.Order, in.Scope, in.Combine, in.Pos = s.order, s.scope, ir.Add, diag.Pos{File: "step", Line: i + 1}
+		emit(then, ir.Jump, ir.Void, 0)
+		link(then, next)
+		b = next
+	}
+	emit(b, ir.Return, ir.Void, 0)
+	emit(entry, ir.Jump, ir.Void, 0)
+	link(entry, k.Blocks[1])
+	k.Arrange()
+	return k
+}
+
+// A world has one allocation, to which the launch has every right.
+type world struct{ memory.Registry }
+
+func (w *world) Find(p unsafe.Pointer) (*memory.Allocation, int64)             { return w.Registry.Find(p, 1) }
+func (*world) Pipe(unsafe.Pointer, *ir.Instr) (*engine.Pipe, *diag.Diagnostic) { return nil, nil }
+func (*world) Stdout() io.Writer                                               { return io.Discard }
+func (*world) Rules(*memory.Allocation) sanitize.Rules                         { return nil }
+func (*world) Footprint(a *memory.Allocation) *memory.Footprint                { return memory.NewFootprint(a) }
+
+func launch(t *testing.T, steps []step, shape ir.Shape, observer func(*engine.Machine, *world) engine.Observer) *diag.Diagnostic {
+	w, base := new(world), unsafe.Pointer(new([cells]int64))
+	a := &memory.Allocation{Element: memory.Element{Size: 8, Shift: 3}, Bytes: 8 * cells}
+	a.Define(0, a.Bytes, true)
+	w.Add(a, base)
+	k := build(steps, shape, base)
+	if err := k.Verify(); err != nil {
+		t.Fatal(err)
+	}
+	m := engine.New(k, w, 8, false)
+	m.Observe(observer(m, w))
+	m.Run(t.Context())
+	return m.Fault()
+}
+
+// An event is one work-item's execution of an instruction.
+type event struct {
+	*ir.Instr
+	item, cell     int
+	writes, change bool
+	meeting        int // the same for all work-items that pass a barrier together
+}
+
+type tracer struct {
+	engine.Idle
+	events   []event
+	meetings int
+}
+
+func (t *tracer) Access(g *engine.Group, a *engine.Access) {
+	for lane := range a.Lanes.All {
+		writes := a.Instr.Op.Writes() && a.Effects[lane] != engine.Missed
+		cell := int(a.Pointer(lane).Offset() / 8)
+		if a.Object.Space == ir.Local {
+			cell += g.Index * cells
+		}
+		t.events = append(t.events, event{
+			Instr: a.Instr, item: g.Index*g.Size + lane, cell: cell,
+			writes: writes, change: writes && a.Effects[lane] == 1,
+		})
+	}
+}
+
+func (t *tracer) Sync(g *engine.Group, in *ir.Instr, lanes engine.Mask) {
+	for lane := range lanes.All {
+		if lo, _ := g.Team(in.Scope, lane); lane == lo {
+			t.meetings++
+		}
+		t.events = append(t.events, event{Instr: in, item: g.Index*g.Size + lane, cell: -1, meeting: t.meetings})
+	}
+}
+
+// An oracle holds happens-before as a matrix, straight from the definitions.
+type oracle struct {
+	events []event
+	shape  ir.Shape
+	before [][]bool
+}
+
+// covers reports whether the scope of every event includes the work-items of them all.
+func (o *oracle) covers(events ...int) bool {
+	for _, i := range events {
+		for _, j := range events {
+			e, a, b := o.events[i], o.events[i].item, o.events[j].item
+			size := []int{o.shape.SubGroupSize, o.shape.GroupSize()}[min(e.Scope, ir.Group)]
+			if e.Scope < ir.Device && (o.shape.Form != ir.NDRange || a/size != b/size) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// ends returns the events by which an atomic releases or acquires: itself, and its work-item's fences before or after it.
+func (o *oracle) ends(i int, release bool) (ends []int) {
+	for j, e := range o.events {
+		if e.item == o.events[i].item && (j == i || e.Op == ir.Fence && (j < i) == release) &&
+			(release && e.Order.Releases() || !release && e.Order.Acquires()) {
+			ends = append(ends, j)
+		}
+	}
+	return ends
+}
+
+// carries reports whether atomic r reads from the release sequence that write w heads.
+func (o *oracle) carries(w, r int) bool {
+	write, read := o.events[w], o.events[r]
+	return write.Op.IsAtomic() && write.writes && read.Op.IsAtomic() && read.Op.Reads() && read.cell == write.cell &&
+		!slices.ContainsFunc(o.events[w+1:max(r, w+1)], func(e event) bool { return e.cell == write.cell && e.writes && !e.Op.Reads() })
+}
+
+func (o *oracle) close(atomics bool) {
+	n := len(o.events)
+	o.before = make([][]bool, n)
+	for i, a := range o.events {
+		o.before[i] = make([]bool, n)
+		for j, b := range o.events {
+			o.before[i][j] = i < j && a.item == b.item || a.Op == ir.Barrier && b.Op == ir.Barrier && a.meeting == b.meeting
+		}
+	}
+	for w := range n {
+		for r := w + 1; atomics && r < n; r++ {
+			if !o.carries(w, r) {
+				continue
+			}
+			for _, release := range o.ends(w, true) {
+				for _, acquire := range o.ends(r, false) {
+					o.before[release][acquire] = o.before[release][acquire] || o.covers(release, w, r, acquire)
+				}
+			}
+		}
+	}
+	for k := range n {
+		for i := range n {
+			for j := 0; o.before[i][k] && j < n; j++ {
+				o.before[i][j] = o.before[i][j] || o.before[k][j]
+			}
+		}
+	}
+}
+
+// acquiredLast reports whether plain access p comes after an acquire of the last atomic write to its cell.
+func (o *oracle) acquiredLast(p int) bool {
+	last := -1
+	for i, e := range o.events[:p] {
+		if e.cell == o.events[p].cell && e.Op.IsAtomic() && e.writes {
+			last = i
+		}
+	}
+	for r := last; r < p; r++ {
+		if o.carries(last, r) && slices.ContainsFunc(o.ends(r, false), func(a int) bool { return o.before[a][p] && o.covers(last, r, a) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// harmless reports whether racing plain accesses i and j, in that order, agree on the value, and any reader had a right to it.
+func (o *oracle) harmless(i, j int) bool {
+	cell := o.events[i].cell
+	changes := func(e event) bool { return e.cell == cell && e.change }
+	if slices.ContainsFunc(o.events[i+1:j+1], changes) {
+		return false
+	}
+	if o.events[j].writes {
+		return true
+	}
+	for w := j - 1; w >= 0; w-- {
+		if e := o.events[w]; e.cell == cell && e.writes && (e.change || e.Op == ir.Store) && o.before[w][j] {
+			return true
+		} else if changes(e) {
+			return e.Op.IsAtomic() // which the reader follows, or that is a race of its own
+		}
+	}
+	return true
+}
+
+func (o *oracle) verdict() (code diag.Code) {
+	for j, b := range o.events {
+		for i, a := range o.events[:j] {
+			switch {
+			case a.cell < 0 || a.cell != b.cell || !a.writes && !b.writes || o.before[i][j]:
+			case a.Op.IsAtomic() && b.Op.IsAtomic() && o.covers(i, j):
+			case a.Op.IsAtomic() && a.writes && !b.Op.IsAtomic() && o.acquiredLast(j):
+			case !a.Op.IsAtomic() && !b.Op.IsAtomic() && o.harmless(i, j):
+				code = diag.SameValueRace
+			default:
+				return diag.Race
+			}
+		}
+	}
+	return code
+}
+
+// judge returns the worst race among events, and whether releases and acquires made a difference.
+func judge(events []event, shape ir.Shape) (code diag.Code, viaAtomics bool) {
+	o := &oracle{events: events, shape: shape}
+	o.close(false)
+	without := o.verdict()
+	o.close(true)
+	code = o.verdict()
+	return code, code != without
+}
