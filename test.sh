@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the tests need, then runs every check. See "Testing" in docs/install.md.
+# Installs what the tests need, then runs every check. See docs/internals/testing.md.
 set -euo pipefail
 cd "$(dirname "$0")"
 

@@ -29,13 +29,13 @@ func (u *user) holdPorts(n int) (ports []int) {
 	return ports
 }
 
-// startHub runs a hub that is set up as docs/hub.md says, and returns its URL and the folder of its users' homes.
+// startHub runs a hub that is set up as docs/guides/hub.md says, and returns its URL and the folder of its users' homes.
 func (u *user) startHub() (address, homes string) {
 	u.t.Helper()
 	homes, err := os.MkdirTemp("", "hub") // short, since a socket's path must be
 	u.must(err)
 	u.t.Cleanup(func() { os.RemoveAll(homes) })
-	_, documented, _ := strings.Cut(u.read(filepath.Join(u.root, "docs/hub.md")), "```python\n")
+	_, documented, _ := strings.Cut(u.read(filepath.Join(u.root, "docs/guides/hub.md")), "```python\n")
 	documented, _, _ = strings.Cut(documented, "```")
 	at := u.holdPorts(4)
 	address = fmt.Sprintf("http://127.0.0.1:%d/class/", at[0])

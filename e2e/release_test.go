@@ -11,7 +11,7 @@ import (
 
 func TestArchiveHoldsWhatUsersNeed(t *testing.T) {
 	u := newUser(t)
-	for _, name := range []string{"README.md", "docs/install.md", "docs/transpose.png", "notebooks/tour.ipynb", "notebooks/writeups/matmul.ipynb"} {
+	for _, name := range []string{"README.md", "docs/guides/install.md", "docs/transpose.png", "notebooks/tour.ipynb", "notebooks/writeups/matmul.ipynb"} {
 		if u.read(filepath.Join(u.release, name)) != u.read(filepath.Join(u.root, name)) {
 			t.Errorf("the archive has another %s", name)
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 // A Mode says what the user's code may do, and how much of it. The zero Mode has no limits.
-// See docs/grading-limits.md.
+// See docs/reference/restricted-mode.md.
 type Mode struct {
 	restricted bool
 	limits     budget.Limits

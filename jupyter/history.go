@@ -12,7 +12,7 @@ import (
 	"lanebook/jupyter/internal/notebook"
 )
 
-// The history drops its oldest cells to stay within these limits, which docs/install.md states.
+// The history drops its oldest cells to stay within these limits, which docs/reference/protocol.md states.
 const (
 	maxHistory     = 1000
 	maxHistoryText = 16 << 20

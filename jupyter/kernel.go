@@ -19,7 +19,7 @@ import (
 	"lanebook/jupyter/internal/server/zmtp"
 )
 
-// The limits that docs/install.md states.
+// The limits that docs/reference/protocol.md states.
 const (
 	maxCell    = 1 << 20
 	maxMessage = 32 << 20

@@ -15,7 +15,7 @@ import (
 // maxListed bounds each list of a ledger, so that a loop of launches cannot fill the memory.
 const maxListed = 1000
 
-// A ledger is the account of one code cell. docs/command.md describes its JSON.
+// A ledger is the account of one code cell. docs/reference/command.md describes its JSON.
 type ledger struct {
 	Cell        int               `json:"cell"`
 	ID          string            `json:"id"`

@@ -10,7 +10,7 @@ import (
 	"lanebook/interp"
 )
 
-var update = flag.Bool("update", false, "rewrite the messages in docs/diagnostics.md")
+var update = flag.Bool("update", false, "rewrite the messages in docs/reference/diagnostics.md")
 
 // block returns the first fenced block of the given language in text.
 func block(text, language string) string {
@@ -21,7 +21,7 @@ func block(text, language string) string {
 
 // TestDiagnosticsPage runs each example of the page, compares its message, and applies its cure.
 func TestDiagnosticsPage(t *testing.T) {
-	const path = "../docs/diagnostics.md"
+	const path = "../docs/reference/diagnostics.md"
 	page := read(t, path)
 	sections := strings.Split(page, "\n## ")
 	grading, err := interp.Restricted().WithBudgets("steps=1e6")

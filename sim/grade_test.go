@@ -9,7 +9,7 @@ import (
 
 // TestInstructorsPage runs the page's test on its solution, and on one that is too slow.
 func TestInstructorsPage(t *testing.T) {
-	page := read(t, "../docs/instructors.md")
+	page := read(t, "../docs/guides/instructors.md")
 	solution := block(page, "go")
 	_, rest, _ := strings.Cut(page, solution)
 	for source, want := range map[string]string{solution: "", strings.Replace(solution, "2 * x[it.ID(0)]", "2*x[it.ID(0)] + 0*x[0]", 1): "18 sectors, want at most 16"} {

@@ -8,7 +8,7 @@
 //	lanebook doctor [NOTEBOOK.ipynb] [--jupyter PROGRAM]
 //	lanebook kernel CONNECTION_FILE
 //
-// See docs/install.md.
+// See docs/guides/install.md.
 package main
 
 import (

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// reportVersion is that of the format of --json, which docs/command.md describes.
+// reportVersion is that of the format of --json, which docs/reference/command.md describes.
 const reportVersion = 1
 
 // A report says what became of one notebook.

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// TestScores fails when a score gets worse, or rests on fewer rows. When one gets better, record it here and in docs/fpga.md.
+// TestScores fails when a score gets worse, or rests on fewer rows. When one gets better, record it here and in docs/reference/fpga.md.
 func TestScores(t *testing.T) {
 	type result struct {
 		percent float64

@@ -3,7 +3,7 @@
 //	go run ./tools/speed
 //
 // It needs oclgrind-kernel on the PATH, two idle cores, and a few minutes. The exit status is 1 if a figure misses its target.
-// docs/performance.md has the method.
+// docs/reference/measurements.md has the method.
 package main
 
 import (

@@ -10,7 +10,7 @@ import (
 )
 
 func TestEveryPackageIsWholeAndDocumented(t *testing.T) {
-	docs, err := os.ReadFile("../../../docs/notebooks.md")
+	docs, err := os.ReadFile("../../../docs/reference/notebooks.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,7 +21,7 @@ func TestEveryPackageIsWholeAndDocumented(t *testing.T) {
 			t.Errorf("%s: export data %t, symbols %t, source %t", path, described, compiled, interpreted)
 		}
 		if !strings.HasPrefix(path, "lanebook/") && !bytes.Contains(docs, []byte(path)) {
-			t.Errorf("docs/notebooks.md does not list %s", path)
+			t.Errorf("docs/reference/notebooks.md does not list %s", path)
 		}
 	}
 }
