@@ -4,23 +4,23 @@ import (
 	"go/doc/comment"
 	"strings"
 
+	"lanebook/internal/repl"
 	"lanebook/internal/rich"
 	"lanebook/interp/internal/assist"
-	"lanebook/jupyter"
 )
 
 var (
-	_ jupyter.Completer = (*Notebook)(nil)
-	_ jupyter.Inspector = (*Notebook)(nil)
+	_ repl.Completer = (*Notebook)(nil)
+	_ repl.Inspector = (*Notebook)(nil)
 )
 
 // Complete returns what may take the place of code[start:end]. All offsets are in bytes.
-func (n *Notebook) Complete(code string, cursor int) (matches []jupyter.Match, start, end int) {
+func (n *Notebook) Complete(code string, cursor int) (matches []repl.Match, start, end int) {
 	text, in := n.assisted(code, cursor)
 	if in.Magic != "" {
 		for _, name := range magics() {
 			if strings.HasPrefix(name, code[in.Start:cursor]) {
-				matches = append(matches, jupyter.Match{Text: name, Kind: "magic"})
+				matches = append(matches, repl.Match{Text: name, Kind: "magic"})
 			}
 		}
 		return matches, in.Start, cursor
@@ -29,7 +29,7 @@ func (n *Notebook) Complete(code string, cursor int) (matches []jupyter.Match, s
 		var found []assist.Match
 		found, start = a.Complete(text, cursor)
 		for _, m := range found {
-			matches = append(matches, jupyter.Match(m))
+			matches = append(matches, repl.Match(m))
 		}
 	})
 	return matches, start, cursor

@@ -12,10 +12,10 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
+	"lanebook/internal/repl"
 	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/session"
-	"lanebook/jupyter"
 )
 
 // A Notebook holds the definitions and values of the cells that it has run.
@@ -27,19 +27,19 @@ type Notebook struct {
 	unlocked string // the name of a cell with %lock that failed in the restricted mode
 }
 
-var _ jupyter.Interpreter = (*Notebook)(nil)
+var _ repl.Interpreter = (*Notebook)(nil)
 
 // New returns an empty notebook without limits.
 func New() *Notebook { return Mode{}.New() }
 
 // Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
-func (n *Notebook) Execute(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) *jupyter.Failure {
+func (n *Notebook) Execute(ctx context.Context, cell repl.Cell, out repl.Frontend) *repl.Failure {
 	err := n.run(ctx, cell, out)
 	return failure(n.session, err)
 }
 
 // failure describes how a cell ended, or returns nil if it succeeded.
-func failure(s *session.Session, err error) *jupyter.Failure {
+func failure(s *session.Session, err error) *repl.Failure {
 	d, _ := errors.AsType[*diag.Diagnostic](err)
 	switch exit, exited := errors.AsType[*machine.Exit](err); {
 	case err == nil, exited && exit.Status == 0:
@@ -47,20 +47,20 @@ func failure(s *session.Session, err error) *jupyter.Failure {
 	case exited:
 		d = diag.Errorf(exit.At, diag.Panic, "%v ends the cell", exit)
 	case d == nil:
-		return &jupyter.Failure{Name: "interrupted", Message: "the cell was interrupted", Traceback: []string{"the cell was interrupted"}}
+		return &repl.Failure{Name: "interrupted", Message: "the cell was interrupted", Traceback: []string{"the cell was interrupted"}}
 	}
 	message, _, _ := strings.Cut(d.Message, "\n")
-	return &jupyter.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(s.Line), "\n"), Diagnostic: d}
+	return &repl.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(s.Line), "\n"), Diagnostic: d}
 }
 
 // IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.
-func (n *Notebook) IsComplete(code string) (status jupyter.Completeness, indent string) {
+func (n *Notebook) IsComplete(code string) (status repl.Completeness, indent string) {
 	code = parse.Blank(code, n.sections(context.Background(), code))
 	if unfinished, depth := parse.Unfinished(code); unfinished {
-		return jupyter.Incomplete, strings.Repeat("\t", depth)
+		return repl.Incomplete, strings.Repeat("\t", depth)
 	}
 	if _, fault := parse.Parse(token.NewFileSet(), "cell", code); fault != nil {
-		return jupyter.Invalid, ""
+		return repl.Invalid, ""
 	}
-	return jupyter.Complete, ""
+	return repl.Complete, ""
 }

@@ -10,12 +10,12 @@ import (
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
+	"lanebook/internal/repl"
 	"lanebook/internal/rich"
 	"lanebook/interp/internal/assist"
 	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/restrict"
-	"lanebook/jupyter"
 )
 
 const help = `A cell is Go: imports, declarations and statements, in any order. Its last expression is shown.
@@ -49,12 +49,12 @@ func (n *Notebook) sections(ctx context.Context, code string) []parse.Section {
 // A cellRun is a cell while it runs.
 type cellRun struct {
 	*Notebook
-	jupyter.Cell
-	out jupyter.Frontend
+	repl.Cell
+	out repl.Frontend
 }
 
 // run runs the sections of a cell in order, until one fails. Its error is like that of a session's Cell.
-func (n *Notebook) run(ctx context.Context, cell jupyter.Cell, out jupyter.Frontend) (err error) {
+func (n *Notebook) run(ctx context.Context, cell repl.Cell, out repl.Frontend) (err error) {
 	c, sections := cellRun{n, cell, out}, n.sections(ctx, cell.Code)
 	if ctx.Err() != nil {
 		return machine.ErrInterrupted
@@ -209,7 +209,7 @@ func (c cellRun) help(s parse.Section) error {
 	if !found {
 		return diag.Errorf(c.position(s.Start), diag.Compile, "undefined: %s", name)
 	}
-	if pager, ok := c.out.(jupyter.Pager); ok {
+	if pager, ok := c.out.(repl.Pager); ok {
 		pager.Page(b)
 	} else {
 		c.out.Display(b)

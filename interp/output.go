@@ -7,21 +7,21 @@ import (
 
 	"lanebook/internal/binding"
 	"lanebook/internal/diag"
+	"lanebook/internal/repl"
 	"lanebook/internal/rich"
 	"lanebook/interp/internal/session"
-	"lanebook/jupyter"
 )
 
 // A cellOutput leads a cell's streams and warnings to the front end.
 type cellOutput struct {
-	jupyter.Frontend
+	repl.Frontend
 	session *session.Session
 
 	mu     sync.Mutex
 	unread strings.Reader // the rest of the line that the user last typed
 }
 
-func newCellOutput(out jupyter.Frontend, s *session.Session) *cellOutput {
+func newCellOutput(out repl.Frontend, s *session.Session) *cellOutput {
 	return &cellOutput{Frontend: out, session: s}
 }
 

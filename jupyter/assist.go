@@ -9,30 +9,6 @@ import (
 	"lanebook/jupyter/internal/notebook"
 )
 
-// A Completer is an [Interpreter] that completes names.
-type Completer interface {
-	// Complete returns what may take the place of code[start:end]. All offsets are in bytes.
-	Complete(code string, cursor int) (matches []Match, start, end int)
-}
-
-// A Match is one completion.
-type Match struct {
-	Text      string
-	Kind      string // such as "function", for which the front end may have an icon
-	Signature string
-}
-
-// An Inspector is an [Interpreter] that describes names.
-type Inspector interface {
-	// Inspect describes what is at a byte offset of code.
-	Inspect(code string, cursor int) (description rich.Bundle, found bool)
-}
-
-// A Pager is a [Frontend] that can show help apart from a cell's output.
-type Pager interface {
-	Page(rich.Bundle)
-}
-
 // A query is the content of a complete_request or an inspect_request.
 type query struct {
 	Code   string `json:"code"`
@@ -56,7 +32,7 @@ func (s *server) consult(q query, f func()) {
 		return
 	}
 	if fault := protect(f); fault != nil {
-		s.log.Print(fault.text())
+		s.log.Print(failureText(fault))
 	}
 }
 

@@ -60,18 +60,18 @@ func refusal(err error) *Failure {
 	return &Failure{Name: string(d.Code), Message: d.Message, Traceback: strings.Split(text, "\n"), Diagnostic: d}
 }
 
-// lines returns what the user sees, which is never nothing.
-func (f *Failure) lines() []string {
+// traceback returns what the user sees, which is never nothing.
+func traceback(f *Failure) []string {
 	if len(f.Traceback) == 0 {
 		return []string{fmt.Sprintf("error[%s]: %s", f.Name, f.Message)}
 	}
 	return f.Traceback
 }
 
-func (f *Failure) text() string { return strings.Join(f.lines(), "\n") }
+func failureText(f *Failure) string { return strings.Join(traceback(f), "\n") }
 
-func (f *Failure) content() *errorContent { return &errorContent{f.Name, f.Message, f.lines()} }
+func failureContent(f *Failure) *errorContent { return &errorContent{f.Name, f.Message, traceback(f)} }
 
-func (f *Failure) output() notebook.Output {
-	return notebook.Output{Type: notebook.Error, Name: f.Name, Text: f.Message, Traceback: f.lines()}
+func failureOutput(f *Failure) notebook.Output {
+	return notebook.Output{Type: notebook.Error, Name: f.Name, Text: f.Message, Traceback: traceback(f)}
 }

@@ -81,8 +81,8 @@ func (s *server) runRequest(ctx context.Context, r request, result *executeReply
 		if c.StopOnError && !c.Silent {
 			s.abortWaiting()
 		}
-		out.show(failure.output())
-		result.Status, result.errorContent = "error", failure.content()
+		out.show(failureOutput(failure))
+		result.Status, result.errorContent = "error", failureContent(failure)
 		return
 	}
 	result.Status = "ok"
@@ -115,7 +115,7 @@ func (s *server) evaluate(ctx context.Context, expression string) notebook.Conte
 		}
 	}}
 	if failure := runCell(ctx, s.Interpreter, expression, out); failure != nil {
-		value = failure.output()
+		value = failureOutput(failure)
 	}
 	content := value.Content()
 	content["status"] = json.RawMessage(`"ok"`)

@@ -90,7 +90,7 @@ func (l *ledger) end(f *Failure) {
 	if d == nil {
 		d = diag.Errorf(diag.Pos{}, diag.Code(f.Name), "%s", f.Message)
 	}
-	l.Status, l.Diagnostics = cellError, append(l.Diagnostics, describe(d, f.text(), false))
+	l.Status, l.Diagnostics = cellError, append(l.Diagnostics, describe(d, failureText(f), false))
 }
 
 // list adds the JSON of v, if there is any and there is room.

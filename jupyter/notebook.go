@@ -236,7 +236,7 @@ func (r *runner) run(ctx context.Context, in Interpreter, cell *notebook.Cell, l
 		failure = refusal(tooMuch)
 	}
 	if failure != nil {
-		out.show(failure.output())
+		out.show(failureOutput(failure))
 	}
 	r.locked(func() { l.end(failure) })
 	return failure

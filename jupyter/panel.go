@@ -121,10 +121,10 @@ func (p *panel) fill(b *batcher, pace func(), caption string, emit func(notebook
 		out.mu.Lock()
 		defer out.mu.Unlock()
 		if full {
-			rec.add(refusal(overflow()).output())
+			rec.add(failureOutput(refusal(overflow())))
 		}
 		if failure != nil {
-			rec.add(failure.output())
+			rec.add(failureOutput(failure))
 		}
 		draw(rec.all()...)
 		rec, ended = record{}, true

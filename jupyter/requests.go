@@ -15,7 +15,7 @@ func (s *server) handle(r request, handler func(request) error) {
 	err := handler(r)
 	if err != nil {
 		s.log.Printf("refused %.80q: %v", r.Type, err)
-		reply(s, r, errorReply{"error", refusal(err).content()})
+		reply(s, r, errorReply{"error", failureContent(refusal(err))})
 	}
 	s.status(r.Message, "idle")
 	if r.Type == "shutdown_request" && err == nil {
@@ -90,7 +90,7 @@ func (s *server) isComplete(r request) error {
 	status, indent := Complete, ""
 	if len(c.Code) <= maxCell {
 		if f := protect(func() { status, indent = s.Interpreter.IsComplete(c.Code) }); f != nil {
-			s.log.Print(f.text())
+			s.log.Print(failureText(f))
 			status = "unknown"
 		}
 	}

@@ -7,25 +7,6 @@ import (
 	"lanebook/jupyter/internal/notebook"
 )
 
-// A Screen is a [Frontend] that can change what it has shown. Those of [Kernel] and [Notebook] are.
-type Screen interface {
-	Frontend
-
-	// Pane shows b: as a new output if first is set, and otherwise in place of the one with that id, in any cell.
-	Pane(id string, b rich.Bundle, first bool)
-
-	// Clear removes the cell's outputs.
-	Clear()
-
-	// Progress shows a progress bar that is never saved, or with nil removes it.
-	Progress(*rich.Progress)
-
-	// Interact shows controls, and under them the output of first. Whenever the user changes one,
-	// it replaces that with the output of again, which it calls between cells with the value of each.
-	// If nobody could change them, it does nothing and returns false.
-	Interact(controls []rich.Control, first func(Frontend) *Failure, again func(context.Context, []int, Frontend) *Failure) bool
-}
-
 var _ Screen = (*frontend)(nil)
 
 func (f *frontend) Pane(id string, b rich.Bundle, first bool) {
