@@ -10,8 +10,9 @@ import (
 //
 // It has no String method, which every result that embeds it would inherit; see [Cite].
 type Pos struct {
-	File         string
-	Line, Column int
+	File   string // the name of the file, or of the cell, such as "cell[3]"
+	Line   int    // the line, counted from 1
+	Column int    // the column, counted in bytes from 1
 }
 
 // Cite returns p as FILE:LINE, the way that a message names a second place.

@@ -4,52 +4,104 @@ import "lanebook/sim/internal/result"
 
 // A Fabric is what an FPGA's compiler knows of the chip and the board.
 type Fabric struct {
-	Available result.Area // what the board's own logic leaves to kernels
+	Available result.Area // the resources that the board's own logic leaves to kernels
 
-	ReferenceMHz   int // the clock at which delays are given
-	MinMHz, MaxMHz int // the scheduler lowers the clock no further than MinMHz to keep an II
-	FitPercent     int // the clock after place and route, against the scheduled one
-	DoublePumpMHz  int // the most that it reaches with double-pumped memory
+	ReferenceMHz   int // the clock at which delays are given, in MHz
+	MinMHz         int // the lowest clock to which the scheduler goes to keep an II, in MHz
+	MaxMHz         int // the highest clock that a kernel can ask for or reach, in MHz
+	FitPercent     int // the clock after place and route, as a percentage of the scheduled one
+	DoublePumpMHz  int // the highest clock after place and route with double-pumped memory, in MHz
 	ControlLatency int // cycles that every pipeline has beside its operators
-	MaxSpeculated  int // iterations that the compiler starts ahead of an exit test unasked
+	MaxSpeculated  int // the most iterations that the compiler starts ahead of an exit test unasked
 
-	// The latencies of DDR that the scheduler assumes, in cycles. They grow with the units that share it, up to MaxSharers.
-	LoadLatency, StoreLatency, LatencyPerLSU, MaxSharers int
+	// What the scheduler assumes of DDR.
+	LoadLatency   int // cycles that the scheduler assumes for a load from DDR
+	StoreLatency  int // cycles that the scheduler assumes for a store to DDR
+	LatencyPerLSU int // cycles added to both latencies for each load-store unit that shares DDR
+	MaxSharers    int // the most load-store units for which LatencyPerLSU is added
 
 	// What the board really takes.
-	LaunchTime, LoadTime, StoreTime Picoseconds
-	JumpTime                        Picoseconds // for a word of DDR that does not follow the one before
-	DDREfficiencyPercent            int         // of the peak, for one stream
-	StreamPenaltyPercent            int         // more time for each further stream, up to four
-	CacheBytes                      int         // of a cached load-store unit
+	LaunchTime           Picoseconds // the time of a kernel that does nothing
+	LoadTime             Picoseconds // the time that a load from DDR really takes
+	StoreTime            Picoseconds // the time that a store to DDR really takes
+	JumpTime             Picoseconds // the time added for a word of DDR that does not follow the one before
+	DDREfficiencyPercent int         // the percentage of DDR's peak bandwidth that one stream reaches
+	StreamPenaltyPercent int         // the percentage of time added for each further stream, up to four
+	CacheBytes           int         // bytes in the cache of a cached load-store unit
 
-	// Integers, at 32 bits; the wide ones at 64.
-	Add, WideAdd, Compare, Logic, Select, Shift, BitCount, Address      Operator
-	Multiply, WideMultiply                                              Operator
-	UnsignedDivide, SignedDivide, Remainder, ConstantDivide             Operator
-	FloatAdd, FloatMultiply, FloatDivide, FloatSqrt, FloatFunction      Operator
-	FloatCompare, FloatRound, IntToFloat, FloatToInt                    Operator
-	DoubleAdd, DoubleMultiply, DoubleDivide, DoubleSqrt, DoubleFunction Operator
-	Pipe, Print, Barrier                                                Operator
+	// Operators on integers, which have 32 bits unless they are wide.
+	Add            Operator // an integer addition or subtraction
+	WideAdd        Operator // an addition or subtraction of 64 bits
+	Compare        Operator // a comparison of integers
+	Logic          Operator // a bitwise operation
+	Select         Operator // a choice between two values
+	Shift          Operator // a shift by an amount that is not constant
+	BitCount       Operator // a count of ones, or of leading or trailing zeros
+	Address        Operator // the addition of an index to a pointer into DDR
+	Multiply       Operator // an integer multiplication
+	WideMultiply   Operator // a multiplication of 64 bits
+	UnsignedDivide Operator // a division of unsigned integers
+	SignedDivide   Operator // a division of signed integers
+	Remainder      Operator // the remainder of an integer division
+	ConstantDivide Operator // a division by a constant that is no power of two, or its remainder
 
-	// Load-store units of 32 bits, and what each further 32 add in DDR.
-	PrefetchingLoad, BurstLoad, CachedLoad, BurstStore, NonAlignedLSU, AtomicLSU, WiderLSU Operator
-	ChipLoad, UrgentChipLoad, DoublePumpedLoad, ChipStore, SharedPortLoad, SharedPortStore Operator
+	// Operators on floats.
+	FloatAdd       Operator // a float32 addition or subtraction
+	FloatMultiply  Operator // a float32 multiplication
+	FloatDivide    Operator // a float32 division
+	FloatSqrt      Operator // a float32 square root
+	FloatFunction  Operator // any other float32 function, such as Exp or Sin
+	FloatCompare   Operator // a comparison, minimum or maximum of floats
+	FloatRound     Operator // a rounding, or a conversion between float32 and float64
+	IntToFloat     Operator // a conversion from an integer to a float
+	FloatToInt     Operator // a conversion from a float to an integer
+	DoubleAdd      Operator // a float64 addition or subtraction
+	DoubleMultiply Operator // a float64 multiplication
+	DoubleDivide   Operator // a float64 division
+	DoubleSqrt     Operator // a float64 square root
+	DoubleFunction Operator // any other float64 function
+
+	// Other operators.
+	Pipe    Operator // a read or write of a pipe
+	Print   Operator // a call that prints
+	Barrier Operator // a work-group's barrier
+
+	// Load-store units of 32 bits.
+	PrefetchingLoad  Operator // a prefetching load from DDR
+	BurstLoad        Operator // a burst-coalesced load from DDR
+	CachedLoad       Operator // a burst-coalesced load from DDR with a cache
+	BurstStore       Operator // a burst-coalesced store to DDR
+	NonAlignedLSU    Operator // a wide access to DDR that is not known to be aligned
+	AtomicLSU        Operator // an atomic operation in DDR
+	WiderLSU         Operator // the area that each further 32 bits add to a unit in DDR
+	ChipLoad         Operator // a load from on-chip memory
+	UrgentChipLoad   Operator // a load from on-chip memory that its loop also writes
+	DoublePumpedLoad Operator // a load from double-pumped on-chip memory
+	ChipStore        Operator // a store to on-chip memory
+	SharedPortLoad   Operator // a load that shares a port of on-chip memory
+	SharedPortStore  Operator // a store that shares a port of on-chip memory
 
 	// Fixed costs.
-	SingleTaskKernel, WorkItemKernel, LoopControl, StallBuffer, DoublePump Operator
-	Interconnect, InterconnectPerLSU, RingInterconnect                     Operator
+	SingleTaskKernel   Operator // the area that every single task has
+	WorkItemKernel     Operator // the area that every kernel with work-items has
+	LoopControl        Operator // the area that controls one loop
+	StallBuffer        Operator // the area of the buffer behind a load from DDR for which a loop waits
+	DoublePump         Operator // the area that double pumping adds to a bank
+	Interconnect       Operator // the area that joins the first load-store unit to DDR
+	InterconnectPerLSU Operator // the area that joins each further unit to DDR
+	RingInterconnect   Operator // the area that replaces both, for more than four units or more than one store
 }
 
 // An Operator is a piece of hardware that the compiler builds from.
 type Operator struct {
-	Name      string
-	Delay     int  // hundredths of a cycle at ReferenceMHz
-	Pipelined bool // it takes whole cycles, however slow the clock
-	Area      result.Area
+	Name      string      // what a Report calls it
+	Delay     int         // the time to its result, in hundredths of a cycle at ReferenceMHz
+	Pipelined bool        // whether it takes whole cycles, however slow the clock
+	Area      result.Area // the resources that one of it takes
 
-	DelayEstimated, AreaEstimated bool // no figure is published
-	Source                        string
+	DelayEstimated bool   // whether Delay is an estimate, since no figure is published
+	AreaEstimated  bool   // whether Area is an estimate, since no figure is published
+	Source         string // where its figures come from
 }
 
 func (c *checker) fabric(f *Fabric) {

@@ -15,11 +15,11 @@ func Duration(t Picoseconds) time.Duration { return time.Duration((t + 500) / 10
 // Where the rate depends on the size, as it does when the driver stages
 // a copy through its own buffers, the first InitialBytes have their own.
 type Link struct {
-	Latency          Picoseconds
-	Bandwidth        int64 // bytes per second
-	InitialBytes     int64
-	InitialBandwidth int64
-	Estimated        bool // neither measured on this device nor published for it
+	Latency          Picoseconds // the fixed time of any transfer
+	Bandwidth        int64       // the rate after the first InitialBytes, in bytes per second
+	InitialBytes     int64       // bytes at the start of a transfer that move at InitialBandwidth
+	InitialBandwidth int64       // the rate of the first InitialBytes, in bytes per second
+	Estimated        bool        // whether the figures were neither measured on this device nor published for it
 }
 
 // A Cost is the time of a transfer. It is zero on a device without timing, and for no bytes.
