@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-// TestScores fails when a score gets worse, or rests on fewer rows. When one gets better, record it here and in docs/reference/fpga.md.
+// TestScores fails when a score gets worse, or rests on fewer rows.
+// When one gets better, record it here and in docs/reference/measurements.md.
 func TestScores(t *testing.T) {
 	type result struct {
 		percent float64
@@ -26,20 +27,21 @@ func TestScores(t *testing.T) {
 		"II of 1 or 2, exact":             {100.0, 16},
 		"time and bandwidth":              {8.2, 70},
 	}
-	c, err := run(t.Context(), io.Discard)
+	all, err := run(io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(c.scores) != len(recorded) {
-		t.Errorf("there are %d scores, and %d are recorded", len(c.scores), len(recorded))
+	if len(all) != len(recorded) {
+		t.Errorf("there are %d scores, and %d are recorded", len(all), len(recorded))
 	}
-	for _, s := range c.scores {
+	for _, s := range all {
 		want, ok := recorded[s.name]
 		if !ok {
 			t.Errorf("no limit is recorded for %q", s.name)
 		}
 		got := math.Round(10*s.percent()) / 10
-		if holds := s.median && got <= want.percent || !s.median && got >= want.percent; !holds || len(s.values) < want.rows {
+		holds := s.kind == medianError && got <= want.percent || s.kind == shareRight && got >= want.percent
+		if !holds || len(s.values) < want.rows {
 			t.Errorf("%s: %.1f%% over %d rows, and it was %.1f%% over %d", s.name, got, len(s.values), want.percent, want.rows)
 		}
 	}

@@ -1,17 +1,16 @@
 package main
 
-// This file compares sampled launches with whole ones.
+// This file compares sampled launches with whole ones. It runs the same program both ways, and pairs its lines.
 
 import (
-	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strings"
 	"text/tabwriter"
+
+	"lanebook/tools/internal/measure"
 )
 
 //go:embed testdata/sampled.go
@@ -26,44 +25,23 @@ type outcome struct {
 	ran, groups                                 int
 }
 
-func (o *outcome) parse(fields []string) error {
-	_, err := fmt.Sscan(strings.Join(fields, " "), &o.microseconds, &o.l2, &o.dram, &o.instructions, &o.waves, &o.ran, &o.groups)
-	return err
+func parseOutcome(fields []string) (o outcome) {
+	scan(fields, &o.microseconds, &o.l2, &o.dram, &o.instructions, &o.waves, &o.ran, &o.groups)
+	return o
 }
 
 // A pair is a launch that ran both ways.
 type pair struct {
-	name        string
-	whole, part outcome
+	name           string
+	whole, sampled outcome
 }
 
-func (p *pair) error() float64 { return change(p.whole.microseconds, p.part.microseconds) }
-
-func change(from, to float64) float64 {
-	if from == to {
-		return 0
+func runBothWays(only string) (pairs []pair) {
+	whole, sampled := launch(bothWays, "none", only), launch(bothWays, "all", only)
+	for i, fields := range whole {
+		pairs = append(pairs, pair{fields[0], parseOutcome(fields), parseOutcome(sampled[i])})
 	}
-	return to/from - 1
-}
-
-func compare(ctx context.Context, only string) ([]pair, error) {
-	whole, err := launch(ctx, bothWays, "none", only)
-	if err != nil {
-		return nil, err
-	}
-	part, err := launch(ctx, bothWays, "all", only)
-	if err != nil {
-		return nil, err
-	}
-	pairs := make([]pair, len(whole))
-	for i := range pairs {
-		p := &pairs[i]
-		p.name = whole[i][0]
-		if err := errors.Join(p.whole.parse(whole[i][1:]), p.part.parse(part[i][1:])); err != nil {
-			return nil, fmt.Errorf("%s: %w", p.name, err)
-		}
-	}
-	return pairs, nil
+	return pairs
 }
 
 func reportPairs(out io.Writer, pairs []pair) {
@@ -72,18 +50,22 @@ func reportPairs(out io.Writer, pairs []pair) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "launch\twaves\tgroups run\twhole us\tsampled\tL2 reads\tDRAM reads\tinstructions")
 	for _, p := range pairs {
-		a, b := &p.whole, &p.part
-		fmt.Fprintf(w, "%s\t%.2f\t%d of %d\t%.2f\t%+.1f%%\t%+.0f%%\t%+.0f%%\t%+.0f%%\n", p.name, a.waves, b.ran, b.groups, a.microseconds,
-			100*p.error(), 100*change(a.l2, b.l2), 100*change(a.dram, b.dram), 100*change(a.instructions, b.instructions))
+		a, b := p.whole, p.sampled
+		timeError := change(a.microseconds, b.microseconds)
+		fmt.Fprintf(w, "%s\t%.2f\t%d of %d\t%.2f\t%+.1f%%\t%+.0f%%\t%+.0f%%\t%+.0f%%\n",
+			p.name, a.waves, b.ran, b.groups, a.microseconds, 100*timeError,
+			100*change(a.l2, b.l2), 100*change(a.dram, b.dram), 100*change(a.instructions, b.instructions))
 		if b.ran < b.groups {
-			if errs = append(errs, math.Abs(p.error())); math.Abs(p.error()) <= agreed {
+			errs = append(errs, math.Abs(timeError))
+			if math.Abs(timeError) <= agreed {
 				near++
 			}
 		}
 	}
 	w.Flush()
 	if len(errs) > 0 {
-		fmt.Fprintf(out, "\nOf %d launches, %d left groups out. Their time: median error %.1f%%, worst %.1f%%; %d within %.0f%%.\n",
-			len(pairs), len(errs), 100*median(errs), 100*slices.Max(errs), near, 100*agreed)
+		fmt.Fprintf(out,
+			"\nOf %d launches, %d left groups out. Their time: median error %.1f%%, worst %.1f%%; %d within %.0f%%.\n",
+			len(pairs), len(errs), 100*measure.Median(errs), 100*slices.Max(errs), near, 100*agreed)
 	}
 }

@@ -1,8 +1,9 @@
-// Score compares the model of the H100 with 70 launches that were measured on one.
+// Gpuscore compares the model of the H100 with 70 launches that were measured on one.
 //
 //	go run ./tools/gpuscore [-sampled none|long|all] [-only NAME]
 //
-// It prints each launch, and then the scores. The exit status is 1 if a count differs or two variants are in the wrong order.
+// It prints each launch, and then the scores. The exit status is 1 if a count differs or two variants are in the
+// wrong order.
 //
 //	go run ./tools/gpuscore -agreement [-only NAME]
 //
@@ -10,11 +11,13 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
+
+	"lanebook/tools/internal/measure"
 )
 
 func main() {
@@ -27,13 +30,10 @@ func main() {
 		os.Exit(2)
 	}
 	if *agreement {
-		pairs, err := compare(context.Background(), *only)
-		check(err)
-		reportPairs(os.Stdout, pairs)
+		reportPairs(os.Stdout, runBothWays(*only))
 		return
 	}
-	rows, err := run(context.Background(), *sampled, *only)
-	check(err)
+	rows := run(*sampled, *only)
 	s := score(rows)
 	report(os.Stdout, rows, s)
 	if len(s.inexact)+len(s.misordered) > 0 {
@@ -41,9 +41,35 @@ func main() {
 	}
 }
 
-func check(err error) {
+func fatalf(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, format+"\n", args...)
+	os.Exit(2)
+}
+
+// launch runs a program from testdata with its two settings replaced. That prints a name and figures for each launch.
+func launch(program, sampled, only string) [][]string {
+	source := strings.Replace(program, `"none", ""`+"\n", fmt.Sprintf("%q, %q\n", sampled, only), 1)
+	lines, err := measure.Rows("launches.go", source)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(2)
+		fatalf("%v", err)
 	}
+	if len(lines) == 0 {
+		fatalf("no launch has %q in its name", only)
+	}
+	return lines
+}
+
+// scan reads the figures that follow a launch's name.
+func scan(fields []string, figures ...any) {
+	if _, err := fmt.Sscan(strings.Join(fields[1:], " "), figures...); err != nil {
+		fatalf("%s: %v", fields[0], err)
+	}
+}
+
+// change returns how far a figure is from a reference, as a share of that.
+func change(reference, figure float64) float64 {
+	if reference == figure {
+		return 0
+	}
+	return figure/reference - 1
 }

@@ -11,11 +11,7 @@ func mustRun(t *testing.T, sampled, only string) []row {
 	if testing.Short() {
 		t.Skip("too long for the race detector")
 	}
-	rows, err := run(t.Context(), sampled, only)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return rows
+	return run(sampled, only)
 }
 
 // The limits are the scores of today's model, with the long launches sampled. Tighten them when it gets better.
@@ -25,12 +21,13 @@ func TestScores(t *testing.T) {
 	s := score(rows)
 	holds := len(rows) == 70 && s.median <= 0.047 && s.worst <= 0.285 && s.near == 70 && s.pairs > 0 && len(s.inexact)+len(s.misordered) == 0
 	limits := map[string]float64{"L2 reads": 0.005, "DRAM reads": 0.005, "instructions": 0.08, "registers": 0.005, "occupancy": 0.085}
-	if len(limits) != len(estimates()) {
-		t.Errorf("there are %d estimates, and %d limits", len(estimates()), len(limits))
+	names := strings.Split(estimateNames, "\t")
+	if len(limits) != len(names) {
+		t.Errorf("there are %d estimates, and %d limits", len(names), len(limits))
 	}
-	for _, e := range estimates() {
-		limit, ok := limits[e.name]
-		holds = holds && ok && e.medianError(rows) <= limit
+	for i, name := range names {
+		limit, ok := limits[name]
+		holds = holds && ok && medianError(rows, i) <= limit
 	}
 	if !holds {
 		var text strings.Builder
@@ -44,7 +41,7 @@ func TestSampledAgreesWithWhole(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"vecadd n=4194304 16384x256", "stencil5 n=2048 16384x8x32", "matmul_tiled<32> n=256", "fma_chain<float> steps=2048 132x"} {
 		whole, part := mustRun(t, "none", name)[0], mustRun(t, "all", name)[0]
-		if e := part.model.microseconds/whole.model.microseconds - 1; !part.sampled || !(math.Abs(e) <= 0.05) {
+		if e := part.model.microseconds/whole.model.microseconds - 1; part.sampled != "true" || !(math.Abs(e) <= 0.05) {
 			t.Errorf("%s: sampled (%v) takes %v us, and whole %v", name, part.sampled, part.model.microseconds, whole.model.microseconds)
 		}
 	}
@@ -66,12 +63,10 @@ func TestSampledAgreesWithWholeWhereItIsHard(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			t.Parallel()
-			pairs, err := compare(t.Context(), c.name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if p := pairs[0]; 2*p.part.ran > p.part.groups || !(math.Abs(p.error()) <= agreed) {
-				t.Errorf("%s: %d of %d groups give %v us, and all %v", p.name, p.part.ran, p.part.groups, p.part.microseconds, p.whole.microseconds)
+			p := runBothWays(c.name)[0]
+			a, b := p.whole, p.sampled
+			if 2*b.ran > b.groups || !(math.Abs(change(a.microseconds, b.microseconds)) <= agreed) {
+				t.Errorf("%s: %d of %d groups give %v us, and all %v", p.name, b.ran, b.groups, b.microseconds, a.microseconds)
 			}
 		})
 	}

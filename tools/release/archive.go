@@ -51,7 +51,8 @@ func writeTar(out io.Writer, files []file) error {
 	z := gzip.NewWriter(out)
 	w := tar.NewWriter(z)
 	for _, f := range files {
-		if err := w.WriteHeader(&tar.Header{Name: f.name, Size: int64(len(f.data)), Mode: int64(f.mode()), ModTime: modified()}); err != nil {
+		header := &tar.Header{Name: f.name, Size: int64(len(f.data)), Mode: int64(f.mode()), ModTime: modified()}
+		if err := w.WriteHeader(header); err != nil {
 			return err
 		}
 		if _, err := w.Write(f.data); err != nil {
@@ -88,10 +89,12 @@ func readTar(data []byte) (map[string][]byte, error) {
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return files, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if files[header.Name], err = io.ReadAll(r); err != nil {
+		files[header.Name], err = io.ReadAll(r)
+		if err != nil {
 			return nil, err
 		}
 	}

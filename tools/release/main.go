@@ -28,7 +28,8 @@ const allTargets = "darwin/amd64 darwin/arm64 linux/amd64 linux/arm64 windows/am
 func main() {
 	out := flag.String("o", "dist", "the `folder` for the archives")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "Usage: go run ./tools/release [-o FOLDER] [TARGET...]\n\nThe targets are %s; by default all.\n", allTargets)
+		fmt.Fprint(os.Stderr, "Usage: go run ./tools/release [-o FOLDER] [TARGET...]\n\n",
+			"The targets are ", allTargets, "; by default all.\n")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -81,14 +82,16 @@ func release(out string, targets []string) error {
 		if err != nil {
 			return err
 		}
-		name, data, err := p.archive(append(slices.Clone(common), binary, noticeFile(append(notices, echartsNotices...))))
+		notices = append(notices, echartsNotices...)
+		name, data, err := p.archive(append(common, binary, noticeFile(notices)))
 		if err != nil {
 			return err
 		}
-		if err := atomicfile.Write(filepath.Join(out, name), data, 0o666); err != nil {
+		path := filepath.Join(out, name)
+		if err := atomicfile.Write(path, data, 0o666); err != nil {
 			return err
 		}
-		fmt.Printf("%s  %.1f MB\n", filepath.Join(out, name), float64(len(data))/1e6)
+		fmt.Printf("%s  %.1f MB\n", path, float64(len(data))/1e6)
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(data), name)
 	}
 	return atomicfile.Write(filepath.Join(out, "SHA256SUMS"), sums, 0o666)
@@ -101,10 +104,11 @@ func documents(root fs.FS) (files []file, err error) {
 			if err != nil {
 				return err
 			}
-			litter := strings.HasPrefix(d.Name(), ".") || d.Name() == "__pycache__"
-			if litter && d.IsDir() {
+			hidden := strings.HasPrefix(d.Name(), ".") || d.Name() == "__pycache__"
+			if hidden && d.IsDir() {
 				return fs.SkipDir
-			} else if litter || d.IsDir() {
+			}
+			if hidden || d.IsDir() {
 				return nil
 			}
 			data, err := fs.ReadFile(root, path)
@@ -123,8 +127,8 @@ func (p platform) folder() string { return "lanebook-" + version.Lanebook + "-" 
 // goTool runs the go command, with those settings of the user's overridden that would change the binary.
 func (p platform) goTool(args ...string) ([]byte, error) {
 	cmd := exec.Command("go", args...)
-	cmd.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch,
-		"CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOWORK=off", "GOAMD64=v1", "GOARM64=v8.0", "GOFIPS140=off", "GOEXPERIMENT=")
+	cmd.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch, "CGO_ENABLED=0", "GOFLAGS=-trimpath",
+		"GOWORK=off", "GOAMD64=v1", "GOARM64=v8.0", "GOFIPS140=off", "GOEXPERIMENT=")
 	return output(cmd)
 }
 
@@ -146,7 +150,8 @@ func output(cmd *exec.Cmd) ([]byte, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", strings.Join(cmd.Args, " "), err, &stderr)))
+		message := fmt.Sprintf("%s: %v\n%s", strings.Join(cmd.Args, " "), err, &stderr)
+		return nil, errors.New(strings.TrimSpace(message))
 	}
 	return out, nil
 }

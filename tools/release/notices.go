@@ -69,8 +69,9 @@ func (p platform) notices() ([]notice, error) {
 
 func moduleNotices(module string, dir fs.FS) (notices []notice, err error) {
 	// The last two are the terms to which FreeType's LICENSE refers, and those of the Go fonts.
-	for i, pattern := range []string{"LICEN[CS]E*", "COPYING*", "NOTICE*", "PATENTS", "licenses/ftl.txt", "font/gofont/ttfs/README"} {
-		if i == 2 && len(notices) == 0 {
+	const patterns = "LICEN[CS]E* COPYING* NOTICE* PATENTS licenses/ftl.txt font/gofont/ttfs/README"
+	for pattern := range strings.FieldsSeq(patterns) {
+		if pattern == "NOTICE*" && len(notices) == 0 {
 			return nil, fmt.Errorf("%s has no LICENSE or COPYING, so it cannot be shipped", module)
 		}
 		names, _ := fs.Glob(dir, pattern) // the patterns are well formed
@@ -90,7 +91,8 @@ func fetchECharts(temp string) (js []byte, notices []notice, err error) {
 	if _, err := exec.LookPath("npm"); err != nil {
 		return nil, nil, errors.New("install npm, which fetches ECharts")
 	}
-	cmd := exec.Command("npm", "pack", "--loglevel=error", "--prefer-offline", "--ignore-scripts", "echarts@"+version.ECharts, "zrender@"+version.ZRender)
+	cmd := exec.Command("npm", "pack", "--loglevel=error", "--prefer-offline", "--ignore-scripts",
+		"echarts@"+version.ECharts, "zrender@"+version.ZRender)
 	cmd.Dir = temp
 	if _, err := output(cmd); err != nil {
 		return nil, nil, err
@@ -108,7 +110,8 @@ func fetchECharts(temp string) (js []byte, notices []notice, err error) {
 			return nil, nil, fmt.Errorf("the npm package %s: %w", p.name, err)
 		}
 		if p.name == "echarts" {
-			if js = files["package/dist/echarts.min.js"]; fmt.Sprintf("%x", sha256.Sum256(js)) != version.EChartsSHA256 {
+			js = files["package/dist/echarts.min.js"]
+			if fmt.Sprintf("%x", sha256.Sum256(js)) != version.EChartsSHA256 {
 				return nil, nil, errors.New("the ECharts that npm fetched has the wrong SHA-256")
 			}
 		}

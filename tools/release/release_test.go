@@ -57,7 +57,7 @@ func TestArchives(t *testing.T) {
 	}
 }
 
-func TestDocumentsLeaveOutLitter(t *testing.T) {
+func TestDocumentsLeaveOutHiddenFiles(t *testing.T) {
 	root := fstest.MapFS{}
 	for name := range strings.FieldsSeq("README.md go.mod docs/a.md docs/.a.md.swp notebooks/b/c.ipynb notebooks/.ipynb_checkpoints/d.ipynb notebooks/b/__pycache__/e.pyc") {
 		root[name] = &fstest.MapFile{}

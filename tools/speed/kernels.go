@@ -1,13 +1,15 @@
 package main
 
-// This file times the six kernels, here and in Oclgrind.
+// This file times the six kernels, here and in Oclgrind. Each figure is the median over several rounds, in which the
+// two sides of a ratio take turns. Oclgrind is so slow that it runs only once, in the middle round.
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
+
+	"lanebook/tools/internal/measure"
 )
 
 // A kernel's times are in seconds.
@@ -24,69 +26,57 @@ type kernel struct {
 // rounds is how often the two sides of a ratio take turns, so that a machine whose speed drifts slows both alike.
 const rounds = 9
 
-func measureKernels() ([]*kernel, error) {
-	dir, err := os.MkdirTemp("", "speed")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	inputs, _ := fs.Sub(files, "testdata") // the name is valid
-	if err := os.CopyFS(dir, inputs); err != nil {
-		return nil, err
-	}
-	startUp, err := oclgrind(dir, "startup")
-	if err != nil {
-		return nil, err
-	}
+func measureKernels() []*kernel {
+	startUp := oclgrind("startup")
 	kernels := []*kernel{
 		{name: "vadd", divisible: true}, {name: "matmul", divisible: true}, {name: "reduce", divisible: true},
 		{name: "hist"}, {name: "scatter", divisible: true}, {name: "scalar"},
 	}
 	for _, k := range kernels {
 		fmt.Fprintln(os.Stderr, "measuring", k.name)
-		if err := k.measure(dir); err != nil {
-			return nil, err
-		}
+		k.measure()
 		k.oclgrind -= startUp
 	}
-	return kernels, nil
+	return kernels
 }
 
-func oclgrind(dir, name string) (seconds float64, err error) {
+// oclgrind returns the seconds that Oclgrind takes for a launch in testdata.
+func oclgrind(name string) float64 {
+	dir, err := os.MkdirTemp("", "speed")
+	check(err)
+	check(os.CopyFS(dir, files))
 	cmd := exec.Command("oclgrind-kernel", "--data-races", "--uninitialized", "--num-threads", "1", name+".sim")
-	cmd.Dir = dir
+	cmd.Dir = dir + "/testdata"
 	var out []byte
-	if seconds = timed(func() { out, err = cmd.CombinedOutput() }); err != nil {
-		return 0, fmt.Errorf("oclgrind-kernel, from the package oclgrind, could not run %s: %w\n%s", name, err, out)
+	seconds := timed(func() { out, err = cmd.CombinedOutput() })
+	os.RemoveAll(dir)
+	if err != nil {
+		check(fmt.Errorf("oclgrind-kernel, from the package oclgrind, could not run %s: %w\n%s", name, err, out))
 	}
-	return seconds, nil
+	return seconds
 }
 
-func (k *kernel) measure(dir string) (err error) {
+func (k *kernel) measure() {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	n := newNotebook("kernels.go")
 	on := func(cores, count int, launch string) float64 {
 		runtime.GOMAXPROCS(cores)
-		return median(n.launches(count, launch))
+		return measure.Median(n.launches(count, launch))
 	}
 	n.run("normal := %s(1)", k.name)
-	var ones, compiled, speedUps, growths []float64
+	var ones, compiled, speedUps []float64
 	for round := range rounds {
 		if round == rounds/2 {
-			if k.oclgrind, err = oclgrind(dir, k.name); err != nil {
-				return err
-			}
+			k.oclgrind = oclgrind(k.name)
 		}
 		one := on(1, 5, "normal")
-		ones, speedUps = append(ones, one), append(speedUps, one/on(2, 5, "normal"))
+		ones = append(ones, one)
+		speedUps = append(speedUps, one/on(2, 5, "normal"))
 		compiled = append(compiled, compiledMatmul())
 	}
+	k.one, k.compiled, k.speedUp = measure.Median(ones), measure.Median(compiled), measure.Median(speedUps)
 	n.run("large := %s(10)", k.name)
-	for range rounds {
-		growths = append(growths, on(1, 1, "large")/10/on(1, 5, "normal"))
-	}
-	k.one, k.compiled, k.speedUp, k.growth = median(ones), median(compiled), median(speedUps), median(growths)
-	return n.err
+	k.growth = medianOf(func() float64 { return on(1, 1, "large") / 10 / on(1, 5, "normal") })
 }
 
 // compiledMatmul returns the seconds that matmul's computation takes as a plain loop.

@@ -2,8 +2,8 @@
 //
 //	go run ./tools/speed
 //
-// It needs oclgrind-kernel on the PATH, two idle cores, and a few minutes. The exit status is 1 if a figure misses its target.
-// docs/reference/measurements.md has the method.
+// It needs oclgrind-kernel on the PATH, two idle cores, and a few minutes. The exit status is 1 if a figure misses
+// its target. docs/reference/measurements.md has the method.
 package main
 
 import (
@@ -18,36 +18,37 @@ import (
 
 func main() {
 	if len(os.Args) == 2 && os.Args[1] == peakFlag {
-		exit(printPeak())
+		printPeak()
 		return
 	}
 	if len(os.Args) > 1 {
-		exit(errors.New("takes no arguments"))
+		check(errors.New("takes no arguments"))
 	}
-	kernels, err := measureKernels()
-	exit(err)
-	rest, err := measureRest()
-	exit(err)
+	kernels := measureKernels()
+	figures := append(summarize(kernels), measureOverheads()...)
 
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "kernel\tOclgrind s\tone core ms\tagainst Oclgrind\ttwo cores against one\tper item at ten times the size")
+	fmt.Fprintln(w,
+		"kernel\tOclgrind s\tone core ms\tagainst Oclgrind\ttwo cores against one\tper item at ten times the size")
 	for _, k := range kernels {
-		fmt.Fprintf(w, "%s\t%.1f\t%.1f\t%.0f\t%.2f\t%.2f\n", k.name, k.oclgrind, 1e3*k.one, k.oclgrind/k.one, k.speedUp, k.growth)
+		fmt.Fprintf(w, "%s\t%.1f\t%.1f\t%.0f\t%.2f\t%.2f\n",
+			k.name, k.oclgrind, 1e3*k.one, k.oclgrind/k.one, k.speedUp, k.growth)
 	}
 	fmt.Fprintln(w, "\nfigure\tmeasured\ttarget")
 	missed := false
-	for _, f := range append(summarize(kernels), rest...) {
+	for _, f := range figures {
 		fmt.Fprintln(w, f)
 		missed = missed || f.missed()
 	}
-	exit(w.Flush())
+	check(w.Flush())
 	fmt.Printf("\n%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	if missed {
 		os.Exit(1)
 	}
 }
 
-func exit(err error) {
+// check ends the program if err is not nil: no figure is worth printing once one has failed.
+func check(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "speed:", err)
 		os.Exit(2)
@@ -79,23 +80,21 @@ func (f figure) String() string {
 
 func summarize(kernels []*kernel) []figure {
 	var ratios, speedUps, growths []float64
-	var matmul float64
 	for _, k := range kernels {
-		ratios, growths = append(ratios, k.oclgrind/k.one), append(growths, k.growth)
+		ratios = append(ratios, k.oclgrind/k.one)
+		growths = append(growths, k.growth)
 		if k.divisible {
 			speedUps = append(speedUps, k.speedUp)
 		}
-		if k.name == "matmul" {
-			matmul = k.one / k.compiled
-		}
 	}
+	matmul := kernels[1]
 	return []figure{
-		{name: "Against Oclgrind: geometric mean of vadd, matmul, reduce and hist", value: geometricMean(ratios[:4]), least: 1000},
-		{name: "Against Oclgrind: the worst of all six", value: slices.Min(ratios), least: 100},
-		{name: "matmul against compiled Go", value: matmul, most: 10},
-		{name: "Two cores against one: geometric mean of vadd, matmul, reduce and scatter", value: geometricMean(speedUps), least: 1.6},
-		{name: "Two cores against one: the worst of those", value: slices.Min(speedUps), least: 1.6},
-		{name: "Time per work-item at ten times the size: the worst of all six", value: slices.Max(growths), most: 1.3},
+		{"Against Oclgrind: geometric mean of vadd, matmul, reduce and hist", geometricMean(ratios[:4]), 1000, 0},
+		{"Against Oclgrind: the worst of all six", slices.Min(ratios), 100, 0},
+		{"matmul against compiled Go", matmul.one / matmul.compiled, 0, 10},
+		{"Two cores against one: geometric mean of vadd, matmul, reduce and scatter", geometricMean(speedUps), 1.6, 0},
+		{"Two cores against one: the worst of those", slices.Min(speedUps), 1.6, 0},
+		{"Time per work-item at ten times the size: the worst of all six", slices.Max(growths), 0, 1.3},
 	}
 }
 

@@ -1,12 +1,13 @@
 package main
 
+// This file runs cells and times them. A cell that fails ends the program.
+
 import (
 	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,28 +20,26 @@ import (
 //go:embed testdata
 var files embed.FS
 
-// A notebook runs cells, and remembers the first failure.
+// A notebook keeps what its latest cell printed, and drops all other output.
 type notebook struct {
 	*interp.Notebook
 	count int
 	out   strings.Builder
-	err   error
 }
 
-func (n *notebook) Stdout() io.Writer   { return &n.out }
-func (n *notebook) Stderr() io.Writer   { return io.Discard }
-func (n *notebook) Display(rich.Bundle) {}
-func (n *notebook) Result(rich.Bundle)  {}
+func (n *notebook) Stdout() io.Writer { return &n.out }
+func (*notebook) Stderr() io.Writer   { return io.Discard }
+func (*notebook) Display(rich.Bundle) {}
+func (*notebook) Result(rich.Bundle)  {}
 
 func (*notebook) Input(context.Context, string) (string, error) { return "", io.EOF }
 
 // newNotebook returns a notebook that has run the cell in a file of testdata.
 func newNotebook(file string) *notebook {
-	n := &notebook{Notebook: interp.New()}
 	code, err := files.ReadFile("testdata/" + file)
-	if n.err = err; err == nil {
-		n.run("%s", code)
-	}
+	check(err)
+	n := &notebook{Notebook: interp.New()}
+	n.run("%s", code)
 	return n
 }
 
@@ -48,9 +47,10 @@ func newNotebook(file string) *notebook {
 func (n *notebook) run(format string, args ...any) float64 {
 	n.count++
 	n.out.Reset()
+	cell := jupyter.Cell{Code: fmt.Sprintf(format, args...), Count: n.count}
 	return timed(func() {
-		if f := n.Execute(context.Background(), jupyter.Cell{Code: fmt.Sprintf(format, args...), Count: n.count}, n); f != nil && n.err == nil {
-			n.err = errors.New(strings.Join(f.Traceback, "\n"))
+		if failure := n.Execute(context.Background(), cell, n); failure != nil {
+			check(errors.New(strings.Join(failure.Traceback, "\n")))
 		}
 	})
 }
@@ -58,21 +58,21 @@ func (n *notebook) run(format string, args ...any) float64 {
 // launches returns the seconds that each of count calls of a launching function takes.
 func (n *notebook) launches(count int, launch string) []float64 {
 	n.run("seconds(%d, %s)", count, launch)
-	times := make([]float64, count)
-	for i, line := range strings.Fields(n.out.String()) {
-		if t, err := strconv.ParseFloat(line, 64); err != nil {
-			n.err = errors.Join(n.err, err)
-		} else if i < count {
-			times[i] = t
-		}
-	}
-	return times
+	return numbers(n.out.String())
 }
 
+func numbers(text string) (xs []float64) {
+	for word := range strings.FieldsSeq(text) {
+		x, err := strconv.ParseFloat(word, 64)
+		check(err)
+		xs = append(xs, x)
+	}
+	return xs
+}
+
+// timed returns the seconds that f takes.
 func timed(f func()) float64 {
 	start := time.Now()
 	f()
 	return time.Since(start).Seconds()
 }
-
-func median(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }

@@ -1,6 +1,6 @@
 package main
 
-// Benchmarks of DDR and PCIe.
+// This file holds the benchmarks of DDR and PCIe.
 
 import (
 	"fmt"
@@ -23,7 +23,7 @@ func rate(q *sim.Queue, width, reads, writes int, factor float32) float64 {
 		in[i], out[i] = filled(q, 2*size, float32(1)), filled(q, 2*size, float32(1))
 	}
 	const full = 1 << 28
-	return float64(4*full*(reads+writes)) / seconds(size, full, func(n int) *sim.Event {
+	seconds, _ := extrapolate(size, full, func(n int) *sim.Event {
 		return q.SingleTask(func() {
 			var total float32
 			for i := range n {
@@ -49,6 +49,7 @@ func rate(q *sim.Queue, width, reads, writes int, factor float32) float64 {
 			out[2][0] = total
 		}, sim.Restrict())
 	})
+	return float64(4*full*(reads+writes)) / seconds
 }
 
 func bandwidths() {
@@ -60,15 +61,21 @@ func bandwidths() {
 	q = clocked(267)
 	for _, width := range []int{1, 4, 8, 16} {
 		for _, mix := range [][2]int{{1, 0}, {1, 1}, {2, 1}, {3, 1}, {2, 2}} {
-			number(fmt.Sprintf("membench_il_v%d.r%dw%d", width, mix[0], mix[1]), rate(q, width, mix[0], mix[1], 1)/1e9)
+			reads, writes := mix[0], mix[1]
+			number(fmt.Sprintf("membench_il_v%d.r%dw%d", width, reads, writes), rate(q, width, reads, writes, 1)/1e9)
 		}
 	}
 
 	q = pac()
 	const size = 1 << 16
 	host, device := make([]int64, 2*size), filled(q, 2*size, int64(0))
-	for name, bytes := range map[string]float64{"512KiB": 1 << 19, "4MiB": 1 << 22, "16MiB": 1 << 24, "256MiB": 1 << 28} {
-		number("pcie.h2d_"+name, bytes/1e6/seconds(size, bytes/8, func(n int) *sim.Event { return sim.Memcpy(q, device[:n], host[:n]) }))
-		number("pcie.d2h_"+name, bytes/1e6/seconds(size, bytes/8, func(n int) *sim.Event { return sim.Memcpy(q, host[:n], device[:n]) }))
+	sizes := map[string]float64{"512KiB": 1 << 19, "4MiB": 1 << 22, "16MiB": 1 << 24, "256MiB": 1 << 28}
+	for name, bytes := range sizes {
+		transfer := func(id string, dst, src []int64) {
+			seconds, _ := extrapolate(size, bytes/8, func(n int) *sim.Event { return sim.Memcpy(q, dst[:n], src[:n]) })
+			number(id+name, bytes/1e6/seconds)
+		}
+		transfer("pcie.h2d_", device, host)
+		transfer("pcie.d2h_", host, device)
 	}
 }

@@ -33,13 +33,19 @@ func compiled(kernel func()) *sim.Report {
 	return pac().SingleTask(kernel, sim.Restrict(), sim.CompileOnly()).Report()
 }
 
-// whole prints all of a report's figures.
-func whole(group string, r *sim.Report) {
+// printTask prints all the figures of a single task with Restrict.
+func printTask(group string, kernel func()) { printReport(group, compiled(kernel)) }
+
+func printReport(group string, r *sim.Report) {
 	for i, l := range r.Loops {
 		loop(fmt.Sprintf("%s.loop%d", group, i+1), l)
 	}
 	for _, u := range r.LSUs {
-		fmt.Printf("%s.lsus\t%s %s %db\n", group, map[bool]string{false: "load", true: "store"}[u.Store], u.Kind, u.WidthBits)
+		access := "load"
+		if u.Store {
+			access = "store"
+		}
+		fmt.Printf("%s.lsus\t%s %s %db\n", group, access, u.Kind, u.WidthBits)
 	}
 	number(group+".alut", r.Area.ALUTs)
 	number(group+".ff", r.Area.FFs)
@@ -69,9 +75,18 @@ func status(id string, l sim.Loop) {
 	fmt.Printf("%s\t%s\n", id, text)
 }
 
-// seconds returns the time of a launch of the full size, on the line through those of sizes n and 2n.
-// The published runs have up to 10^10 iterations.
-func seconds(n int, full float64, launch func(n int) *sim.Event) float64 {
-	small, large := launch(n).Profile().Time.Seconds(), launch(2*n).Profile().Time.Seconds()
-	return small + (large-small)*(full/float64(n)-1)
+// extrapolate returns the seconds of a launch of the full size, on the line through those of sizes n and 2n, since the
+// published runs have up to 10^10 iterations. It also returns the second launch, for its report.
+func extrapolate(n int, full float64, launch func(n int) *sim.Event) (float64, *sim.Event) {
+	small := launch(n).Profile().Time.Seconds()
+	last := launch(2 * n)
+	large := last.Profile().Time.Seconds()
+	return small + (large-small)*(full/float64(n)-1), last
+}
+
+// printTime prints an extrapolated time in milliseconds, and returns the design's report.
+func printTime(group string, n int, full float64, launch func(n int) *sim.Event) *sim.Report {
+	seconds, last := extrapolate(n, full, launch)
+	number(group+".time", 1e3*seconds)
+	return last.Report()
 }

@@ -1,10 +1,11 @@
 package main
 
-// Kernels of which a whole compiler report is published.
+// This file holds the kernels of which a whole compiler report is published. They are only compiled, and never run.
 
 import "lanebook/sim"
 
-func ints() []int32 { return sim.MallocDevice[int32](pac(), 1) }
+func ints() []int32     { return sim.MallocDevice[int32](pac(), 1) }
+func floats() []float32 { return sim.MallocDevice[float32](pac(), 1) }
 
 func exchange(a []int32, i, j, k int) {
 	if l := i ^ j; l > i {
@@ -20,24 +21,24 @@ func poly5(b int32) int32 { return ((b*b+19)*b*b + 3) * b }
 func reports() {
 	n := 1000
 	a, idx, src, dst, in, w, mean := ints(), ints(), ints(), ints(), ints(), ints(), ints()
-	whole("hist_ddr", compiled(func() {
+	printTask("hist_ddr", func() {
 		for i := range n {
 			a[idx[i]]++
 		}
-	}))
-	whole("hist_if_ddr", compiled(func() {
+	})
+	printTask("hist_if_ddr", func() {
 		for i := range n {
 			if k := idx[i]; a[k] > 0 {
 				a[k]++
 			}
 		}
-	}))
-	whole("poly5_ddr", compiled(func() {
+	})
+	printTask("poly5_ddr", func() {
 		for i := range n {
 			a[dst[i]] = poly5(a[src[i]])
 		}
-	}))
-	whole("bitonic_ddr", compiled(func() {
+	})
+	printTask("bitonic_ddr", func() {
 		for k := 2; k <= n; k *= 2 {
 			for j := k / 2; j > 0; j /= 2 {
 				for i := range n {
@@ -45,8 +46,8 @@ func reports() {
 				}
 			}
 		}
-	}))
-	whole("bnn_ddr", compiled(func() {
+	})
+	printTask("bnn_ddr", func() {
 		for i := range n {
 			for j := range n {
 				x := i*n + j
@@ -63,8 +64,8 @@ func reports() {
 			}
 			a[dst[y]] = z
 		}
-	}))
-	whole("matching_ddr", compiled(func() {
+	})
+	printTask("matching_ddr", func() {
 		var matched int32
 		for i := 0; i < n; i++ {
 			u, v := idx[2*i], idx[2*i+1]
@@ -74,11 +75,11 @@ func reports() {
 			}
 		}
 		dst[0] = matched
-	}))
+	})
 
 	q := pac()
 	pixels, accumulators := sim.MallocDevice[int8](q, 1), sim.MallocDevice[int16](q, 1)
-	cos, sin := sim.MallocDevice[float32](q, 1), sim.MallocDevice[float32](q, 1)
+	cos, sin := floats(), floats()
 	vote := func(votes []int16) {
 		for y := range 120 {
 			for x := range 180 {
@@ -119,7 +120,7 @@ func reports() {
 	}).Loops[0])
 
 	left, right, m := sim.NewPipe[uint32](0), sim.NewPipe[uint32](0), 1000
-	whole("intersect", compiled(func() {
+	printTask("intersect", func() {
 		x, y := left.Read(), right.Read()
 		var matches int32
 		for i, j := 1, 1; i < n || j < m; {
@@ -136,33 +137,33 @@ func reports() {
 			}
 		}
 		a[0] = matches
-	}))
+	})
 }
 
 func onChipReports() {
 	n, limit := 1000, int32(100)
 	a, b, c, idx, src, dst := ints(), ints(), ints(), ints(), ints(), ints()
-	whole("hist_onchip", compiled(func() {
+	printTask("hist_onchip", func() {
 		var hist [1000]int32
 		for i := range n {
 			hist[idx[i]]++
 		}
-	}))
-	whole("hist_if_onchip", compiled(func() {
+	})
+	printTask("hist_if_onchip", func() {
 		var hist [1000]int32
 		for i := range n {
 			if k := idx[i]; hist[k] >= 0 {
 				hist[k]++
 			}
 		}
-	}))
-	whole("poly5_onchip", compiled(func() {
+	})
+	printTask("poly5_onchip", func() {
 		var a [1000]int32
 		for i := range n {
 			a[dst[i]] = poly5(a[src[i]])
 		}
-	}))
-	whole("bitonic_onchip", compiled(func() {
+	})
+	printTask("bitonic_onchip", func() {
 		var local [64]int32
 		for i := range n {
 			local[i] = a[i]
@@ -177,8 +178,8 @@ func onChipReports() {
 		for i := range n {
 			a[i] = local[i]
 		}
-	}))
-	whole("matching_onchip", compiled(func() {
+	})
+	printTask("matching_onchip", func() {
 		var vertices [2000]int32
 		var matched int32
 		for i := 0; i < n; i++ {
@@ -189,8 +190,8 @@ func onChipReports() {
 			}
 		}
 		dst[0] = matched
-	}))
-	whole("threshold_onchip", compiled(func() {
+	})
+	printTask("threshold_onchip", func() {
 		var x, y, z [1000]int32
 		for i := range n {
 			x[i], y[i], z[i] = a[i], b[i], c[i]
@@ -203,7 +204,7 @@ func onChipReports() {
 		for i := range n {
 			a[i], b[i], c[i] = x[i], y[i], z[i]
 		}
-	}))
+	})
 	for i, group := range []string{"single_pump", "double_pump"} {
 		pumps := i + 1
 		r := compiled(func() {
@@ -233,19 +234,21 @@ func onChipReports() {
 func workItemReports() {
 	q, n, divisor := pac(), uint32(1000), uint32(7)
 	a, b, c, d, e := ints(), ints(), ints(), ints(), ints()
-	x, y, z := sim.MallocDevice[float32](q, 1), sim.MallocDevice[float32](q, 1), sim.MallocDevice[float32](q, 1)
+	x, y, z := floats(), floats(), floats()
 	grouped := func(kernel func(sim.NDItem)) *sim.Report {
-		return q.NDRange(sim.Range{1024}, sim.Range{256}, kernel, sim.Restrict(), sim.RequiredGroupSize(sim.Range{256}), sim.CompileOnly()).Report()
+		local := sim.Range{256}
+		e := q.NDRange(sim.Range{1024}, local, kernel, sim.Restrict(), sim.RequiredGroupSize(local), sim.CompileOnly())
+		return e.Report()
 	}
-	whole("vadd_ndrange", q.ParallelFor(sim.Range{1024}, func(it sim.Item) {
+	printReport("vadd_ndrange", q.ParallelFor(sim.Range{1024}, func(it sim.Item) {
 		i := it.ID(0)
 		c[i] = a[i] + b[i]
 	}, sim.CompileOnly()).Report())
-	whole("vadd_ocl", grouped(func(it sim.NDItem) {
+	printReport("vadd_ocl", grouped(func(it sim.NDItem) {
 		i := uint32(it.GlobalID(0))
 		z[i] = x[i] + y[i]
 	}))
-	whole("adjacent_diff_ocl", grouped(func(it sim.NDItem) {
+	printReport("adjacent_diff_ocl", grouped(func(it sim.NDItem) {
 		i := uint32(it.GlobalID(0))
 		if i >= n {
 			return
@@ -256,7 +259,7 @@ func workItemReports() {
 		}
 		b[i] = differs
 	}))
-	whole("div_update_ocl", grouped(func(it sim.NDItem) {
+	printReport("div_update_ocl", grouped(func(it sim.NDItem) {
 		i := uint32(it.GlobalID(0))
 		if i >= n {
 			return

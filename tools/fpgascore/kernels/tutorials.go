@@ -1,6 +1,7 @@
 package main
 
-// Kernels of the oneAPI tutorials, whose times on hardware are published.
+// This file holds the kernels of the oneAPI tutorials, whose times on hardware are published.
+// Each runs at two small sizes, from which the time of the published size is extrapolated.
 
 import (
 	"fmt"
@@ -11,43 +12,38 @@ import (
 func tutorials() {
 	q := pac()
 	a, b, c := filled(q, 1<<14, float32(1)), filled(q, 1<<14, float32(1)), filled(q, 1<<14, float32(1))
-	var last *sim.Event
-	task := func(kernel func()) *sim.Event {
-		last = q.SingleTask(kernel, sim.Restrict())
-		return last
-	}
+	task := func(kernel func()) *sim.Event { return q.SingleTask(kernel, sim.Restrict()) }
 	for factor := 1; factor <= 16; factor *= 2 {
 		group := fmt.Sprint("unroll_x", factor)
-		number(group+".time", 1e3*seconds(1<<13, 1<<26, func(n int) *sim.Event {
+		r := printTime(group, 1<<13, 1<<26, func(n int) *sim.Event {
 			return task(func() {
 				for i := range n {
 					sim.Unroll(factor)
 					c[i] = a[i] + b[i]
 				}
 			})
-		}))
-		number(group+".dsp", last.Report().Area.DSPs)
+		})
+		number(group+".dsp", r.Area.DSPs)
 	}
 
 	copying := func(group string, o ...sim.Option) float64 {
-		t := seconds(1<<12, 5e6, func(n int) *sim.Event {
-			last = q.SingleTask(func() {
+		seconds, last := extrapolate(1<<12, 5e6, func(n int) *sim.Event {
+			return q.SingleTask(func() {
 				for i := range n {
 					b[i] = a[i]
 				}
 			}, o...)
-			return last
 		})
 		loop(group, last.Report().Loops[0])
-		number(group+".tput", 19/t)
-		return t
+		number(group+".tput", 19/seconds)
+		return seconds
 	}
 	number("copy_restrict.speedup", copying("copy_alias")/copying("copy_restrict", sim.Restrict()))
 
 	out, other := filled(q, 1<<12, int32(0)), filled(q, 100, int32(0))
 	for _, speculated := range []int{0, 10, 27} {
 		group := fmt.Sprint("speculate_", speculated)
-		number(group+".time", 1e3*seconds(1<<12, 1e8, func(n int) *sim.Event {
+		r := printTime(group, 1<<12, 1e8, func(n int) *sim.Event {
 			bound := sim.Log10(float32(n))
 			return task(func() {
 				m := int32(1)
@@ -57,13 +53,13 @@ func tutorials() {
 				}
 				out[0] = m
 			})
-		}))
-		loop(group, last.Report().Loops[0])
+		})
+		loop(group, r.Loops[0])
 	}
 
 	for _, safe := range []int{1, 128} {
 		group := fmt.Sprint("ivdep_", safe)
-		number(group+".time", 1e3*seconds(256, 1<<21, func(n int) *sim.Event {
+		r := printTime(group, 256, 1<<21, func(n int) *sim.Event {
 			return task(func() {
 				var first, second [128][128]float32
 				for i := range 16384 {
@@ -80,12 +76,13 @@ func tutorials() {
 					c[i] = second[i/128][i%128]
 				}
 			})
-		}))
-		loop(group, last.Report().Loops[1])
+		})
+		loop(group, r.Loops[1])
 	}
 
 	fusion := func(group string, kernel func(n int) func()) {
-		number(group+".tput", 6e7/1e9/seconds(4000, 1e7, func(n int) *sim.Event { return task(kernel(n)) }))
+		seconds, _ := extrapolate(4000, 1e7, func(n int) *sim.Event { return task(kernel(n)) })
+		number(group+".tput", 6e7/1e9/seconds)
 	}
 	store := func(s []int32, n int) {
 		for i := range sim.Const(n) {
@@ -104,7 +101,7 @@ func tutorials() {
 		}
 	})
 
-	number("lut_uncached.time", 1e3*seconds(4096, 131072, func(n int) *sim.Event {
+	printTime("lut_uncached", 4096, 131072, func(n int) *sim.Event {
 		return task(func() {
 			state := uint16(0xACE1)
 			next := func() float32 {
@@ -121,9 +118,9 @@ func tutorials() {
 				c[i] += next()
 			}
 		})
-	}))
+	})
 
-	number("vpow.time", 100*1e3*seconds(4096, 2621440, func(n int) *sim.Event {
+	seconds, last := extrapolate(4096, 2621440, func(n int) *sim.Event {
 		return task(func() {
 			for pass := range 19 {
 				for i := range n {
@@ -135,12 +132,13 @@ func tutorials() {
 				}
 			}
 		})
-	}))
+	})
+	number("vpow.time", 100*1e3*seconds)
 	number("vpow.fmax", last.Report().ClockMHz)
 
 	for i, group := range []string{"ii_attr_off", "ii_attr_on"} {
 		short, long := 3*i, i
-		number(group+".time", 1e3*seconds(2, 1e6, func(n int) *sim.Event {
+		r := printTime(group, 2, 1e6, func(n int) *sim.Event {
 			return task(func() {
 				for i := range n {
 					v := other[i]
@@ -159,8 +157,8 @@ func tutorials() {
 					out[i] = sum
 				}
 			})
-		}))
-		status(group+".status", last.Report().Loops[1])
+		})
+		status(group+".status", r.Loops[1])
 	}
 
 	for levels := 1; levels <= 2; levels++ {
@@ -211,9 +209,8 @@ func doubleSums() {
 	q, columns := pac(), 1000
 	a, b, out := filled(q, 48*columns, 1.0), filled(q, 48, 1.0), filled(q, 1, 0.0)
 	const rows = 16000 * 16000 / 1000
-	var last *sim.Event
-	serial := seconds(24, rows, func(n int) *sim.Event {
-		last = q.SingleTask(func() {
+	serial, last := extrapolate(24, rows, func(n int) *sim.Event {
+		return q.SingleTask(func() {
 			var total float64
 			for i := range n {
 				for j := range columns {
@@ -223,13 +220,12 @@ func doubleSums() {
 			}
 			out[0] = total
 		})
-		return last
 	})
 	status("dsum_serial.status", last.Report().Loops[0])
 	number("dsum_serial.ii", float64(last.Report().Loops[1].II))
 	number("dsum_serial.time", 1e3*serial)
-	split := seconds(24, rows, func(n int) *sim.Event {
-		last = q.SingleTask(func() {
+	split, last := extrapolate(24, rows, func(n int) *sim.Event {
+		return q.SingleTask(func() {
 			var total float64
 			for i := range n {
 				var row float64
@@ -241,7 +237,6 @@ func doubleSums() {
 			}
 			out[0] = total
 		}, sim.Restrict())
-		return last
 	})
 	loop("dsum_split", last.Report().Loops[1])
 	number("dsum_split.time", 1e3*split)
@@ -252,9 +247,8 @@ func doubleSums() {
 func triangles() {
 	q, n := pac(), 8192
 	data := filled(q, n, uint32(9))
-	var last *sim.Event
 	staged := func(work func(buf *[8192]uint32)) *sim.Event {
-		last = q.SingleTask(func() {
+		return q.SingleTask(func() {
 			var buf [8192]uint32
 			for i := range n {
 				buf[i] = data[i]
@@ -264,10 +258,9 @@ func triangles() {
 				data[i] = buf[i]
 			}
 		}, sim.Restrict())
-		return last
 	}
 	root := func(x uint32) uint32 { return uint32(int32(sim.Sqrt(float32(x)))) }
-	number("triangular_plain.time", 1e3*seconds(2, float64(n)/2, func(rows int) *sim.Event {
+	r := printTime("triangular_plain", 2, float64(n)/2, func(rows int) *sim.Event {
 		return staged(func(buf *[8192]uint32) {
 			for x := range rows {
 				for y := x + 1; y < n; y++ {
@@ -275,10 +268,10 @@ func triangles() {
 				}
 			}
 		})
-	}))
-	loop("triangular_plain", last.Report().Loops[2])
-	number("triangular_plain.fmax", last.Report().ClockMHz)
-	number("triangular_merged.time", 1e3*seconds(2*n, float64(n*(n+1)/2-1+1176), func(iterations int) *sim.Event {
+	})
+	loop("triangular_plain", r.Loops[2])
+	number("triangular_plain.fmax", r.ClockMHz)
+	r = printTime("triangular_merged", 2*n, float64(n*(n+1)/2-1+1176), func(iterations int) *sim.Event {
 		return staged(func(buf *[8192]uint32) {
 			x, y := 0, 1
 			for range iterations {
@@ -286,19 +279,20 @@ func triangles() {
 				if y > x {
 					buf[y] += root(buf[x])
 				}
-				if y++; y == n {
+				y++
+				if y == n {
 					x++
 					y = min(n-50, x+1)
 				}
 			}
 		})
-	}))
-	loop("triangular_merged", last.Report().Loops[1])
+	})
+	loop("triangular_merged", r.Loops[1])
 }
 
 func fillAndDrain[T int32 | float32](q *sim.Queue, group string, copies, concurrency int) {
 	input, out, factor := filled(q, 8192, T(1)), filled(q, 1, T(0)), T(3)
-	number(group+".time", 1e3*seconds(2, 50000, func(n int) *sim.Event {
+	printTime(group, 2, 50000, func(n int) *sim.Event {
 		return q.SingleTask(func() {
 			var total T
 			for i := range n {
@@ -314,7 +308,7 @@ func fillAndDrain[T int32 | float32](q *sim.Queue, group string, copies, concurr
 			}
 			out[0] = total
 		}, sim.Restrict())
-	}))
+	})
 }
 
 func shortInner(group string, speculated int, bounded bool) {
@@ -329,10 +323,9 @@ func shortInner(group string, speculated int, bounded bool) {
 		}
 	}
 	trips, out := sim.ToDevice(q, host), filled(q, 1, int32(0))
-	var producer *sim.Event
-	number(group+".tput", 20/seconds(size, 5e6, func(n int) *sim.Event {
+	seconds, last := extrapolate(size, 5e6, func(n int) *sim.Event {
 		pipe := sim.NewPipe[bool](0)
-		producer = q.SingleTask(func() {
+		producer := q.SingleTask(func() {
 			for i := range n {
 				count := trips[i]
 				for j := int32(0); j < count && (!sim.Const(bounded) || j <= 3); j++ {
@@ -350,6 +343,7 @@ func shortInner(group string, speculated int, bounded bool) {
 			out[0] = count
 		}).Wait()
 		return producer
-	}))
-	loop(group, producer.Report().Loops[1])
+	})
+	number(group+".tput", 20/seconds)
+	loop(group, last.Report().Loops[1])
 }
