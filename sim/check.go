@@ -13,20 +13,20 @@ import (
 
 // A Diagnostic is an error or a warning that Record caught.
 type Diagnostic struct {
-	Pos
-	Code    Code
-	Message string
-	Warning bool
+	Pos            // the place of the fault
+	Code    Code   // the kind of fault
+	Message string // what went wrong, without its place or its remedy
+	Warning bool   // whether it is a warning; otherwise it is an error
 
 	Text string // all of it as it would have been shown, with the source and the remedy
 }
 
 // A Trace is what happened during a call of Record.
 type Trace struct {
-	Profiles    []*Profile // of the commands that ran to their end, in the order of submission
-	Diagnostics []Diagnostic
+	Profiles    []*Profile   // the profiles of the commands that ran to their end, in the order of submission
+	Diagnostics []Diagnostic // the errors that were caught, and the warnings
 
-	HostMigrations []Migration // shared USM and buffers that came back because the host used them
+	HostMigrations []Migration // the moves of shared USM and buffers that came back because the host used them
 
 	moments []report.Moment
 }

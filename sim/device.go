@@ -5,28 +5,6 @@ import (
 	"lanebook/sim/internal/device"
 )
 
-type (
-	// Device describes hardware as plain data: copy one and change a field to ask "what if".
-	// Values with the same Name and Index are one device, and share its allocations.
-	Device = device.Device
-
-	// An Aspect is a set of optional features; see Device.Has.
-	Aspect = device.Aspect
-
-	// A Link is the cost of one way of moving data to, from or within a device.
-	Link = device.Link
-
-	// Picoseconds is modelled time in a device's data.
-	Picoseconds = device.Picoseconds
-)
-
-// The kinds of unified shared memory that a device may have.
-const (
-	USMDevice = device.USMDevice
-	USMHost   = device.USMHost
-	USMShared = device.USMShared
-)
-
 // H100 returns an NVIDIA H100 with 80 GB of HBM3.
 func H100() Device { return device.H100() }
 

@@ -6,9 +6,7 @@ package sim
 import (
 	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/fpga"
-	"lanebook/sim/internal/result"
 	"lanebook/sim/internal/runtime"
 )
 
@@ -79,48 +77,6 @@ func image(at *binding.Site, kernel *Report, others ...*Report) *Report {
 	}
 	return fpga.Image(all)
 }
-
-// The parts of an FPGA's description, and of its results.
-type (
-	// A Fabric is what an FPGA's compiler knows of the chip and the board.
-	Fabric = device.Fabric
-
-	// An Operator is a piece of hardware that the compiler builds from.
-	Operator = device.Operator
-
-	// A Recurrence is a path from one iteration of a loop to a later one.
-	Recurrence = result.Recurrence
-
-	// A Step is an operator on a Recurrence.
-	Step = result.Step
-
-	// An OnChipMemory is an array of an FPGA kernel, as it was built.
-	OnChipMemory = result.OnChipMemory
-
-	// A LineArea is the area that one line of source costs.
-	LineArea = result.LineArea
-
-	// A Note is a remark in a Report.
-	Note = result.Note
-
-	// A Stream is the traffic of a load-store unit in DDR.
-	Stream = result.Stream
-
-	// A PipeUse is the traffic of one read or write of a pipe.
-	PipeUse = result.PipeUse
-)
-
-// More values of Bottleneck and LSUKind.
-const (
-	BottleneckNDRangeLoop = result.BottleneckNDRangeLoop
-	BottleneckMemoryPorts = result.BottleneckMemoryPorts
-	BottleneckConcurrency = result.BottleneckConcurrency
-	BottleneckAttribute   = result.BottleneckAttribute
-	BottleneckPipe        = result.BottleneckPipe
-	BottleneckDDR         = result.BottleneckDDR
-
-	LSUAtomic = result.LSUAtomic
-)
 
 // A Pipe is a FIFO between two FPGA kernels that run at the same time.
 type Pipe[T any] struct {

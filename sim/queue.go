@@ -128,9 +128,9 @@ type Event struct{ command *runtime.Command }
 // Times are the moments of a command on the modelled clock, which starts at 0 with the notebook or program.
 // Host code takes no time on it, and neither does a command that has no modelled Time.
 type Times struct {
-	Submit time.Duration
-	Start  time.Duration // after its dependencies, its turn on the device and its migration
-	End    time.Duration
+	Submit time.Duration // when the command was submitted
+	Start  time.Duration // when it started, after its dependencies, its turn on the device and its migration
+	End    time.Duration // when it ended
 }
 
 // Wait waits for the command, and so for all that it depends on.

@@ -6,9 +6,7 @@ import (
 	"strings"
 )
 
-// Pos is a place in a cell or file. Lines and columns count from 1, columns in bytes.
-//
-// It has no String method, which every result that embeds it would inherit; see [Cite].
+// Pos is a place in a cell or file.
 type Pos struct {
 	File   string // the name of the file, or of the cell, such as "cell[3]"
 	Line   int    // the line, counted from 1
@@ -16,6 +14,7 @@ type Pos struct {
 }
 
 // Cite returns p as FILE:LINE, the way that a message names a second place.
+// It is not a String method, which every result that embeds a Pos would inherit.
 func Cite(p Pos) string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
 // A Diagnostic is one fault in the user's code, with all that is known of its cause.

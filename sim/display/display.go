@@ -35,8 +35,8 @@ func (p PNG) String() string {
 
 // A Table is rows of values, each shown as fmt.Println prints it. Its text is never read as markup.
 type Table struct {
-	Header []string // may be empty
-	Rows   [][]any
+	Header []string // the title of each column; may be empty
+	Rows   [][]any  // the values, by row and then by column
 }
 
 // String returns the table in aligned columns.

@@ -378,7 +378,6 @@ func simPackage(importPath string) *Package {
 				"MaxReplicates":        reflect.ValueOf(sim.MaxReplicates),
 				"Name":                 reflect.ValueOf(sim.Name),
 				"NewQueue":             reflect.ValueOf(sim.NewQueue),
-				"NewRuntime":           reflect.ValueOf(sim.NewRuntime),
 				"NoFusion":             reflect.ValueOf(sim.NoFusion),
 				"NoInit":               reflect.ValueOf(sim.NoInit),
 				"NoneOf":               reflect.ValueOf(sim.NoneOf),

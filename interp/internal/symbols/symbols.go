@@ -1,9 +1,11 @@
 // Package symbols holds the packages that users can import: export data and symbols
 // of the compiled ones, and the source of those that are generic throughout.
 //
-// After a change to the declarations of package sim or to their comments, run go generate here.
+// After a change to what users can see of package sim, comments included, run go generate here.
+// Its first step writes sim's aliases, which the second then reads.
 package symbols
 
+//go:generate go run lanebook/sim/internal/result/genalias ../../../sim
 //go:generate go run ./gen .
 
 import (
@@ -69,7 +71,8 @@ func Paths() []string {
 	for _, pattern := range []string{"data/*/*.export", "data/source/[a-z]*"} {
 		names, _ := fs.Glob(data, pattern) // fails only for a malformed pattern
 		for _, name := range names {
-			paths = append(paths, strings.NewReplacer("-", "/", "+", "-").Replace(strings.TrimSuffix(path.Base(name), ".export")))
+			name = strings.TrimSuffix(path.Base(name), ".export")
+			paths = append(paths, strings.NewReplacer("-", "/", "+", "-").Replace(name))
 		}
 	}
 	slices.Sort(paths)

@@ -1,7 +1,7 @@
 // Package result defines what a command leaves behind, as plain data.
 //
-// Package sim aliases these types, so every exported name here is a promise to users.
-// A figure that no model gives is zero, and views leave it out.
+// Package sim aliases these types and repeats their comments, so every exported name here is a promise to users,
+// and every comment is written for them. After a change, run go generate ./interp/internal/symbols.
 package result
 
 import (
@@ -14,66 +14,79 @@ import (
 type Pos = diag.Pos
 
 // A Profile says what one command did, and what that would cost on its device.
+// It is plain data to assert on, and shows as tables and charts when a cell ends with it.
+// A figure that the device's model does not give is zero.
 type Profile struct {
-	Name                      string
-	Time                      time.Duration // modelled time of the command itself; 0 if it is not modelled
-	Migration                 time.Duration // moving shared memory or buffers for it, on top of Time
-	Bottleneck                Bottleneck
-	GlobalLoads, GlobalStores GlobalTraffic
-	LocalLoads, LocalStores   LocalTraffic
-	Occupancy                 Occupancy  // GPU
-	Pipelines                 []Pipeline // FPGA: one for each loop, or for the work-item pipeline
+	Name string // the name that the option Name gave the command, or ""
 
-	Command       Command
-	Device        string // the device's name
-	DeviceKind    DeviceKind
-	ModelVersion  int  // of the device's data
-	TimeEstimated bool // Time rests on a constant that was not measured
+	Time         time.Duration // the modelled time of the command itself, or 0 if it is not modelled
+	Migration    time.Duration // the time to move shared memory or buffers for the command, on top of Time
+	Bottleneck   Bottleneck    // what limits Time the most
+	GlobalLoads  GlobalTraffic // the kernel's loads from global memory
+	GlobalStores GlobalTraffic // the kernel's stores to global memory
+	LocalLoads   LocalTraffic  // the kernel's loads from local memory
+	LocalStores  LocalTraffic  // the kernel's stores to local memory
+	Occupancy    Occupancy     // on a GPU, how many of the kernel's work-groups a compute unit holds at once
+	Pipelines    []Pipeline    // on an FPGA, how full each loop's pipeline was, or that of the work-items
 
-	GlobalRange        []int       // nil for a single task
-	LocalRange         []int       // nil unless the launch names it
-	GroupSize          int         // work-items in a work-group, named or chosen
+	Command       Command    // the kind of command
+	Device        string     // the device's name
+	DeviceKind    DeviceKind // which model the device has
+	ModelVersion  int        // the ModelVersion of the device's data
+	TimeEstimated bool       // whether Time rests on a constant that was not measured
+
+	GlobalRange        []int       // the launch's work-items in each dimension; nil for a single task
+	LocalRange         []int       // a work-group's work-items in each dimension; nil unless the launch names them
+	GroupSize          int         // work-items in a work-group, whether the launch or the runtime chose that
 	Groups             int64       // work-groups in the launch
-	ComputeUnits       int         // that share those groups
-	Registers          int         // GPU: for each work-item
-	RegistersEstimated bool        // false if the launch gave the Registers option
-	LocalBytes         int         // local memory of one work-group
-	GroupLimits        GroupLimits // GPU
-	Accesses           []Access    // in source order
-	Report             *Report     // FPGA kernels
+	ComputeUnits       int         // the number of compute units that share those groups
+	Registers          int         // on a GPU, the registers of 32 bits that each work-item has
+	RegistersEstimated bool        // whether Registers is an estimate; false if the launch gave the option Registers
+	LocalBytes         int         // bytes of local memory that each work-group has
+	GroupLimits        GroupLimits // on a GPU, the work-groups per compute unit that each resource would allow
+	Accesses           []Access    // the traffic of each load, store and atomic operation, in source order
+	Report             *Report     // on an FPGA, how the kernel is built; otherwise nil
 
-	// Sampled says that only SampledGroups of the work-groups ran, and that all counts are scaled up from theirs.
-	Sampled       bool
-	SampledGroups int64
+	Sampled       bool  // whether only a sample of the work-groups ran, from which all counts are scaled up
+	SampledGroups int64 // work-groups that ran in a sampled launch
 
 	// Kernels on a GPU.
-	Work                  Work
-	Lines                 []Line        // those on which anything ran, in source order
-	GlobalAtomics         GlobalTraffic // which are neither loads nor stores
-	LocalAtomics          LocalTraffic
-	ConstantLoads         LocalTraffic // of captured arrays; a wavefront serves one address
-	MostAccesses          int64        // to global and local memory, by any one work-item
-	Levels                Levels
-	Waves                 Waves
-	Causes                []Cause // the longest first; that one is Bottleneck, and its share of Time says how near the limit the kernel is
-	Peaks                 Peaks
-	Advice                []Advice // the greatest gain first; empty if the model expects none
-	OccupancyCurves       OccupancyCurves
-	Touches               []Touch // in the order in which they ran; nil if there are more than 4,096, or the launch is sampled
-	SubGroupSize          int
-	SectorSize, BankWidth int // bytes
-	Banks                 int
+	Work          Work          // counts of the kernel's instructions, arithmetic, barriers and branches
+	Lines         []Line        // the counts of each line on which anything ran, in source order
+	GlobalAtomics GlobalTraffic // atomic operations in global memory, which count as neither loads nor stores
+	LocalAtomics  LocalTraffic  // atomic operations in local memory, which count as neither loads nor stores
+	ConstantLoads LocalTraffic  // loads from captured arrays, where a wavefront serves one address
+	MostAccesses  int64         // the most accesses to global and local memory that any one work-item made
+	Levels        Levels        // the bytes that each level of memory served
+	Waves         Waves         // how the launch filled the GPU over time
+
+	// Causes has the time that each limit alone would take, the longest first.
+	// The first is Bottleneck, and its share of Time says how near that limit the kernel is.
+	Causes []Cause
+
+	Peaks           Peaks           // the device's highest rates of arithmetic and of traffic
+	Advice          []Advice        // changes that the model expects to gain time, the greatest gain first
+	OccupancyCurves OccupancyCurves // the occupancy with other group sizes, registers or local memory
+
+	// Touches has each work-item's uses of global memory, in the order in which they ran.
+	// It is nil if there are more than 4,096, or if the launch is sampled.
+	Touches []Touch
+
+	SubGroupSize int // work-items in one of the device's sub-groups
+	SectorSize   int // bytes in a sector of the device's global memory
+	BankWidth    int // bytes that a bank of the device's local memory serves at once
+	Banks        int // the number of banks of the device's local memory
 
 	// Kernels on an FPGA.
-	Cycles  int64
-	Streams []Stream
-	DDRPeak int64 // bytes per second
-	Pipes   []PipeUse
+	Cycles  int64     // cycles that the kernel took at Report.ClockMHz, without the cost of the launch
+	Streams []Stream  // the traffic of each access to DDR
+	DDRPeak int64     // the peak rate of the board's DDR, in bytes per second
+	Pipes   []PipeUse // the traffic of each read or write of a pipe
 
-	Bytes        int64       // written by a copy or a fill, or named by a prefetch
-	PCIeToDevice int64       // bytes that the command itself moved over PCIe, without its migrations
-	PCIeToHost   int64       // likewise
-	Migrations   []Migration // their times add up to Migration
+	Bytes        int64       // bytes that a copy or a fill wrote, or that a prefetch named
+	PCIeToDevice int64       // bytes that the command moved over PCIe to the device, without its migrations
+	PCIeToHost   int64       // bytes that the command moved over PCIe to the host, without its migrations
+	Migrations   []Migration // what moved for the command; their times add up to Migration
 }
 
 // A Command is a kind of work that a queue takes.
@@ -103,14 +116,19 @@ const (
 
 // Occupancy says how many work-groups a GPU's compute unit can hold at once.
 type Occupancy struct {
-	GroupsPerUnit int     // 0 when one group does not fit
-	Fraction      float64 // of the compute unit's sub-group slots
-	Limiter       Limiter
+	GroupsPerUnit int     // work-groups that a compute unit holds at once; 0 when one does not fit
+	Fraction      float64 // the share of a compute unit's sub-group slots that they fill, from 0 to 1
+	Limiter       Limiter // the resource that keeps out one more work-group
 }
 
 // GroupLimits gives the work-groups per compute unit that each resource alone would allow.
 // The least of them is Occupancy.GroupsPerUnit.
-type GroupLimits struct{ Groups, SubGroups, Registers, LocalMemory int }
+type GroupLimits struct {
+	Groups      int // work-groups that the device's MaxGroupsPerUnit allows
+	SubGroups   int // work-groups that the compute unit's sub-group slots allow
+	Registers   int // work-groups that the compute unit's registers allow
+	LocalMemory int // work-groups that the compute unit's local memory allows
+}
 
 // A Limiter is the resource of a compute unit that runs out first.
 type Limiter string
@@ -123,37 +141,48 @@ const (
 	LimitLocalMemory Limiter = "local memory"
 )
 
-// Pipeline gives the shares of cycles in which a new iteration or work-item entered, and in which it stalled.
+// A Pipeline says how busy one pipeline of an FPGA kernel was.
 type Pipeline struct {
-	Pos
-	Occupancy, Stall float64
-	WorkItems        bool  // the kernel's pipeline of work-items, not a loop
-	Iterations       int64 // or work-items that entered, counting those that entered together as one
+	Pos                // the place of the loop, or of the kernel
+	Occupancy  float64 // the share of cycles in which a new iteration or work-item entered, from 0 to 1
+	Stall      float64 // the share of cycles in which the pipeline stalled, from 0 to 1
+	WorkItems  bool    // whether this is the kernel's pipeline of work-items, and not a loop's
+	Iterations int64   // iterations or work-items that entered, counting those that entered together as one
 }
 
 // GlobalTraffic counts accesses to global memory.
 // A request is one load or store by a sub-group with at least one active work-item; on an FPGA, by an LSU.
-// Bytes is what the program asked for. Sectors are a GPU's: the ideal is the
-// fewest that could hold the distinct bytes of each request.
-type GlobalTraffic struct{ Requests, Bytes, Sectors, IdealSectors int64 }
+type GlobalTraffic struct {
+	Requests     int64 // the number of requests
+	Bytes        int64 // bytes that the program asked for
+	Sectors      int64 // on a GPU, the sectors of Profile.SectorSize bytes that each request touched, added up
+	IdealSectors int64 // on a GPU, the fewest sectors that could hold each request's distinct bytes, added up
+}
 
 // LocalTraffic counts accesses to local memory.
-// Wavefronts are a GPU's: the ideal is what the requests would take without bank conflicts.
-type LocalTraffic struct{ Requests, Wavefronts, IdealWavefronts int64 }
+// A request is one load or store by a sub-group with at least one active work-item.
+type LocalTraffic struct {
+	Requests        int64 // the number of requests
+	Wavefronts      int64 // on a GPU, the passes over the banks that the requests took; a bank conflict adds passes
+	IdealWavefronts int64 // on a GPU, the wavefronts that the requests would take without bank conflicts
+}
 
-// An Access is the traffic of one load, store or atomic operation in the source, unless a compiler would leave that out.
+// An Access is the traffic of one load, store or atomic operation in the source that a compiler would keep.
 // A group algorithm that spans several sub-groups has two: a store to local memory and a load.
 type Access struct {
-	Pos
-	Text                        string // the expression, such as "tile[j*pitch+tx]"
-	Kind                        AccessKind
-	Global                      bool // in global memory
-	Constant                    bool // in a captured array or string; with neither, it is in local memory
-	Requests, Bytes             int64
-	Sectors, IdealSectors       int64 // GPU, global memory
-	Wavefronts, IdealWavefronts int64 // GPU, local and constant memory
+	Pos                        // the place of the expression
+	Text            string     // the expression, such as "tile[j*pitch+tx]"
+	Kind            AccessKind // whether it is a load, a store or an atomic operation
+	Global          bool       // whether it is in global memory
+	Constant        bool       // whether it is in a captured array or string; if neither, it is in local memory
+	Requests        int64      // the number of requests, as GlobalTraffic defines them
+	Bytes           int64      // bytes that the program asked for
+	Sectors         int64      // in a GPU's global memory, the sectors that each request touched, added up
+	IdealSectors    int64      // in a GPU's global memory, the fewest sectors that could have served the requests
+	Wavefronts      int64      // in a GPU's local or constant memory, the passes that the requests took
+	IdealWavefronts int64      // in a GPU's local or constant memory, the fewest passes that they could have taken
 
-	Example *Request // GPU: the first of the requests that are furthest above their ideal
+	Example *Request // on a GPU, the first of the requests that are furthest above their ideal
 }
 
 // An AccessKind says what an Access does to memory.
@@ -168,12 +197,12 @@ const (
 
 // A Migration is a move of shared memory or of a buffer that a command caused.
 type Migration struct {
-	Name          string // of the allocation or buffer, as the user knows it
-	ToDevice      bool   // and otherwise to the host
-	Bytes         int64
-	Pages         int64 // 0 for a buffer
-	Time          time.Duration
-	TimeEstimated bool   // Time rests on a constant that was not measured
-	Avoidable     int64  // bytes that would not move, now or back, if the accessor followed Hint
-	Hint          string // empty unless the accessor asks for much more than its kernel used
+	Name          string        // the name of the allocation or buffer, as the user knows it
+	ToDevice      bool          // whether it moved to the device; otherwise it moved to the host
+	Bytes         int64         // bytes that moved
+	Pages         int64         // pages of shared memory that moved; 0 for a buffer
+	Time          time.Duration // the modelled time of the move
+	TimeEstimated bool          // whether Time rests on a constant that was not measured
+	Avoidable     int64         // bytes that would not move, now or back, if the accessor followed Hint
+	Hint          string        // how to narrow an accessor that asks for much more than its kernel used, or ""
 }

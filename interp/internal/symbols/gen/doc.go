@@ -1,5 +1,7 @@
 package main
 
+// This file collects doc comments, which the notebook shows as help.
+
 import (
 	"bytes"
 	"cmp"
@@ -17,73 +19,33 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// document writes the doc comments of pkgs, and of the types of internal packages that users reach through them.
-func (out files) document(pkgs []*types.Package) error {
-	reached := map[string]map[string]bool{} // names, by import path
+// document writes the doc comments of pkgs, and of the types of our internal packages that users reach through them.
+func (out files) document(pkgs []*types.Package, visible surface) error {
+	var public, internal []string
 	for _, p := range pkgs {
-		for _, name := range p.Scope().Names() {
-			reach(reached, p.Scope().Lookup(name))
+		public = append(public, p.Path())
+	}
+	for path := range visible {
+		if own(path) && !slices.Contains(public, path) {
+			internal = append(internal, path)
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(reached)) {
-		public := slices.ContainsFunc(pkgs, func(p *types.Package) bool { return p.Path() == path })
-		if !public && (!strings.HasPrefix(path, "lanebook/") || !strings.Contains(path, "/internal/")) {
-			delete(reached, path)
-		}
-	}
-	return out.writeDocs(slices.Sorted(maps.Keys(reached)), func(path, name string) bool {
+	return out.writeDocs(append(internal, public...), func(path, name string) bool {
 		owner, member, isMember := strings.Cut(name, ".")
-		return reached[path][owner] && (!isMember || token.IsExported(member))
+		obj := visible[path][owner]
+		if obj == nil {
+			return name == "package" && slices.Contains(public, path)
+		}
+		// Help for one of our aliases has the comment of its type, and lists the members by itself.
+		if t, ok := obj.(*types.TypeName); ok && t.IsAlias() && own(path) {
+			return false
+		}
+		return !isMember || token.IsExported(member)
 	})
 }
 
-// reach adds an exported object, and the named types that users can get at through it.
-func reach(reached map[string]map[string]bool, obj types.Object) {
-	if !obj.Exported() {
-		return
-	}
-	add := func(obj types.Object) bool {
-		if obj.Pkg() == nil || reached[obj.Pkg().Path()][obj.Name()] {
-			return false
-		}
-		if reached[obj.Pkg().Path()] == nil {
-			reached[obj.Pkg().Path()] = map[string]bool{"package": true}
-		}
-		reached[obj.Pkg().Path()][obj.Name()] = true
-		return true
-	}
-	var walk func(types.Type)
-	walk = func(t types.Type) {
-		switch t := types.Unalias(t).(type) {
-		case *types.Named:
-			if add(t.Obj()) {
-				walk(t.Underlying())
-				for m := range t.Methods() {
-					if m.Exported() {
-						walk(m.Type())
-					}
-				}
-			}
-		case interface{ Elem() types.Type }:
-			walk(t.Elem())
-		case *types.Struct:
-			for f := range t.Fields() {
-				if f.Exported() || f.Embedded() {
-					walk(f.Type())
-				}
-			}
-		case *types.Signature:
-			for _, v := range slices.AppendSeq(slices.Collect(t.Params().Variables()), t.Results().Variables()) {
-				walk(v.Type())
-			}
-		}
-	}
-	walk(obj.Type())
-	add(obj)
-}
-
-// writeDocs writes a file for each package, with a line for each comment that keep accepts: a name, and the quoted text.
-// A name is "package", "F" or "T.Member".
+// writeDocs writes a file for each package, with a line for each comment that keep accepts.
+// A line has a name, which is "package", "F" or "T.Member", and the quoted text.
 func (out files) writeDocs(paths []string, keep func(path, name string) bool) error {
 	pkgs, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedFiles, Env: platform()}, paths...)
 	if err != nil {

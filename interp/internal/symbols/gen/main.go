@@ -1,5 +1,8 @@
 // Command gen writes the generated files of package symbols into the folder that is its argument.
-// Its output depends only on the version of Go and on the declarations of package sim, with their comments.
+//
+// For each compiled package that users can import it writes the export data, from which cells are type-checked;
+// a table of its symbols, through which they call it; and its doc comments. Generic packages are copied as source.
+// The output depends only on the versions of Go and go-echarts, and on what users can see of sim and its subpackages.
 package main
 
 import (
@@ -85,16 +88,25 @@ func (out files) generate(group string, patterns []string) error {
 	}
 	var pkgs []*types.Package
 	for _, p := range loaded {
-		var b bytes.Buffer
-		// An empty file set leaves out positions, and with them this machine's paths.
-		if err := gcexportdata.Write(&b, token.NewFileSet(), p.Types); err != nil {
-			return err
-		}
-		out[filepath.Join("data", group, strings.NewReplacer("/", "-", "-", "+").Replace(p.PkgPath)+".export")] = b.Bytes()
 		pkgs = append(pkgs, p.Types)
 	}
+	stubs := stubber{surfaceOf(pkgs), map[string]*types.Package{}}
+	for i, p := range pkgs {
+		if own(p.Path()) {
+			if pkgs[i], err = stubs.Import(p.Path()); err != nil {
+				return err
+			}
+		}
+		var b bytes.Buffer
+		// An empty file set leaves out positions, and with them this machine's paths.
+		if err := gcexportdata.Write(&b, token.NewFileSet(), pkgs[i]); err != nil {
+			return err
+		}
+		name := strings.NewReplacer("/", "-", "-", "+").Replace(p.Path())
+		out[filepath.Join("data", group, name+".export")] = b.Bytes()
+	}
 	out[group+"_generated.go"], err = table(group, pkgs)
-	return errors.Join(err, out.document(pkgs))
+	return errors.Join(err, out.document(pkgs, stubs.surface))
 }
 
 // copySource copies packages from the Go distribution, with its licence.
