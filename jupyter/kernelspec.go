@@ -1,5 +1,8 @@
 package jupyter
 
+// This file installs and removes the binary and its kernelspec. Each file is replaced in one step, and kernel.json
+// comes last, so Jupyter never sees half of an installation. A manifest beside it lists the folders that were made.
+
 import (
 	"bytes"
 	"cmp"
@@ -15,17 +18,14 @@ import (
 
 	"lanebook/internal/atomicfile"
 	"lanebook/internal/version"
+	"lanebook/jupyter/internal/notebook"
 )
 
 const (
-	kernelName  = "lanebook"
-	displayName = "Go (lanebook)"
-	language    = "go"
-
-	specFile    = "kernel.json"
-	logoFile    = "logo-svg.svg"
-	echartsFile = "echarts.min.js"
-	receiptFile = "installed.json"
+	specFile     = "kernel.json"
+	logoFile     = "logo-svg.svg"
+	echartsFile  = "echarts.min.js"
+	manifestFile = "installed.json"
 )
 
 // logo is four lanes, each at a different point of its work.
@@ -50,12 +50,12 @@ func NewInstallation(prefix string) (Installation, error) {
 		}
 		prefix, data = filepath.Join(home, ".local"), userData(home)
 	}
-	name := kernelName
+	name := notebook.KernelName
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
 	binary, err1 := filepath.Abs(filepath.Join(prefix, "bin", name))
-	spec, err2 := filepath.Abs(filepath.Join(data, "kernels", kernelName))
+	spec, err2 := filepath.Abs(filepath.Join(data, "kernels", notebook.KernelName))
 	return Installation{binary, spec}, cmp.Or(err1, err2)
 }
 
@@ -81,53 +81,51 @@ type kernelspec struct {
 	Metadata      map[string]bool `json:"metadata"`
 }
 
-// A receipt lists the folders that Install made, so that Uninstall removes those and no others.
-type receipt struct {
+// A manifest lists the folders that Install made, so that Uninstall removes those and no others.
+type manifest struct {
 	Version int      `json:"version"`
 	Folders []string `json:"folders"`
 	ECharts string   `json:"echarts_sha256,omitempty"` // by which CheckECharts sees damage
 }
 
-const receiptVersion = 1
+const manifestVersion = 1
 
 // Install writes the binary and registers it with Jupyter. If echarts is not empty it is
 // stored where notebooks look for it; otherwise an earlier copy stays.
 func (in Installation) Install(binary, echarts []byte) error {
-	r := in.receipt()
+	m := in.manifest()
 	for _, dir := range []string{in.Kernelspec, filepath.Dir(in.Binary)} {
 		made, err := makeFolder(dir)
-		r.Folders = append(r.Folders, made...)
+		m.Folders = append(m.Folders, made...)
 		if err != nil {
-			removeEmpty(r.Folders)
+			removeEmpty(m.Folders)
 			return err
 		}
 	}
 	if len(echarts) > 0 {
-		r.ECharts = checksum(echarts)
+		m.ECharts = checksum(echarts)
 	}
-	if in.holds(binary) {
+	if old, _ := os.ReadFile(in.Binary); bytes.Equal(old, binary) {
 		binary = nil // it may be the one that is running, which Windows does not let anyone replace
 	}
-	slices.Sort(r.Folders)
-	r.Folders = slices.Compact(r.Folders)
-	receiptJSON, err1 := json.MarshalIndent(r, "", " ")
-	specJSON, err2 := json.MarshalIndent(kernelspec{
+	slices.Sort(m.Folders)
+	m.Folders = slices.Compact(m.Folders)
+	// Neither can fail: they have only text, numbers and booleans.
+	manifestJSON, _ := json.MarshalIndent(m, "", " ")
+	specJSON, _ := json.MarshalIndent(kernelspec{
 		Argv:          []string{in.Binary, "kernel", "{connection_file}"},
-		DisplayName:   displayName,
-		Language:      language,
+		DisplayName:   notebook.DisplayName,
+		Language:      notebook.Language,
 		InterruptMode: "message",
 		Metadata:      map[string]bool{"debugger": false},
 	}, "", " ")
-	if err := cmp.Or(err1, err2); err != nil {
-		return err
-	}
 	// Jupyter sees the kernel once the last of these is there.
 	for _, f := range []struct {
 		path string
 		data []byte
 		mode fs.FileMode
 	}{
-		{in.file(receiptFile), append(receiptJSON, '\n'), 0o666},
+		{in.file(manifestFile), append(manifestJSON, '\n'), 0o666},
 		{in.Binary, binary, 0o777},
 		{in.file(echartsFile), echarts, 0o666},
 		{in.file(logoFile), []byte(logo), 0o666},
@@ -142,11 +140,6 @@ func (in Installation) Install(binary, echarts []byte) error {
 	return makeExecutable(in.Binary)
 }
 
-func (in Installation) holds(binary []byte) bool {
-	old, err := os.ReadFile(in.Binary)
-	return err == nil && bytes.Equal(old, binary)
-}
-
 // makeExecutable lets those who may read a file run it. A file that was replaced has kept its old permissions.
 func makeExecutable(path string) error {
 	info, err := os.Stat(path)
@@ -159,15 +152,16 @@ func makeExecutable(path string) error {
 // Uninstall removes what Install wrote, and reports whether there was anything.
 // A folder in which something else has been put stays.
 func (in Installation) Uninstall() (found bool, err error) {
-	r := in.receipt()
-	for _, path := range []string{in.file(specFile), in.file(logoFile), in.file(echartsFile), in.Binary, in.file(receiptFile)} {
+	m := in.manifest()
+	files := []string{in.file(specFile), in.file(logoFile), in.file(echartsFile), in.Binary, in.file(manifestFile)}
+	for _, path := range files {
 		if err := os.Remove(path); err == nil {
 			found = true
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return found, err
 		}
 	}
-	removeEmpty(append(r.Folders, in.Kernelspec))
+	removeEmpty(append(m.Folders, in.Kernelspec))
 	return found, nil
 }
 
@@ -184,7 +178,7 @@ func (in Installation) CheckECharts() error {
 	if err != nil {
 		return err
 	}
-	switch sum, installed := checksum(data), in.receipt().ECharts; {
+	switch sum, installed := checksum(data), in.manifest().ECharts; {
 	case sum == installed, sum == version.EChartsSHA256:
 		return nil
 	case installed == "":
@@ -197,14 +191,14 @@ func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)
 
 func (in Installation) file(name string) string { return filepath.Join(in.Kernelspec, name) }
 
-// receipt returns the stored receipt, or an empty one.
-func (in Installation) receipt() receipt {
-	var r receipt
-	data, err := os.ReadFile(in.file(receiptFile))
-	if err != nil || json.Unmarshal(data, &r) != nil || r.Version != receiptVersion {
-		return receipt{Version: receiptVersion}
+// manifest returns the stored manifest, or an empty one.
+func (in Installation) manifest() manifest {
+	var m manifest
+	data, err := os.ReadFile(in.file(manifestFile))
+	if err != nil || json.Unmarshal(data, &m) != nil || m.Version != manifestVersion {
+		return manifest{Version: manifestVersion}
 	}
-	return r
+	return m
 }
 
 // makeFolder makes dir with its parents, and returns those that were not there.

@@ -20,6 +20,7 @@ var (
 	plainTitle = regexp.MustCompile(`^[^\s={\[%]([^\n\r={\[]*[^\s={\[])?$`)
 )
 
+// parseMark returns the type and the metadata of the cell that a line starts.
 func parseMark(line string) (kind string, meta object, err error) {
 	m := cellMark.FindStringSubmatch(line)
 	title, meta := m[2], object{}
@@ -32,17 +33,23 @@ func parseMark(line string) (kind string, meta object, err error) {
 		title = title[:brace]
 	case option != nil:
 		// A title may have an equals sign too. Tags change what runs, and so are never taken for one.
-		if err := parseOptions(title[option[0]:], meta); err == nil {
+		err := parseOptions(title[option[0]:], meta)
+		switch {
+		case err == nil:
 			title = title[:option[0]]
-		} else if clear(meta); strings.Contains(title, "tags=") {
+		case strings.Contains(title, "tags="):
 			return "", nil, err
+		default:
+			clear(meta)
 		}
 	}
 	kind = Code
 	if t := markType.FindStringSubmatch(title); t != nil {
-		kind, title = strings.Replace(t[1], "md", Markdown, 1), strings.Replace(title, t[0], "", 1)
+		kind = strings.Replace(t[1], "md", Markdown, 1)
+		title = strings.Replace(title, t[0], "", 1)
 	}
-	if title = strings.TrimSpace(title); title != "" {
+	title = strings.TrimSpace(title)
+	if title != "" {
 		meta["title"] = raw(title)
 	}
 	if m[1] != "" {
@@ -82,32 +89,32 @@ func parseOptions(text string, meta object) error {
 
 // mark returns the line that starts c.
 func (c *Cell) mark() string {
-	meta := object{}
-	maps.Copy(meta, field[object](c.fields, "metadata"))
-	for _, ofTheRun := range []string{"autoscroll", "collapsed", "scrolled", "trusted", "execution", "ExecuteTime", "papermill"} {
-		delete(meta, ofTheRun)
+	meta := child(c.fields, "metadata")
+	volatile := []string{"autoscroll", "collapsed", "scrolled", "trusted", "execution", "ExecuteTime", "papermill"}
+	for _, key := range volatile {
+		delete(meta, key)
 	}
-	if len(field[object](c.fields, "attachments")) > 0 {
+	if len(child(c.fields, "attachments")) > 0 {
 		meta["attachments"] = c.fields["attachments"]
 	}
-	words := []string{"// %%"}
+	line := "// %%"
 	if depth := field[int](meta, "cell_depth"); 0 < depth && depth < 10 {
-		words[0] += strings.Repeat("%", depth)
+		line += strings.Repeat("%", depth)
 		delete(meta, "cell_depth")
 	}
 	if title := field[string](meta, "title"); plainTitle.MatchString(title) {
-		words = append(words, title)
+		line += " " + title
 		delete(meta, "title")
 	}
 	if c.Type != Code {
-		words = append(words, "["+c.Type+"]")
+		line += " [" + c.Type + "]"
 	}
-	keys := slices.Sorted(maps.Keys(meta))
-	if slices.ContainsFunc(keys, func(key string) bool { return !markKey.MatchString(key) }) {
-		return strings.Join(append(words, string(raw(meta))), " ")
+	options := ""
+	for _, key := range slices.Sorted(maps.Keys(meta)) {
+		if !markKey.MatchString(key) { // only one JSON object can hold it
+			return line + " " + string(raw(meta))
+		}
+		options += " " + key + "=" + string(raw(meta[key]))
 	}
-	for _, key := range keys {
-		words = append(words, key+"="+string(raw(meta[key])))
-	}
-	return strings.Join(words, " ")
+	return line + options
 }

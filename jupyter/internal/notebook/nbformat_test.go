@@ -128,7 +128,7 @@ func TestIDs(t *testing.T) {
 
 func TestOutputsAndMetadataAreStored(t *testing.T) {
 	nb := parse(t, sample)
-	nb.Describe("kernelspec", map[string]string{"name": "ours", "language": "go"})
+	nb.setDefaults("kernelspec", map[string]string{"name": "ours", "language": "go"})
 	c := nb.Cells[1]
 	c.Clear()
 	c.Count, c.Outputs = 1, []Output{
@@ -192,7 +192,7 @@ func FuzzNotebook(f *testing.F) {
 		if err != nil {
 			return
 		}
-		nb.Describe("kernelspec", map[string]string{"name": "ours"})
+		nb.setDefaults("kernelspec", map[string]string{"name": "ours"})
 		once := nb.Bytes()
 		again := parse(t, string(once))
 		if twice := again.Bytes(); !bytes.Equal(once, twice) {

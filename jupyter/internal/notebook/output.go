@@ -1,8 +1,11 @@
 package notebook
 
+// This file describes the outputs of a running cell, and encodes them for a message or for a file.
+
 import (
 	"encoding/base64"
 	"encoding/json"
+	"strings"
 
 	"lanebook/internal/rich"
 )
@@ -19,8 +22,8 @@ const (
 	Clear  = "clear_output"
 )
 
-// WidgetView is the media type that names a widget.
-const WidgetView = "application/vnd.jupyter.widget-view+json"
+// widgetView is the media type that names a widget.
+const widgetView = "application/vnd.jupyter.widget-view+json"
 
 // An Output is one thing that a cell has shown. Its Type says which fields apply.
 type Output struct {
@@ -32,6 +35,44 @@ type Output struct {
 	Traceback []string    // Error
 	ID        string      // Display, Update: what an update names; never stored
 	Widget    string      // Display: the model of a widget to show in place of Bundle
+}
+
+// Pane returns the display of b that has an id or, unless first is set, an update of that.
+func Pane(id string, b rich.Bundle, first bool) Output {
+	o := Output{Type: Update, Bundle: b, ID: id}
+	if first {
+		o.Type = Display
+	}
+	return o
+}
+
+// Plain returns o as text.
+func (o Output) Plain() string {
+	switch o.Type {
+	case Stream:
+		return o.Text
+	case Error:
+		return strings.Join(o.Traceback, "\n")
+	}
+	return o.Bundle.Text
+}
+
+// IsError reports whether o is an error, or text of the standard error.
+func (o Output) IsError() bool { return o.Type == Error || o.Name == "stderr" }
+
+// Kind returns the word by which reports tell of an output with the given Type and Name.
+func Kind(outputType, name string) string {
+	switch outputType {
+	case Stream:
+		return name
+	case Error:
+		return "error"
+	case Result:
+		return "result"
+	case Display:
+		return "display"
+	}
+	return "unknown"
 }
 
 // Content is the content of a message.
@@ -53,6 +94,7 @@ func (o Output) stored() object {
 	return f
 }
 
+// fields returns what a message and a file have in common. text encodes each form that is text.
 func (o Output) fields(text func(string) json.RawMessage) object {
 	switch o.Type {
 	case Stream:
@@ -60,7 +102,8 @@ func (o Output) fields(text func(string) json.RawMessage) object {
 	case Clear:
 		return object{"wait": raw(false)}
 	case Error:
-		return object{"ename": raw(o.Name), "evalue": raw(o.Text), "traceback": raw(append([]string{}, o.Traceback...))}
+		traceback := append([]string{}, o.Traceback...)
+		return object{"ename": raw(o.Name), "evalue": raw(o.Text), "traceback": raw(traceback)}
 	}
 	data := object{"text/plain": text(o.Bundle.Text)}
 	if o.Bundle.HTML != "" {
@@ -73,11 +116,11 @@ func (o Output) fields(text func(string) json.RawMessage) object {
 		data["image/png"] = raw(base64.StdEncoding.EncodeToString(o.Bundle.PNG))
 	}
 	if o.Widget != "" {
-		data[WidgetView] = raw(object{"model_id": raw(o.Widget), "version_major": raw(2), "version_minor": raw(0)})
+		data[widgetView] = raw(object{"model_id": raw(o.Widget), "version_major": raw(2), "version_minor": raw(0)})
 	}
 	f := object{"data": raw(data), "metadata": raw(object{})}
 	if o.Bundle.Volatile {
-		f["metadata"] = raw(object{Provenance: raw(object{"volatile": raw(true)})})
+		f["metadata"] = raw(object{provenanceKey: raw(object{"volatile": raw(true)})})
 	}
 	if o.Type == Result {
 		f["execution_count"] = raw(o.Count)

@@ -1,5 +1,7 @@
 package notebook
 
+// This file reads an .ipynb file. It mends what Jupyter would mend, and names the likely cause of any other fault.
+
 import (
 	"bytes"
 	"encoding/json"
@@ -40,7 +42,8 @@ func Parse(data []byte) (*Notebook, error) {
 		return nil, fmt.Errorf("nbformat %v is not supported: convert it to 4 with jupyter nbconvert --to notebook", major)
 	}
 	nb.fields["nbformat"] = raw(4)
-	if nb.metadata, err = metadata(nb.fields); err != nil {
+	nb.metadata, err = metadata(nb.fields)
+	if err != nil {
 		return nil, err
 	}
 	var cells []json.RawMessage
@@ -53,20 +56,23 @@ func Parse(data []byte) (*Notebook, error) {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)
 		}
 		// Only a later version may have other types. Otherwise it is a slip, and its code would silently not run.
-		if c.Type != Code && c.Type != Markdown && c.Type != "raw" && field[int](nb.fields, "nbformat_minor") <= newestMinor {
+		if !c.hasKnownType() && field[int](nb.fields, "nbformat_minor") <= newestMinor {
 			return nil, fmt.Errorf("cell %d: its type is %q, and must be code, markdown or raw", i+1, c.Type)
 		}
 		nb.Cells = append(nb.Cells, c)
 	}
-	nb.identify()
+	nb.assignIDs()
 	return nb, nil
 }
+
+func (c *Cell) hasKnownType() bool { return c.Type == Code || c.Type == Markdown || c.Type == Raw }
 
 // explain names the likely cause of data not being a JSON object.
 func explain(data []byte, err error) error {
 	start := strings.ToLower(string(bytes.TrimSpace(data[:min(len(data), 256)])))
 	var syntax *json.SyntaxError
-	switch conflict := conflictMark.FindIndex(data); {
+	conflict := conflictMark.FindIndex(data)
+	switch {
 	case len(bytes.TrimSpace(data)) == 0:
 		return errors.New("the file is empty")
 	case conflict != nil:
@@ -80,19 +86,16 @@ func explain(data []byte, err error) error {
 	case strings.Contains(err.Error(), "unexpected end"):
 		return fmt.Errorf("the file is truncated: it ends at line %d, inside the JSON", textfile.Line(data, len(data)))
 	}
-	return fmt.Errorf("line %d is not valid JSON: %w", textfile.Line(data, max(0, min(int(syntax.Offset), len(data))-1)), err)
+	at := max(0, min(int(syntax.Offset), len(data))-1)
+	return fmt.Errorf("line %d is not valid JSON: %w", textfile.Line(data, at), err)
 }
 
 // metadata returns the metadata of a notebook or a cell, which is empty if absent.
 func metadata(fields object) (object, error) {
-	var m object
-	if data, ok := fields["metadata"]; ok && json.Unmarshal(data, &m) != nil {
+	if data, ok := fields["metadata"]; ok && json.Unmarshal(data, new(object)) != nil {
 		return nil, errors.New(`"metadata" is not an object`)
 	}
-	if m == nil {
-		m = make(object)
-	}
-	return m, nil
+	return child(fields, "metadata"), nil
 }
 
 func parseCell(data json.RawMessage) (*Cell, error) {
@@ -100,7 +103,8 @@ func parseCell(data json.RawMessage) (*Cell, error) {
 	if json.Unmarshal(data, &c.fields) != nil {
 		return nil, errors.New("not an object")
 	}
-	if c.Type = field[string](c.fields, "cell_type"); c.Type == "" {
+	c.Type = field[string](c.fields, "cell_type")
+	if c.Type == "" {
 		return nil, errors.New(`no "cell_type"`)
 	}
 	m, err := metadata(c.fields)
@@ -110,24 +114,25 @@ func parseCell(data json.RawMessage) (*Cell, error) {
 	c.fields["metadata"] = raw(m)
 
 	var ok bool
-	if c.Source, ok = multiline(c.fields["source"]); ok {
+	c.Source, ok = multiline(c.fields["source"])
+	if ok {
 		c.fields["source"] = lines(c.Source)
-	} else if c.Type == Code || c.Type == Markdown || c.Type == "raw" {
+	} else if c.hasKnownType() {
 		return nil, errors.New(`"source" is missing, or is neither a string nor a list of strings`)
 	}
 	if c.Type == Code {
 		if field[[]json.RawMessage](c.fields, "outputs") == nil {
 			c.fields["outputs"] = json.RawMessage("[]")
 		}
-		if _, ok := c.fields["execution_count"]; !ok {
+		if c.fields["execution_count"] == nil {
 			c.fields["execution_count"] = json.RawMessage("null")
 		}
 	}
 	return c, nil
 }
 
-// identify makes the cells' ids and the minor version agree. Each valid id stays with the first cell that has it.
-func (nb *Notebook) identify() {
+// assignIDs makes the cells' ids and the minor version agree. Each valid id stays with the first cell that has it.
+func (nb *Notebook) assignIDs() {
 	minor := max(0, field[int](nb.fields, "nbformat_minor"))
 	if slices.ContainsFunc(nb.Cells, func(c *Cell) bool { return c.fields["id"] != nil }) {
 		minor = max(minor, firstMinorWithIDs)
@@ -139,7 +144,7 @@ func (nb *Notebook) identify() {
 	taken := make(map[string]bool)
 	var nameless []*Cell
 	for _, c := range nb.Cells {
-		if id := field[string](c.fields, "id"); validID.MatchString(id) && !taken[id] {
+		if id := c.ID(); validID.MatchString(id) && !taken[id] {
 			taken[id] = true
 		} else {
 			nameless = append(nameless, c)
@@ -147,7 +152,8 @@ func (nb *Notebook) identify() {
 	}
 	for n := 1; len(nameless) > 0; n++ {
 		if id := fmt.Sprintf("cell-%d", n); !taken[id] {
-			nameless[0].fields["id"], nameless = raw(id), nameless[1:]
+			nameless[0].fields["id"] = raw(id)
+			nameless = nameless[1:]
 		}
 	}
 }

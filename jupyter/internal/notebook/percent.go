@@ -2,6 +2,10 @@ package notebook
 
 // This file reads and writes a notebook as Go with cell marks, which is jupytext's percent format
 // (https://jupytext.readthedocs.io/en/latest/formats-scripts.html).
+//
+// A file is a header of YAML in comments, and then cells, each of which starts at a mark. Go's scanner says which
+// lines are inside a raw string or a general comment, where nothing is a mark. A line of a cell that would be
+// mistaken for a mark, or that is no Go, is commented out. What is written is read back, to see that nothing is lost.
 
 import (
 	"bytes"
@@ -19,8 +23,8 @@ import (
 	"lanebook/internal/textfile"
 )
 
-// percentVersion is jupytext's version of the format.
-const percentVersion = "1.3"
+// representation is how jupytext names the format and its version.
+const representation = `{"extension":".go","format_name":"percent","format_version":"1.3"}`
 
 var (
 	cellMark = regexp.MustCompile(`^\s*//\s*%%(%*)(\s.*)?$`)
@@ -50,7 +54,8 @@ func goLines(text string) []textLine {
 	s.Init(file, []byte(text), nil, scanner.ScanComments)
 	for pos, tok, lit := s.Scan(); tok != token.EOF; pos, tok, lit = s.Scan() {
 		// One that is never closed is an error of its cell alone.
-		if tok == token.STRING && strings.HasSuffix(lit[1:], "`") || tok == token.COMMENT && strings.HasSuffix(lit, "*/") {
+		rawString := tok == token.STRING && strings.HasSuffix(lit[1:], "`")
+		if rawString || tok == token.COMMENT && strings.HasSuffix(lit, "*/") {
 			first := file.PositionFor(pos, false).Line
 			for i := range strings.Count(lit, "\n") {
 				all[first+i].quoted = true
@@ -64,8 +69,8 @@ func (l textLine) isMark() bool { return !l.quoted && cellMark.MatchString(l.tex
 
 func unixText(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// IsPercent reports whether Go source has cell marks, and whether it has a notebook's header.
-func IsPercent(src []byte) (marks, headed bool) {
+// isPercent reports whether Go source has cell marks, and whether it has a notebook's header.
+func isPercent(src []byte) (marks, headed bool) {
 	text := unixText(string(src))
 	head, _ := cutHeader(strings.TrimPrefix(text, codingLine.FindString(text)))
 	return strings.Contains(text, "%%") && slices.ContainsFunc(goLines(text), textLine.isMark), head != ""
@@ -83,7 +88,7 @@ func cutHeader(text string) (head string, lines int) {
 	if !strings.Contains("\n"+head, "\njupyter:") {
 		return "", 0 // a comment between two rules
 	}
-	return head, strings.Count(strings.TrimSpace(m[0]), "\n") + 1 + strings.Count(m[0][:strings.Index(m[0], "/")], "\n")
+	return head, strings.Count(m[0][:strings.LastIndex(m[0], "-")], "\n") + 1
 }
 
 func uncomment(line string) string {
@@ -101,8 +106,10 @@ func ParsePercent(data []byte) (*Notebook, error) {
 	}
 	text := unixText(string(data))
 	all := goLines(text)
-	if i := slices.IndexFunc(all, func(l textLine) bool { return !l.quoted && conflictMark.MatchString(l.text) }); i >= 0 {
-		return nil, fmt.Errorf("line %d starts an unresolved merge conflict", i+1)
+	for i, l := range all {
+		if !l.quoted && conflictMark.MatchString(l.text) {
+			return nil, fmt.Errorf("line %d starts an unresolved merge conflict", i+1)
+		}
 	}
 	coding := codingLine.FindString(text)
 	head, start := cutHeader(text[len(coding):])
@@ -110,7 +117,8 @@ func ParsePercent(data []byte) (*Notebook, error) {
 		start++
 	}
 	nb := &Notebook{fields: object{"nbformat": raw(4), "nbformat_minor": raw(firstMinorWithIDs)}}
-	if nb.metadata, err = parseHeader(head, strings.TrimSpace(coding)); err != nil {
+	nb.metadata, err = parseHeader(head, strings.TrimSpace(coding))
+	if err != nil {
 		return nil, fmt.Errorf("the header is not valid: %w", err)
 	}
 	for start < len(all) {
@@ -122,12 +130,13 @@ func ParsePercent(data []byte) (*Notebook, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", start+1, err)
 		}
-		if c.Line = start + 1; c.Source != "" || all[start].isMark() {
+		c.Line = start + 1
+		if c.Source != "" || all[start].isMark() {
 			nb.Cells = append(nb.Cells, c)
 		}
 		start = end
 	}
-	nb.identify()
+	nb.assignIDs()
 	return nb, nil
 }
 
@@ -141,15 +150,14 @@ func parseHeader(head, coding string) (object, error) {
 	if err := json.Unmarshal(data, &top); err != nil {
 		return nil, err
 	}
-	m := object{}
-	maps.Copy(m, field[object](top, "jupyter"))
-	jupytext := object{}
-	maps.Copy(jupytext, field[object](m, "jupytext"))
+	m := child(top, "jupyter")
+	jupytext := child(m, "jupytext")
 	if coding != "" {
 		jupytext["encoding"] = raw(coding)
 	}
 	delete(jupytext, "text_representation") // it describes the file, and not the notebook
-	if m["jupytext"] = raw(jupytext); len(jupytext) == 0 {
+	m["jupytext"] = raw(jupytext)
+	if len(jupytext) == 0 {
 		delete(m, "jupytext")
 	}
 	return m, nil
@@ -160,7 +168,8 @@ func percentCell(body []textLine) (*Cell, error) {
 	kind, meta := Code, object{}
 	if body[0].isMark() {
 		var err error
-		if kind, meta, err = parseMark(body[0].text); err != nil {
+		kind, meta, err = parseMark(body[0].text)
+		if err != nil {
 			return nil, err
 		}
 		body = body[1:]
@@ -201,12 +210,11 @@ func trimEnd(text string) string {
 // Percent returns the notebook in the percent format, which has no outputs and no ids.
 func (nb *Notebook) Percent() ([]byte, error) {
 	meta := maps.Clone(nb.metadata)
-	for _, ofTheRun := range []string{"language_info", "widgets", Provenance} {
-		delete(meta, ofTheRun)
+	for _, key := range []string{"language_info", "widgets", provenanceKey} { // a run made these
+		delete(meta, key)
 	}
-	jupytext := object{}
-	maps.Copy(jupytext, field[object](meta, "jupytext"))
-	jupytext["text_representation"] = raw(map[string]string{"extension": ".go", "format_name": "percent", "format_version": percentVersion})
+	jupytext := child(meta, "jupytext")
+	jupytext["text_representation"] = json.RawMessage(representation)
 	var b bytes.Buffer
 	if coding := field[string](jupytext, "encoding") + "\n"; codingLine.FindString(coding) == coding {
 		b.WriteString(coding)
@@ -230,7 +238,8 @@ func (nb *Notebook) Percent() ([]byte, error) {
 	}
 	for i, c := range nb.Cells {
 		if i >= len(back.Cells) || back.Cells[i].Type != c.Type || back.Cells[i].Source != trimEnd(unixText(c.Source)) {
-			return nil, fmt.Errorf("cell %d would not read back as it is: look for a raw string or a comment that is never closed", i+1)
+			const format = "cell %d would not read back as it is: look for a raw string or a comment that is never closed"
+			return nil, fmt.Errorf(format, i+1)
 		}
 	}
 	return b.Bytes(), nil

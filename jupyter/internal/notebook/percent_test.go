@@ -129,7 +129,7 @@ func TestCodingLine(t *testing.T) {
 			t.Errorf("it reads back as\n%s%v", back, err)
 		}
 	}
-	if _, headed := IsPercent([]byte(coding + script)); !headed {
+	if _, headed := isPercent([]byte(coding + script)); !headed {
 		t.Error("the header is not found")
 	}
 	if nb, err := ParsePercent([]byte(coding + "// %%\nx := 'é'\n")); err != nil || len(nb.Cells) != 1 || nb.Cells[0].Line != 2 {

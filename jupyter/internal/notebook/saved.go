@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// Provenance is the key, in a notebook's metadata and in an output's, of what lanebook says there.
-const Provenance = "lanebook"
-
 // A Saved is an output in a file.
 type Saved struct {
 	Type     string
@@ -19,6 +16,9 @@ type Saved struct {
 	Forms    map[string]string // the other forms by media type, each encoded as the format says
 	Volatile bool              // it differs from run to run
 }
+
+// IsWidget reports whether s stands for a widget, which a file does not hold.
+func (s Saved) IsWidget() bool { return s.Forms[widgetView] != "" }
 
 // Saved returns the outputs that the cell would be written with, and its execution count, or 0.
 func (c *Cell) Saved() (outputs []Saved, count int) {
@@ -39,11 +39,12 @@ func saved(o object) Saved {
 		s.Text, _ = multiline(o["text"])
 		return s
 	case Error:
-		s.Name, s.Message, s.Text = field[string](o, "ename"), field[string](o, "evalue"), strings.Join(field[[]string](o, "traceback"), "\n")
+		s.Name, s.Message = field[string](o, "ename"), field[string](o, "evalue")
+		s.Text = strings.Join(field[[]string](o, "traceback"), "\n")
 		return s
 	}
 	s.Forms = map[string]string{}
-	for mediaType, data := range field[object](o, "data") {
+	for mediaType, data := range child(o, "data") {
 		text, ok := multiline(data)
 		if !ok {
 			text = string(raw(data))
@@ -52,6 +53,6 @@ func saved(o object) Saved {
 	}
 	s.Text = s.Forms["text/plain"]
 	delete(s.Forms, "text/plain")
-	s.Volatile = field[bool](field[object](field[object](o, "metadata"), Provenance), "volatile")
+	s.Volatile = field[bool](child(child(o, "metadata"), provenanceKey), "volatile")
 	return s
 }

@@ -2,9 +2,12 @@
 //
 // It leaves aside what depends on the front end that saved them, and not on the cell:
 // how text was cut into pieces, what a carriage return has overwritten, and the remains of widgets.
+// If both sides then have the same kinds of output in the same order, they are compared in pairs, form by form.
+// Otherwise the text of all of them is compared as a whole.
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,9 +20,10 @@ import (
 
 // Outputs returns the difference as lines for a person to read, or "" if there is none.
 func Outputs(saved, now []notebook.Saved) string {
-	saved, now = settle(saved), settle(now)
+	saved, now = normalize(saved), normalize(now)
 	if !slices.EqualFunc(saved, now, func(a, b notebook.Saved) bool { return kind(a) == kind(b) }) {
-		return fmt.Sprintf("It was saved with %s, and now has %s:\n", kinds(saved), kinds(now)) + diff(transcript(saved), transcript(now))
+		text := diff(transcript(saved), transcript(now))
+		return fmt.Sprintf("It was saved with %s, and now has %s:\n%s", kinds(saved), kinds(now), text)
 	}
 	var b strings.Builder
 	for i := range saved {
@@ -32,24 +36,25 @@ func Outputs(saved, now []notebook.Saved) string {
 	return b.String()
 }
 
-// settle returns outputs in one form.
-func settle(outputs []notebook.Saved) (settled []notebook.Saved) {
+// normalize drops the outputs that are not compared, and joins the consecutive text of each stream.
+func normalize(outputs []notebook.Saved) (normal []notebook.Saved) {
 	outputs = slices.DeleteFunc(slices.Clone(outputs), func(o notebook.Saved) bool {
-		return o.Volatile || o.Forms[notebook.WidgetView] != "" ||
-			(o.Type == notebook.Display || o.Type == notebook.Stream) && o.Text == "" && len(o.Forms) == 0 // as a progress bar may leave
+		empty := o.Text == "" && len(o.Forms) == 0 // as a progress bar may leave
+		return o.Volatile || o.IsWidget() || empty && (o.Type == notebook.Display || o.Type == notebook.Stream)
 	})
 	for len(outputs) > 0 {
-		o := outputs[0]
-		if outputs = outputs[1:]; o.Type == notebook.Stream {
+		o, n := outputs[0], 1
+		if o.Type == notebook.Stream {
 			parts := []string{o.Text}
-			for ; len(outputs) > 0 && kind(outputs[0]) == kind(o); outputs = outputs[1:] {
-				parts = append(parts, outputs[0].Text)
+			for ; n < len(outputs) && kind(outputs[n]) == kind(o); n++ {
+				parts = append(parts, outputs[n].Text)
 			}
 			o.Text = overwrite(strings.Join(parts, ""))
 		}
-		settled = append(settled, o)
+		normal = append(normal, o)
+		outputs = outputs[n:]
 	}
-	return settled
+	return normal
 }
 
 // overwrite carries out carriage returns and backspaces, as JupyterLab does before it saves a stream.
@@ -81,19 +86,13 @@ func overwrite(text string) string {
 }
 
 func kind(o notebook.Saved) string {
-	switch o.Type {
-	case notebook.Stream:
-		return o.Name
-	case notebook.Error:
+	if o.Type == notebook.Error {
 		return "error[" + o.Name + "]"
-	case notebook.Result:
-		return "result"
-	case notebook.Display:
-		return "display"
 	}
-	return "unknown"
+	return notebook.Kind(o.Type, o.Name)
 }
 
+// kinds sums up outputs in a few words.
 func kinds(outputs []notebook.Saved) string {
 	const most = 4
 	var names []string
@@ -121,10 +120,7 @@ func transcript(outputs []notebook.Saved) string {
 
 // output compares two outputs of one kind. It shows each change once, in the plainest form that has it.
 func output(saved, now notebook.Saved) string {
-	text := diff(saved.Text, now.Text)
-	if text == "" {
-		text = diff(saved.Message, now.Message)
-	}
+	text := cmp.Or(diff(saved.Text, now.Text), diff(saved.Message, now.Message))
 	var rest string
 	both := map[string]string{}
 	maps.Copy(both, saved.Forms)
@@ -139,10 +135,10 @@ func output(saved, now notebook.Saved) string {
 			rest += fmt.Sprintf("It was saved with no form of type %s.\n", mediaType)
 		case a == b:
 		case mediaType == "text/html":
-			rest += page(a, b, saved.Text, now.Text)
+			rest += diffHTML(a, b, saved.Text, now.Text)
 		case mediaType == "image/png":
 			if !strings.Contains(rest, "The chart ") { // or else it is a picture of those
-				rest += picture(a, b)
+				rest += diffPNG(a, b)
 			}
 		case text == "":
 			rest += fmt.Sprintf("Its form of type %s differs:\n%s", mediaType, diff(a, b))

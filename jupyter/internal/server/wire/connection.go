@@ -1,5 +1,7 @@
 package wire
 
+// This file reads the connection file with which Jupyter starts a kernel.
+
 import (
 	"bytes"
 	"encoding/json"
@@ -14,7 +16,6 @@ import (
 type Connection struct {
 	Transport string `json:"transport"`
 	IP        string `json:"ip"`
-	Key       string `json:"key"`
 	Scheme    string `json:"signature_scheme"`
 
 	Shell     int `json:"shell_port"`
@@ -22,6 +23,8 @@ type Connection struct {
 	Stdin     int `json:"stdin_port"`
 	IOPub     int `json:"iopub_port"`
 	Heartbeat int `json:"hb_port"`
+
+	Session *Session `json:"-"` // signs with the file's key
 }
 
 // ReadConnection reads and checks a connection file.
@@ -32,9 +35,9 @@ func ReadConnection(path string) (Connection, error) {
 	}
 	c, err := parseConnection(data)
 	if err != nil {
-		return Connection{}, fmt.Errorf("connection file %s: %w", path, err)
+		err = fmt.Errorf("connection file %s: %w", path, err)
 	}
-	return c, nil
+	return c, err
 }
 
 func parseConnection(data []byte) (Connection, error) {
@@ -44,25 +47,23 @@ func parseConnection(data []byte) (Connection, error) {
 		CurvePublic string  `json:"curve_publickey"`
 		CurveSecret string  `json:"curve_secretkey"`
 	}{Connection: Connection{Transport: "tcp", IP: "127.0.0.1", Scheme: "hmac-sha256"}}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file); err != nil {
-		return Connection{}, err
-	}
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file)
 	c := file.Connection
-	if file.Key == nil {
-		// Signing is turned off by an empty key, never by an oversight.
-		return c, fmt.Errorf("no %q", "key")
-	}
-	c.Key = *file.Key
-	if file.CurvePublic != "" || file.CurveSecret != "" {
-		return c, errors.New("it has Curve keys, but lanebook cannot encrypt and will not serve in plain text instead: turn off the client's transport_encryption")
-	}
-	if c.Transport != "tcp" && c.Transport != "ipc" {
+	switch {
+	case err != nil:
+		return c, err
+	case file.Key == nil: // signing is turned off by an empty key, never by an oversight
+		return c, errors.New(`no "key"`)
+	case file.CurvePublic != "" || file.CurveSecret != "":
+		return c, errors.New("it has Curve keys, but lanebook cannot encrypt and will not serve in plain text instead: " +
+			"turn off the client's transport_encryption")
+	case c.Transport != "tcp" && c.Transport != "ipc":
 		return c, fmt.Errorf("transport %q is neither tcp nor ipc", c.Transport)
+	case c.IP == "":
+		return c, errors.New(`"ip" is empty`)
 	}
-	if c.IP == "" {
-		return c, fmt.Errorf("%q is empty", "ip")
-	}
-	if _, err := hashFor(c.Scheme); err != nil {
+	c.Session, err = NewSession(c.Scheme, *file.Key)
+	if err != nil {
 		return c, err
 	}
 	names := []string{"shell", "control", "stdin", "iopub", "hb"}
@@ -74,9 +75,18 @@ func parseConnection(data []byte) (Connection, error) {
 	return c, nil
 }
 
-// Ports returns the ports of shell, control, stdin, IOPub and the heartbeat.
-func (c Connection) Ports() [5]int {
-	return [...]int{c.Shell, c.Control, c.Stdin, c.IOPub, c.Heartbeat}
+// The channels, as indexes of [Connection.Ports].
+const (
+	Shell = iota
+	Control
+	Stdin
+	IOPub
+	Heartbeat
+)
+
+// Ports returns the port of each channel.
+func (c Connection) Ports() []int {
+	return []int{c.Shell, c.Control, c.Stdin, c.IOPub, c.Heartbeat}
 }
 
 // Address returns the place of a port, as package net names it.
@@ -84,9 +94,8 @@ func (c Connection) Address(port int) (network, address string) {
 	if c.Transport == "ipc" {
 		return "unix", fmt.Sprintf("%s-%d", c.IP, port)
 	}
-	host := c.IP
-	if host == "*" {
-		host = ""
+	if c.IP == "*" {
+		c.IP = ""
 	}
-	return "tcp", net.JoinHostPort(host, strconv.Itoa(port))
+	return "tcp", net.JoinHostPort(c.IP, strconv.Itoa(port))
 }

@@ -1,5 +1,9 @@
 // Package wire signs, encodes and decodes the messages of the Jupyter protocol,
 // as https://jupyter-client.readthedocs.io/en/stable/messaging.html defines them.
+//
+// A message is a list of frames: a route, a delimiter, a signature, and then four JSON objects, which are the header,
+// the header of the message that it answers, the metadata and the content. The signature is an HMAC of those four.
+// A [Session] remembers each one that it has accepted, so that a message cannot be replayed.
 package wire
 
 import (
@@ -53,28 +57,23 @@ type Session struct {
 	sent atomic.Uint64
 
 	mu   sync.Mutex
-	seen map[[16]byte]struct{} // the start of each signature accepted
+	seen map[[16]byte]bool // the start of each signature accepted
 }
 
 // NewSession returns a session that signs as a connection file says.
 func NewSession(scheme, key string) (*Session, error) {
-	h, err := hashFor(scheme)
-	if err != nil {
-		return nil, err
-	}
-	return &Session{id: rand.Text(), key: []byte(key), hash: h, seen: make(map[[16]byte]struct{})}, nil
-}
-
-func hashFor(scheme string) (func() hash.Hash, error) {
+	s := &Session{id: rand.Text(), key: []byte(key), seen: map[[16]byte]bool{}}
 	switch scheme {
 	case "hmac-sha256":
-		return sha256.New, nil
+		s.hash = sha256.New
 	case "hmac-sha384":
-		return sha512.New384, nil
+		s.hash = sha512.New384
 	case "hmac-sha512":
-		return sha512.New, nil
+		s.hash = sha512.New
+	default:
+		return nil, fmt.Errorf("signature scheme %q is none of hmac-sha256, hmac-sha384 and hmac-sha512", scheme)
 	}
-	return nil, fmt.Errorf("signature scheme %q is none of hmac-sha256, hmac-sha384 and hmac-sha512", scheme)
+	return s, nil
 }
 
 type header struct {
@@ -86,21 +85,19 @@ type header struct {
 	Version  string `json:"version"`
 }
 
-// Encode returns the frames and the id of a new message. parent may be nil.
+// Encode returns the frames and the id of a new message. parent may be nil, and metadata is a JSON object.
 // It panics if content cannot be written as JSON, which is a fault of the caller.
-func Encode[T any](s *Session, route [][]byte, parent *Message, msgType string, content T) (frames [][]byte, id string) {
-	return EncodeWith(s, route, parent, msgType, "{}", content)
-}
-
-// EncodeWith is Encode for a message with metadata, which is a JSON object.
-func EncodeWith[T any](s *Session, route [][]byte, parent *Message, msgType, metadata string, content T) (frames [][]byte, id string) {
+func Encode[T any](
+	s *Session, route [][]byte, parent *Message, msgType, metadata string, content T,
+) (frames [][]byte, id string) {
 	id = fmt.Sprintf("%s_%d", s.id, s.sent.Add(1))
 	date := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
 	parentHeader := []byte("{}")
 	if parent != nil {
 		parentHeader = parent.Header
 	}
-	parts := [][]byte{marshal(header{id, msgType, s.id, "kernel", date, Version}), parentHeader, []byte(metadata), marshal(content)}
+	h := header{id, msgType, s.id, "kernel", date, Version}
+	parts := [][]byte{marshal(h), parentHeader, []byte(metadata), marshal(content)}
 	var signature []byte
 	if len(s.key) > 0 {
 		signature = hex.AppendEncode(nil, s.mac(parts).Sum(nil))
@@ -115,7 +112,7 @@ func marshal[T any](v T) []byte {
 	if err := enc.Encode(v); err != nil {
 		panic(err)
 	}
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+	return bytes.TrimSpace(b.Bytes())
 }
 
 func (s *Session) mac(parts [][]byte) hash.Hash {
@@ -192,9 +189,9 @@ func (s *Session) verify(signature []byte, parts [][]byte, rest io.Reader) error
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, ok := s.seen[[16]byte(sum)]; ok {
+	if s.seen[[16]byte(sum)] {
 		return ErrReplay
 	}
-	s.seen[[16]byte(sum)] = struct{}{}
+	s.seen[[16]byte(sum)] = true
 	return nil
 }

@@ -73,7 +73,7 @@ func TestOversizeMessageIsStillVerified(t *testing.T) {
 
 func TestEmptyKeyTurnsSigningOff(t *testing.T) {
 	s := session(t, "")
-	frames, id := Encode(s, nil, nil, "status", 0)
+	frames, id := Encode(s, nil, nil, "status", "{}", 0)
 	if m, err := s.Decode(frames, nil); err != nil || m.ID != id || len(frames[1]) != 0 {
 		t.Errorf("got %q: %+v, %v", frames, m, err)
 	}
@@ -127,7 +127,7 @@ func FuzzMessage(f *testing.F) {
 		if err != nil {
 			return
 		}
-		answer, _ := Encode(s, m.Route, m, m.Type, text)
+		answer, _ := Encode(s, m.Route, m, m.Type, "{}", text)
 		back, err := s.Decode(answer, nil)
 		if err != nil || back.ParentID != m.ID || !json.Valid(back.Content) {
 			t.Fatalf("the reply %q decodes as %+v, %v", answer, back, err)

@@ -1,8 +1,11 @@
 package zmtp
 
+// This file serves one client with two goroutines. The reader hands each message to the socket's handler, and the
+// writer empties the client's queue. Nobody else touches the connection, so nobody else waits for the client.
+
 import (
 	"bufio"
-	"context"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -16,12 +19,13 @@ import (
 
 // A Peer is one connected client.
 type Peer struct {
-	socket   *Socket
-	conn     net.Conn
-	in       *guard
-	out      *bufio.Writer // nil during the handshake; then the writer's alone
-	zmq      *zmq4.Conn
-	identity string
+	Identity string // the name that the client gave itself, which may be empty or shared
+
+	socket *Socket
+	conn   net.Conn
+	in     *frameChecker
+	out    *bufio.Writer // nil during the handshake; then the writer's alone
+	zmq    *zmq4.Conn
 
 	// Guarded by socket.mu.
 	queue    []packet
@@ -47,9 +51,6 @@ func (k packet) cost() int {
 	return n
 }
 
-// Identity returns the name that the client gave itself, which may be empty or shared.
-func (p *Peer) Identity() string { return p.identity }
-
 // Send queues a message, and never waits. If p has gone, the message goes to
 // the client that has reconnected under the same identity, if there is one.
 func (p *Peer) Send(frames [][]byte) {
@@ -57,11 +58,11 @@ func (p *Peer) Send(frames [][]byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if p.gone {
-		if p = s.named(p.identity); p == nil {
-			return
-		}
+		p = s.named(p.Identity)
 	}
-	p.enqueue(packet{frames: frames})
+	if p != nil {
+		p.enqueue(packet{frames: frames})
+	}
 }
 
 // enqueue queues k. socket.mu is held.
@@ -70,8 +71,8 @@ func (p *Peer) enqueue(k packet) {
 	if p.gone || s.closed {
 		return
 	}
-	if p.patience() <= 0 {
-		p.dropDeaf()
+	if p.timeLeft() <= 0 {
+		p.dropStalled()
 		return
 	}
 	if p.unsent == 0 {
@@ -82,8 +83,8 @@ func (p *Peer) enqueue(k packet) {
 	s.notify()
 }
 
-// patience returns how much longer p may go without reading. Only a full queue sets a limit. socket.mu is held.
-func (p *Peer) patience() time.Duration {
+// timeLeft returns how much longer p may go without reading. Only a full queue sets a limit. socket.mu is held.
+func (p *Peer) timeLeft() time.Duration {
 	limits := p.socket.limits
 	switch {
 	case p.unsent <= limits.MaxQueue:
@@ -94,18 +95,19 @@ func (p *Peer) patience() time.Duration {
 	return limits.Stall - time.Since(p.progress)
 }
 
-func (p *Peer) dropDeaf() { p.socket.drop(p, fmt.Errorf("it has left %d bytes unread", p.unsent)) }
+func (p *Peer) dropStalled() { p.socket.drop(p, fmt.Errorf("it has left %d bytes unread", p.unsent)) }
 
-// awaitRoom holds back a client's next message while its queue is full, so that one which reads slowly cannot fill memory.
+// awaitRoom holds back a client's next message while its queue is full, so that one which reads slowly
+// cannot fill memory.
 func (p *Peer) awaitRoom() {
 	s := p.socket
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for !p.gone && p.unsent > s.limits.MaxQueue {
-		if left := p.patience(); left > 0 {
-			s.wait(context.Background(), time.After(left))
+		if left := p.timeLeft(); left > 0 {
+			s.wait(nil, time.After(left))
 		} else {
-			p.dropDeaf()
+			p.dropStalled()
 		}
 	}
 }
@@ -128,11 +130,11 @@ func (l link) Write(b []byte) (int, error) {
 // writeChunk is the most that a client must read to count as making progress.
 const writeChunk = 64 << 10
 
-// A meter writes to a peer's connection, and notes the progress.
-type meter struct{ peer *Peer }
+// A progressWriter writes to a peer's connection, and notes the progress.
+type progressWriter struct{ peer *Peer }
 
-func (m meter) Write(b []byte) (written int, err error) {
-	p := m.peer
+func (w progressWriter) Write(b []byte) (written int, err error) {
+	p := w.peer
 	for written < len(b) && err == nil {
 		var n int
 		n, err = p.conn.Write(b[written:min(len(b), written+writeChunk)])
@@ -155,12 +157,14 @@ func (s *Socket) open(conn net.Conn) (p *Peer, err error) {
 	if err := conn.SetDeadline(time.Now().Add(s.limits.Handshake)); err != nil {
 		return nil, err
 	}
-	p = &Peer{socket: s, conn: conn, in: newGuard(conn, s.limits.Message)}
-	if p.zmq, err = zmq4.Open(link{conn, p}, null.Security(), s.kind, nil, true, nil); err != nil {
+	p = &Peer{socket: s, conn: conn}
+	p.in = &frameChecker{r: bufio.NewReader(conn), limit: int64(s.limits.Message), pass: greetingSize}
+	p.zmq, err = zmq4.Open(link{conn, p}, null.Security(), s.kind, nil, true, nil)
+	if err != nil {
 		return nil, err
 	}
-	p.identity = p.zmq.Peer.Meta["Identity"]
-	p.out = bufio.NewWriterSize(meter{p}, writeChunk)
+	p.Identity = p.zmq.Peer.Meta["Identity"]
+	p.out = bufio.NewWriterSize(progressWriter{p}, writeChunk)
 	return p, conn.SetDeadline(time.Time{})
 }
 
@@ -168,27 +172,26 @@ func (s *Socket) open(conn net.Conn) (p *Peer, err error) {
 func (p *Peer) read() error {
 	for {
 		p.awaitRoom()
-		isCommand, err := p.in.atCommand()
+		next, err := p.in.peek()
 		if err != nil {
 			return err
 		}
-		if isCommand {
+		if next.command {
 			// Not RecvMsg, which would answer a PING in the middle of a message being written.
 			cmd, err := p.zmq.RecvCmd()
 			if err != nil {
 				return err
 			}
-			p.obey(cmd)
+			p.handleCommand(cmd)
 			continue
 		}
 		msg, err := p.zmq.RecvMsg()
+		handle := func(excess io.Reader) { p.socket.handle(Message{p, msg.Frames, excess}) }
 		switch {
 		case err == nil:
-			p.socket.handle(Message{From: p, Frames: msg.Frames})
+			handle(nil)
 		case errors.Is(err, errExcess):
-			err = p.in.skipMessage(func(excess io.Reader) {
-				p.socket.handle(Message{From: p, Frames: msg.Frames, Excess: excess})
-			})
+			err = p.in.skipMessage(handle)
 		}
 		if err != nil {
 			return err
@@ -196,20 +199,23 @@ func (p *Peer) read() error {
 	}
 }
 
-// obey answers the commands of ZMTP 3.1 (https://rfc.zeromq.org/spec/37/).
-func (p *Peer) obey(cmd zmq4.Cmd) {
+// handleCommand answers the commands of ZMTP 3.1 (https://rfc.zeromq.org/spec/37/).
+func (p *Peer) handleCommand(cmd zmq4.Cmd) {
 	const ttlSize, maxContext = 2, 16
 	s := p.socket
+	asMessage := func(verb byte) { // as ZMTP 3.0 sends it
+		s.handle(Message{From: p, Frames: [][]byte{append([]byte{verb}, cmd.Body...)}})
+	}
 	switch {
 	case cmd.Name == zmq4.CmdPing && len(cmd.Body) >= ttlSize:
 		echo := cmd.Body[ttlSize:min(len(cmd.Body), ttlSize+maxContext)]
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		p.enqueue(packet{command: zmq4.CmdPong, frames: [][]byte{append([]byte(nil), echo...)}})
+		p.enqueue(packet{command: zmq4.CmdPong, frames: [][]byte{bytes.Clone(echo)}})
 	case cmd.Name == zmq4.CmdSubscribe && s.kind == zmq4.XPub:
-		s.handle(Message{From: p, Frames: [][]byte{append([]byte{subscribe}, cmd.Body...)}})
+		asMessage(subscribe)
 	case cmd.Name == zmq4.CmdCancel && s.kind == zmq4.XPub:
-		s.handle(Message{From: p, Frames: [][]byte{append([]byte{cancel}, cmd.Body...)}})
+		asMessage(cancel)
 	}
 }
 
@@ -224,7 +230,7 @@ func (p *Peer) write() {
 				p.finish()
 				return
 			}
-			s.wait(context.Background(), nil)
+			s.wait(nil, nil)
 			continue
 		}
 		k := p.queue[0]
@@ -253,7 +259,7 @@ func (p *Peer) finish() {
 		p.socket.drop(p, nil)
 	}
 	for !p.gone {
-		p.socket.wait(context.Background(), nil)
+		p.socket.wait(nil, nil)
 	}
 }
 
@@ -269,4 +275,5 @@ func (p *Peer) transmit(k packet, flush bool) (err error) {
 	return p.out.Flush()
 }
 
+// behind reports whether so much is unsent that producers of output should wait. socket.mu is held.
 func (p *Peer) behind() bool { return p.unsent > p.socket.limits.Queue }

@@ -1,5 +1,8 @@
 package zmtp
 
+// This file broadcasts. Each message joins the queue of every subscriber, and the producer is made to wait while
+// one of those is behind. A subscriber that has stopped reading is disconnected, sooner if it holds up another.
+
 import (
 	"context"
 	"fmt"
@@ -102,15 +105,15 @@ func (b *Publisher) Pace(ctx context.Context) {
 		if i < 0 {
 			return
 		}
-		patience := b.limits.StallSole
+		limit := b.limits.StallSole
 		if slices.ContainsFunc(b.peers, func(p *Peer) bool { return len(p.topics) > 0 && !p.behind() }) {
-			patience = b.limits.Stall
+			limit = b.limits.Stall
 		}
 		p := b.peers[i]
-		if left := patience - time.Since(p.progress); left > 0 {
-			b.wait(ctx, time.After(left))
+		if left := limit - time.Since(p.progress); left > 0 {
+			b.wait(ctx.Done(), time.After(left))
 		} else {
-			b.drop(p, fmt.Errorf("it has read no output for %v", patience))
+			b.drop(p, fmt.Errorf("it has read no output for %v", limit))
 		}
 	}
 }

@@ -163,14 +163,14 @@ func (s *Socket) notify() {
 	s.changed = make(chan struct{})
 }
 
-// wait releases s.mu until the state changes, ctx is done or timeout fires.
-func (s *Socket) wait(ctx context.Context, timeout <-chan time.Time) {
+// wait releases s.mu until the state changes, done is closed or timeout fires. Either may be nil.
+func (s *Socket) wait(done <-chan struct{}, timeout <-chan time.Time) {
 	changed := s.changed
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	select {
 	case <-changed:
-	case <-ctx.Done():
+	case <-done:
 	case <-timeout:
 	}
 }
@@ -178,7 +178,7 @@ func (s *Socket) wait(ctx context.Context, timeout <-chan time.Time) {
 // named returns the newest client with the given identity, or nil. s.mu is held.
 func (s *Socket) named(identity string) *Peer {
 	for _, p := range slices.Backward(s.peers) {
-		if identity != "" && p.identity == identity {
+		if identity != "" && p.Identity == identity {
 			return p
 		}
 	}
@@ -194,7 +194,7 @@ func (s *Socket) Await(ctx context.Context, identity string) *Peer {
 		if p := s.named(identity); p != nil || s.closed || ctx.Err() != nil {
 			return p
 		}
-		s.wait(ctx, nil)
+		s.wait(ctx.Done(), nil)
 	}
 }
 

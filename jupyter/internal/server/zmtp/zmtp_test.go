@@ -221,7 +221,7 @@ func TestRepeatedIdentity(t *testing.T) {
 	old.Close()
 	s.mu.Lock()
 	for !first.gone {
-		s.wait(t.Context(), nil)
+		s.wait(t.Context().Done(), nil)
 	}
 	s.mu.Unlock()
 	first.Send(frames("4"))
@@ -258,7 +258,7 @@ func TestSlowSubscriberLosesNothingAndQueueIsBounded(t *testing.T) {
 	go func() { most <- flood(t.Context(), b) }()
 	b.mu.Lock()
 	for !slices.ContainsFunc(b.peers, (*Peer).behind) {
-		b.wait(t.Context(), nil)
+		b.wait(t.Context().Done(), nil)
 	}
 	b.mu.Unlock()
 	expectFlood(t, c)

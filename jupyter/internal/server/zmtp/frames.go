@@ -1,0 +1,127 @@
+package zmtp
+
+// This file follows the frames that a client sends, and checks each header before zmq4 sees it.
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// The framing of https://rfc.zeromq.org/spec/23/.
+const (
+	greetingSize = 64
+
+	flagMore    = 1
+	flagLong    = 2
+	flagCommand = 4
+)
+
+// A client that passes one of these is broken, and is disconnected.
+const (
+	maxFrames  = 1024
+	maxCommand = 4 << 10
+	maxFrame   = 1 << 31
+)
+
+var errExcess = errors.New("message is over the limit")
+
+// A frameChecker passes on a ZMTP stream unchanged, but looks at each frame header first:
+// zmq4 allocates whatever length a header claims.
+type frameChecker struct {
+	r     *bufio.Reader
+	limit int64 // of a message
+	ready bool  // the first frame, which must be a command, has passed
+
+	pass   int64 // bytes before the next header
+	frames int   // of the message so far
+	size   int64 // likewise
+}
+
+// Read returns errExcess, having consumed nothing, at a frame that would take its message over the limit.
+func (c *frameChecker) Read(b []byte) (int, error) {
+	if c.pass == 0 {
+		h, err := c.peek()
+		if err != nil {
+			return 0, err
+		}
+		if !h.command && c.size+h.body > c.limit {
+			return 0, errExcess
+		}
+		c.count(h)
+		c.pass = int64(h.size) + h.body
+	}
+	n, err := c.r.Read(b[:min(int64(len(b)), c.pass)])
+	c.pass -= int64(n)
+	return n, err
+}
+
+// A header is the start of a frame.
+type header struct {
+	more    bool // another frame of the message follows
+	command bool
+	size    int   // of the header, in bytes
+	body    int64 // likewise of the rest
+}
+
+// peek checks and returns the next header, without consuming it.
+func (c *frameChecker) peek() (header, error) {
+	b, err := c.r.Peek(2)
+	if err != nil {
+		return header{}, err
+	}
+	flags, body := b[0], uint64(b[1])
+	h := header{more: flags&flagMore != 0, command: flags&flagCommand != 0, size: 2}
+	if flags&flagLong != 0 {
+		h.size = 9
+		b, err = c.r.Peek(h.size)
+		if err != nil {
+			return h, err
+		}
+		body = binary.BigEndian.Uint64(b[1:])
+	}
+	h.body = int64(body)
+	switch {
+	case body > maxFrame || h.command && body > maxCommand:
+		err = fmt.Errorf("a frame claims %d bytes", body)
+	case c.frames == maxFrames:
+		err = fmt.Errorf("a message has more than %d frames", maxFrames)
+	case h.command && (c.frames > 0 || h.more):
+		err = errors.New("a command is part of a message")
+	case !h.command && !c.ready:
+		err = errors.New("a message came before the handshake")
+	}
+	return h, err
+}
+
+// count records that the frame with header h is passing.
+func (c *frameChecker) count(h header) {
+	c.ready = true
+	c.frames++
+	c.size += h.body
+	if !h.more {
+		c.frames, c.size = 0, 0
+	}
+}
+
+// skipMessage discards the rest of a message after errExcess. visit may read the first frame of it.
+func (c *frameChecker) skipMessage(visit func(io.Reader)) error {
+	for first := true; first || c.frames > 0; first = false {
+		h, err := c.peek()
+		if err != nil {
+			return err
+		}
+		c.count(h)
+		_, _ = c.r.Discard(h.size) // peek has buffered these bytes
+		body := io.LimitReader(c.r, h.body)
+		if first {
+			visit(body)
+		}
+		if _, err := io.Copy(io.Discard, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
