@@ -1,13 +1,16 @@
-// Package assist completes and describes the names in a cell that is being typed, from what go/types makes of it.
-// It runs nothing and defines nothing. Offsets are in bytes.
+// Package assist completes and describes the names in a cell that is being typed, and reads the values of
+// parameters. It runs nothing and defines nothing. Offsets are in bytes.
+//
+// Each request repairs the cell so that it parses, has go/types check it whatever errors it has, and finds the
+// identifier at the cursor. The answer comes from what go/types knows of that place.
 package assist
 
 import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
-	"unicode"
 
 	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/typecheck"
@@ -19,45 +22,42 @@ type Assistant struct {
 	Env     *typecheck.Env
 }
 
-func inName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-
 // word returns the bounds of the name around an offset. They are equal if there is none.
 func word(code string, at int) (start, end int) {
-	return len(strings.TrimRightFunc(code[:at], inName)), len(code) - len(strings.TrimLeftFunc(code[at:], inName))
+	start = len(strings.TrimRightFunc(code[:at], parse.InName))
+	return start, len(code) - len(strings.TrimLeftFunc(code[at:], parse.InName))
 }
 
 // A place is an identifier in a checked cell.
 type place struct {
-	*typecheck.Probe
+	*typecheck.Partial
 	id   *ast.Ident
 	path []ast.Node // the nodes around it, innermost first
 }
 
-// visit checks code, and calls use with the name at the cursor. Where there is none it writes one, so that the code parses.
+// visit checks code, and calls use with the name at the cursor. Where there is none it writes one, so that the code
+// parses.
 func (a Assistant) visit(code string, cursor int, prefix string, use func(place)) {
 	start, end := word(code, cursor)
 	if name := code[start:end]; name == "" || token.IsKeyword(name) {
 		code, end = code[:end]+"_0"+code[end:], end+len("_0")
 	}
-	line, column := strings.Count(code[:start], "\n")+1, start-strings.LastIndex(code[:start], "\n")
-	a.Checker.Probe(a.Env, parse.Mend(code, end), prefix, func(p *typecheck.Probe) {
+	want := parse.Position("", code, start)
+	a.Checker.CheckPartial(a.Env, parse.Repair(code, end), prefix, func(p *typecheck.Partial) {
+		found := place{Partial: p}
 		for _, root := range p.Nodes {
-			var found *place
 			ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
-				if id, ok := n.(*ast.Ident); ok && found == nil {
-					if at := a.Checker.Position(id.Pos()); at.Line == line && at.Column == column {
-						found = &place{Probe: p, id: id}
-						for i := range stack {
-							found.path = append(found.path, stack[len(stack)-1-i])
-						}
+				if id, ok := n.(*ast.Ident); ok && found.id == nil {
+					if at := a.Checker.Position(id.Pos()); at.Line == want.Line && at.Column == want.Column {
+						found.id, found.path = id, slices.Clone(stack)
 					}
 				}
-				return found == nil
+				return found.id == nil
 			})
-			if found != nil {
-				use(*found)
-				return
-			}
+		}
+		if found.id != nil {
+			slices.Reverse(found.path)
+			use(found)
 		}
 	})
 }

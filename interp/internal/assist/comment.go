@@ -1,10 +1,16 @@
 package assist
 
+// This file finds the doc comment of a name in the user's source. The syntax trees hold no comments, so it scans
+// the text again as far as the name's line.
+
 import (
 	"go/ast"
 	"go/scanner"
 	"go/token"
+	"slices"
 	"strings"
+
+	"lanebook/interp/internal/parse"
 )
 
 // comment returns the doc comment of the name that is declared at pos, in source that the checker has read:
@@ -27,7 +33,8 @@ func (a Assistant) comment(pos token.Pos) string {
 		}
 		switch {
 		case tok != token.COMMENT:
-			if code = here.Line; here.Line == at.Line && here.Column < at.Column {
+			code = here.Line
+			if here.Line == at.Line && here.Column < at.Column {
 				before = append(before, tok)
 			}
 		case here.Line == at.Line:
@@ -36,7 +43,8 @@ func (a Assistant) comment(pos token.Pos) string {
 			if here.Line > next {
 				above.List = nil
 			}
-			above.List, next = append(above.List, &ast.Comment{Text: lit}), here.Line+strings.Count(lit, "\n")+1
+			above.List = append(above.List, &ast.Comment{Text: lit})
+			next = here.Line + strings.Count(lit, "\n") + 1
 		}
 	}
 	switch {
@@ -52,14 +60,7 @@ func (a Assistant) comment(pos token.Pos) string {
 func leads(before []token.Token) bool {
 	depth := 0
 	for _, tok := range before {
-		switch tok {
-		case token.LPAREN, token.LBRACK, token.LBRACE:
-			depth++
-		case token.RPAREN, token.RBRACK, token.RBRACE:
-			depth--
-		case token.SEMICOLON:
-			return false
-		}
+		depth += parse.Nesting(tok)
 	}
-	return depth == 0
+	return depth == 0 && !slices.Contains(before, token.SEMICOLON)
 }

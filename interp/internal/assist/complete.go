@@ -1,5 +1,9 @@
 package assist
 
+// This file completes a name. After a dot it offers the members of a package or a type. Elsewhere it offers the
+// fields of an enclosing struct literal, the names in scope from the innermost outward, the packages that need no
+// import, and the keywords.
+
 import (
 	"go/ast"
 	"go/token"
@@ -12,6 +16,7 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"lanebook/interp/internal/host/value"
 	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/symbols"
 	"lanebook/interp/internal/typecheck"
@@ -47,10 +52,9 @@ func (a Assistant) Complete(code string, cursor int) (matches []Match, start int
 
 // candidates adds the names that can stand at p, the innermost meaning of each first.
 func (a Assistant) candidates(p place, prefix string, add func(Match)) {
-	w := a.writer()
 	offer := func(obj types.Object) {
 		if strings.HasPrefix(obj.Name(), prefix) && visible(obj) {
-			add(Match{obj.Name(), kind(obj), w.brief(obj)})
+			add(Match{obj.Name(), kind(obj), a.brief(obj)})
 		}
 	}
 	if x := p.selector(); x != nil {
@@ -89,7 +93,8 @@ func (a Assistant) candidates(p place, prefix string, add func(Match)) {
 
 // visible reports whether a cell can name obj.
 func visible(obj types.Object) bool {
-	return obj.Name() != "_" && !typecheck.Hidden(obj.Name()) && (obj.Exported() || obj.Pkg() == nil || inNotebook(obj.Pkg()))
+	return obj.Name() != "_" && !typecheck.Hidden(obj.Name()) &&
+		(obj.Exported() || obj.Pkg() == nil || value.InNotebook(obj.Pkg()))
 }
 
 // keys returns the fields of the struct literal in which the identifier may be a key.
@@ -115,7 +120,8 @@ func structOf(t types.Type) *types.Struct {
 	return s
 }
 
-// members returns the fields, if they are wanted, and the methods that can be selected from a t, promoted ones included.
+// members returns the fields, if they are wanted, and the methods that can be selected from a t, promoted ones
+// included.
 func members(t types.Type, fields, addressable bool) (all []types.Object) {
 	var candidates []types.Object
 	seen := map[*types.Struct]bool{}
@@ -124,7 +130,8 @@ func members(t types.Type, fields, addressable bool) (all []types.Object) {
 		if s := structOf(t); s != nil && !seen[s] {
 			seen[s] = true
 			for f := range s.Fields() {
-				if candidates = append(candidates, f); f.Embedded() {
+				candidates = append(candidates, f)
+				if f.Embedded() {
 					gather(f.Type())
 				}
 			}
@@ -138,13 +145,15 @@ func members(t types.Type, fields, addressable bool) (all []types.Object) {
 	}
 	for _, c := range candidates {
 		// This leaves out what is hidden or ambiguous, or needs a pointer.
-		if obj, _, _ := types.LookupFieldOrMethod(t, addressable, c.Pkg(), c.Name()); obj != nil && obj.Pos() == c.Pos() && visible(obj) && !slices.Contains(all, obj) {
+		obj, _, _ := types.LookupFieldOrMethod(t, addressable, c.Pkg(), c.Name())
+		if obj != nil && obj.Pos() == c.Pos() && visible(obj) && !slices.Contains(all, obj) {
 			all = append(all, obj)
 		}
 	}
 	return all
 }
 
+// kind returns Jupyter's word for what obj is.
 func kind(obj types.Object) string {
 	switch obj := obj.(type) {
 	case *types.PkgName:

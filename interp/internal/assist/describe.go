@@ -1,5 +1,8 @@
 package assist
 
+// This file describes a name by its declaration, its doc comment and its methods. Types are written as a cell would
+// write them, so one that package sim only aliases goes by sim's name for it.
+
 import (
 	"cmp"
 	"fmt"
@@ -31,8 +34,8 @@ func (a Assistant) Inspect(code string, cursor int) (d Description, found bool) 
 			if id := p.callee(); obj == nil && id != nil {
 				obj = p.object(id)
 			}
-			if found = obj != nil; found {
-				d = a.describe(obj)
+			if obj != nil {
+				d, found = a.describe(obj), true
 			}
 		})
 	}
@@ -50,8 +53,8 @@ func (a Assistant) Inspect(code string, cursor int) (d Description, found bool) 
 // Who returns a line for each of the notebook's definitions.
 func (a Assistant) Who() string {
 	var b strings.Builder
-	a.Checker.Probe(a.Env, "", "", func(p *typecheck.Probe) {
-		w, table := a.writer(), tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	a.Checker.CheckPartial(a.Env, "", "", func(p *typecheck.Partial) {
+		table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 		for _, name := range a.Env.Names() {
 			keyword, obj := "var", p.Pkg.Scope().Lookup(name)
 			switch obj.(type) {
@@ -64,7 +67,7 @@ func (a Assistant) Who() string {
 			case *types.Func:
 				keyword = "func"
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\n", keyword, name, w.brief(obj))
+			fmt.Fprintf(table, "%s\t%s\t%s\n", keyword, name, a.brief(obj))
 		}
 		_ = table.Flush() // a Builder takes all
 	})
@@ -72,8 +75,7 @@ func (a Assistant) Who() string {
 }
 
 func (a Assistant) describe(obj types.Object) Description {
-	w := a.writer()
-	d := Description{Declaration: w.declaration(obj), Doc: a.doc(obj)}
+	d := Description{Declaration: a.declaration(obj), Doc: a.doc(obj)}
 	switch obj := obj.(type) {
 	case *types.Builtin:
 		if obj.Pkg() == nil {
@@ -86,11 +88,11 @@ func (a Assistant) describe(obj types.Object) Description {
 			}
 		}
 		if s, ok := obj.Type().Underlying().(*types.Struct); ok {
-			d.Declaration = "type " + w.typ(obj.Type()) + " " + a.structure(w, s)
+			d.Declaration = "type " + a.typ(obj.Type()) + " " + a.structure(s)
 		}
 		var methods []string
 		for _, m := range members(obj.Type(), false, true) {
-			methods = append(methods, w.declaration(m))
+			methods = append(methods, a.declaration(m))
 		}
 		d.Methods = strings.Join(methods, "\n")
 	}
@@ -98,7 +100,7 @@ func (a Assistant) describe(obj types.Object) Description {
 }
 
 // structure returns a struct with the fields that a cell can name, and the first sentence of each one's comment.
-func (a Assistant) structure(w writer, s *types.Struct) string {
+func (a Assistant) structure(s *types.Struct) string {
 	var b strings.Builder
 	table := tabwriter.NewWriter(&b, 0, 0, 1, ' ', 0)
 	for f := range s.Fields() {
@@ -109,7 +111,7 @@ func (a Assistant) structure(w writer, s *types.Struct) string {
 		if comment != "" {
 			comment = "// " + comment
 		}
-		fmt.Fprintf(table, "    %s\t%s\t%s\n", f.Name(), w.typ(f.Type()), comment)
+		fmt.Fprintf(table, "    %s\t%s\t%s\n", f.Name(), a.typ(f.Type()), comment)
 	}
 	_ = table.Flush() // a Builder takes all
 	if b.Len() == 0 {
@@ -122,21 +124,10 @@ func (a Assistant) structure(w writer, s *types.Struct) string {
 	return text + "}"
 }
 
-func inNotebook(pkg *types.Package) bool { return pkg.Path() == value.NotebookPath }
-
-// A writer spells types as a cell would.
-type writer struct {
-	checker  *typecheck.Checker
-	internal *regexp.Regexp
-}
-
-func (a Assistant) writer() writer {
-	return writer{a.Checker, regexp.MustCompile(`lanebook/[\w/]*internal/[\w/]+\.\w+`)}
-}
-
+// qualifier names a package in a type. It gives one of our internal packages its whole path, for public to find.
 func qualifier(pkg *types.Package) string {
 	switch {
-	case inNotebook(pkg):
+	case value.InNotebook(pkg):
 		return ""
 	case strings.HasPrefix(pkg.Path(), "lanebook/") && strings.Contains(pkg.Path(), "/internal/"):
 		return pkg.Path()
@@ -144,12 +135,15 @@ func qualifier(pkg *types.Package) string {
 	return pkg.Name()
 }
 
+var internalName = regexp.MustCompile(`lanebook/[\w/]*internal/[\w/]+\.\w+`)
+
 // public replaces the names of internal types by sim's aliases.
-func (w writer) public(text string) string {
-	return w.internal.ReplaceAllStringFunc(text, func(full string) string {
-		if sim, err := w.checker.Import("lanebook/sim"); err == nil {
+func (a Assistant) public(text string) string {
+	return internalName.ReplaceAllStringFunc(text, func(full string) string {
+		if sim, err := a.Checker.Import("lanebook/sim"); err == nil {
 			for _, name := range sim.Scope().Names() {
-				if t, ok := sim.Scope().Lookup(name).(*types.TypeName); ok && t.Exported() && t.IsAlias() && types.Unalias(t.Type()).String() == full {
+				t, ok := sim.Scope().Lookup(name).(*types.TypeName)
+				if ok && t.Exported() && t.IsAlias() && types.Unalias(t.Type()).String() == full {
 					return "sim." + name
 				}
 			}
@@ -158,19 +152,20 @@ func (w writer) public(text string) string {
 	})
 }
 
-func (w writer) typ(t types.Type) string { return w.public(types.TypeString(t, qualifier)) }
+// typ writes a type as a cell would.
+func (a Assistant) typ(t types.Type) string { return a.public(types.TypeString(t, qualifier)) }
 
 // brief returns what follows the name in a list.
-func (w writer) brief(obj types.Object) string {
+func (a Assistant) brief(obj types.Object) string {
 	switch obj := obj.(type) {
 	case *types.PkgName:
 		return obj.Imported().Path()
 	case *types.Builtin, *types.Nil:
 		return ""
 	case *types.Func:
-		return strings.TrimPrefix(w.typ(obj.Type()), "func")
+		return strings.TrimPrefix(a.typ(obj.Type()), "func")
 	case *types.Const:
-		return w.typ(obj.Type()) + " = " + obj.Val().String()
+		return a.typ(obj.Type()) + " = " + obj.Val().String()
 	case *types.TypeName:
 		switch obj.Type().Underlying().(type) {
 		case *types.Struct:
@@ -178,23 +173,24 @@ func (w writer) brief(obj types.Object) string {
 		case *types.Interface:
 			return "interface"
 		}
-		return w.typ(obj.Type().Underlying())
+		return a.typ(obj.Type().Underlying())
 	}
-	return w.typ(obj.Type())
+	return a.typ(obj.Type())
 }
 
-func (w writer) declaration(obj types.Object) string {
+// declaration writes the declaration of obj, without a body.
+func (a Assistant) declaration(obj types.Object) string {
 	switch obj := obj.(type) {
 	case *types.PkgName:
 		return fmt.Sprintf("package %s // import %q", obj.Imported().Name(), obj.Imported().Path())
 	case *types.TypeName:
 		if obj.IsAlias() && obj.Pkg() != nil && strings.HasPrefix(obj.Pkg().Path(), "lanebook/") {
-			return "type " + w.typ(obj.Type()) + " " + w.typ(obj.Type().Underlying())
+			return "type " + a.typ(obj.Type()) + " " + a.typ(obj.Type().Underlying())
 		}
 	case *types.Const:
-		return w.public(types.ObjectString(obj, qualifier)) + " = " + obj.Val().String()
+		return a.public(types.ObjectString(obj, qualifier)) + " = " + obj.Val().String()
 	}
-	return w.public(types.ObjectString(obj, qualifier))
+	return a.public(types.ObjectString(obj, qualifier))
 }
 
 // doc returns the doc comment of obj, or "".
@@ -211,7 +207,7 @@ func (a Assistant) doc(obj types.Object) string {
 			}
 		}
 		return symbols.Doc(name.Imported().Path(), "package")
-	case inNotebook(obj.Pkg()) || a.Checker.SourceOf(obj.Pkg()) != nil:
+	case value.InNotebook(obj.Pkg()) || a.Checker.SourceOf(obj.Pkg()) != nil:
 		return a.comment(obj.Pos())
 	case obj.Parent() == obj.Pkg().Scope():
 		return symbols.Doc(obj.Pkg().Path(), obj.Name())

@@ -1,6 +1,7 @@
 package assist
 
-// This file turns the text of a parameter's value into Go, by the type with which the parameter was declared.
+// This file turns the text of a parameter's value into Go, by the type with which the parameter was declared. A
+// number is evaluated as a constant, a list or a map is read as YAML, and any other value must be a Go expression.
 
 import (
 	"fmt"
@@ -21,7 +22,7 @@ import (
 
 // Assignment returns the Go that gives a value to a variable or a constant of the notebook. Its fault has no position.
 func (a Assistant) Assignment(name, value string) (code string, fault *diag.Diagnostic) {
-	a.Checker.Probe(a.Env, "", "", func(p *typecheck.Probe) {
+	a.Checker.CheckPartial(a.Env, "", "", func(p *typecheck.Partial) {
 		var known []string
 		for _, name := range a.Env.Names() {
 			switch p.Pkg.Scope().Lookup(name).(type) {
@@ -29,33 +30,36 @@ func (a Assistant) Assignment(name, value string) (code string, fault *diag.Diag
 				known = append(known, name)
 			}
 		}
+		fail := func(format string, args ...any) { fault = diag.Errorf(diag.Pos{}, diag.Compile, format, args...) }
 		switch {
 		case len(known) == 0:
-			fault = diag.Errorf(diag.Pos{}, diag.Compile, "there is no parameter %s: no variable or constant has been declared", name)
+			fail("there is no parameter %s: no variable or constant has been declared", name)
 		case !slices.Contains(known, name):
-			fault = diag.Errorf(diag.Pos{}, diag.Compile, "there is no parameter %s: there are %s", name, strings.Join(known, ", "))
+			fail("there is no parameter %s: there are %s", name, strings.Join(known, ", "))
 		default:
 			var err error
 			obj := p.Pkg.Scope().Lookup(name)
-			if code, err = a.assignment(obj, value); err != nil {
-				fault = diag.Errorf(diag.Pos{}, diag.Compile, "the parameter %s has the type %s, and %v", name, a.writer().typ(types.Default(obj.Type())), err)
+			code, err = a.assignment(obj, value)
+			if err != nil {
+				fail("the parameter %s has the type %s, and %v", name, a.typ(types.Default(obj.Type())), err)
 			}
 		}
 	})
 	return code, fault
 }
 
+// assignment returns an assignment to a variable, or a new declaration of a constant.
 func (a Assistant) assignment(obj types.Object, value string) (string, error) {
 	t := obj.Type()
 	expr, err := literal(types.Default(t), value)
 	if _, ok := obj.(*types.Const); ok {
 		if basic, ok := t.(*types.Basic); !ok || basic.Info()&types.IsUntyped == 0 {
-			return fmt.Sprintf("const %s %s = %s", obj.Name(), a.writer().typ(t), expr), err
+			return fmt.Sprintf("const %s %s = %s", obj.Name(), a.typ(t), expr), err
 		}
 		return fmt.Sprintf("const %s = %s", obj.Name(), expr), err
 	}
 	if collection(t) && strings.HasPrefix(expr, "{") {
-		expr = a.writer().typ(t) + expr
+		expr = a.typ(t) + expr
 	}
 	return obj.Name() + " = " + expr, err
 }
@@ -92,14 +96,15 @@ func literal(t types.Type, text string) (string, error) {
 		}
 		return strconv.FormatInt(int64(d), 10), nil
 	}
-	if expr, err := parser.ParseExpr(text); !collection(t) {
-		if err != nil {
-			return "", fmt.Errorf("%q is no Go expression", text)
-		}
+	expr, err := parser.ParseExpr(text)
+	_, typed := expr.(*ast.CompositeLit)
+	switch {
+	case err == nil && (typed || !collection(t)):
 		return text, nil
-	} else if _, typed := expr.(*ast.CompositeLit); typed && err == nil {
-		return text, nil
+	case !collection(t):
+		return "", fmt.Errorf("%q is no Go expression", text)
 	}
+	// YAML reads both JSON and a list without quotes.
 	list, brackets := strings.TrimSpace(text), "[]"
 	if _, ok := t.Underlying().(*types.Map); ok {
 		brackets = "{}"
@@ -114,14 +119,16 @@ func literal(t types.Type, text string) (string, error) {
 	return composite(t, doc.Content[0])
 }
 
+// composite returns a YAML node as an expression of type t. That of a collection lacks its type.
 func composite(t types.Type, n *yaml.Node) (string, error) {
-	var cycle []types.Type // of the nodes within n
+	var cycle []types.Type // the types that the nodes within n have in turn
 	want, what := yaml.SequenceNode, "a list"
 	switch u := t.Underlying().(type) {
 	case *types.Slice:
 		cycle = []types.Type{u.Elem()}
 	case *types.Array:
-		if cycle = []types.Type{u.Elem()}; n.Kind == want && int64(len(n.Content)) != u.Len() {
+		cycle = []types.Type{u.Elem()}
+		if n.Kind == want && int64(len(n.Content)) != u.Len() {
 			return "", fmt.Errorf("it takes %d values, not %d", u.Len(), len(n.Content))
 		}
 	case *types.Map:
@@ -141,7 +148,8 @@ func composite(t types.Type, n *yaml.Node) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if b.WriteString(expr); i%len(cycle) < len(cycle)-1 {
+		b.WriteString(expr)
+		if i%len(cycle) < len(cycle)-1 {
 			b.WriteString(": ")
 		} else {
 			b.WriteString(", ")
@@ -168,7 +176,8 @@ func constant(t *types.Basic, text string) (string, error) {
 		return types.Eval(token.NewFileSet(), nil, token.NoPos, expr)
 	}
 	given, err := eval(text)
-	if basic, ok := given.Type.(*types.Basic); err != nil || !ok || given.Value == nil || basic.Info()&types.IsNumeric == 0 {
+	basic, ok := given.Type.(*types.Basic)
+	if err != nil || !ok || given.Value == nil || basic.Info()&types.IsNumeric == 0 {
 		return "", fmt.Errorf("%q is no number", text)
 	}
 	v, err := eval(t.Name() + "(" + text + ")")

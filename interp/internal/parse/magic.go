@@ -1,8 +1,11 @@
 package parse
 
+// This file finds the magics (%who) and shell commands (!ls) in a cell. It scans the cell as Go, so that a "%" or a
+// "!" inside brackets, a string or a comment starts none. After each one it scans afresh, since the rest of that
+// line need not be Go.
+
 import (
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"strings"
 )
@@ -14,26 +17,16 @@ type Section struct {
 	Body       int    // the offset of what follows Magic
 }
 
-// Sections divides a cell at its magics and commands. Each starts a line where a statement could, and ends with that line.
-// The exception is %time, which takes the whole statement on its line, or else all the Go up to the next magic.
+// Sections divides a cell at its magics and commands. Each starts a line where a statement could, and ends with
+// that line. The exception is %time, which takes the whole statement on its line, or else all the Go up to the next
+// magic.
 //
 // A line such as !done is Go if it is an expression, and defined reports that the name at its offset
 // in text means something. That text is the cell so far, as [Blank] leaves it.
 func Sections(code string, defined func(text string, name int) bool) []Section {
 	var sections []Section
 	for at := 0; at < len(code); {
-		start := nextMagic(code, at, false, func(bang int) bool {
-			line := code[bang:lineEnd(code, bang)]
-			_, err := parser.ParseExpr(line)
-			if unfinished, _ := Unfinished(line); err != nil && !unfinished {
-				return false
-			}
-			l, _ := scan("", line)
-			if len(l) < 2 || l[1].tok != token.IDENT {
-				return len(l) > 1 && (l[1].tok == token.LPAREN || l[1].tok == token.NOT || l[1].tok == token.MUL || l[1].tok == token.ARROW)
-			}
-			return defined(Blank(code[:bang+len(line)], sections), bang+l[1].offset)
-		})
+		start := nextMagic(code, at, func(bang int) bool { return isNegation(code, bang, sections, defined) })
 		if n := len(sections); n > 0 && sections[n-1].Magic == "%time" && empty(code[sections[n-1].Body:at]) {
 			sections[n-1].End = start
 		} else if !empty(code[at:start]) {
@@ -48,40 +41,62 @@ func Sections(code string, defined func(text string, name int) bool) []Section {
 			s.Magic = "%" + strings.TrimLeft(code[start:s.Body], "%")
 		}
 		if s.Magic == "%time" && !empty(code[s.Body:s.End]) {
-			s.End = nextMagic(code, s.Body, true, nil)
+			s.End = statementEnd(code, s.Body)
 		}
-		sections, at = append(sections, s), s.End
+		sections = append(sections, s)
+		at = s.End
 	}
 	return sections
 }
 
-// nextMagic returns the offset of the first magic or command from an offset on, or the length of code.
-// With oneLine it returns instead the end of the first line that ends a statement.
-func nextMagic(code string, from int, oneLine bool, isGo func(bang int) bool) int {
-	if !oneLine && !strings.ContainsAny(code[from:], "%!") {
-		return len(code)
+// isNegation reports whether the "!" at an offset is Go's operator, and so starts no command.
+// before holds the sections that precede it, and defined is as for [Sections].
+func isNegation(code string, bang int, before []Section, defined func(string, int) bool) bool {
+	end := lineEnd(code, bang)
+	line := code[bang:end]
+	_, err := parser.ParseExpr(line)
+	unfinished, _ := Unfinished(line)
+	lexemes, _ := scan("", line)
+	if err != nil && !unfinished || len(lexemes) < 2 {
+		return false
 	}
-	file := token.NewFileSet().AddFile("", -1, len(code)-from)
-	var s scanner.Scanner
-	s.Init(file, []byte(code[from:]), nil, 0)
-	for depth, between := 0, true; ; {
-		pos, tok, lit := s.Scan()
-		at := from + file.Offset(pos)
-		switch {
-		case tok == token.EOF:
-			return len(code)
-		case oneLine:
-			if tok == token.SEMICOLON && depth <= 0 && (lit == "\n" || empty(code[at+1:lineEnd(code, at)])) {
-				return lineEnd(code, at)
-			}
-		case between && (tok == token.REM || tok == token.NOT):
-			if strings.Trim(code[strings.LastIndex(code[:at], "\n")+1:at], " \t\ufeff") == "" && (tok == token.REM || !isGo(at)) {
+	switch operand := lexemes[1]; operand.tok {
+	case token.IDENT:
+		return defined(Blank(code[:end], before), bang+operand.offset)
+	case token.LPAREN, token.NOT, token.MUL, token.ARROW:
+		return true
+	}
+	return false
+}
+
+// nextMagic returns the offset of the first magic or command from an offset on, or the length of code.
+func nextMagic(code string, from int, isGo func(bang int) bool) int {
+	depth, between := 0, true // between two top-level statements
+	for l := range lex("", code[from:], nil) {
+		at := from + l.offset
+		if between && (l.tok == token.REM || l.tok == token.NOT) {
+			indent := code[strings.LastIndex(code[:at], "\n")+1 : at]
+			if strings.Trim(indent, " \t\ufeff") == "" && (l.tok == token.REM || !isGo(at)) {
 				return at
 			}
 		}
-		depth += nesting(tok)
-		between = tok == token.SEMICOLON && depth == 0
+		depth += Nesting(l.tok)
+		between = l.tok == token.SEMICOLON && depth == 0
 	}
+	return len(code)
+}
+
+// statementEnd returns the end of the first line from an offset on that ends a statement, or the length of code.
+func statementEnd(code string, from int) int {
+	depth := 0
+	for l := range lex("", code[from:], nil) {
+		at := from + l.offset
+		if l.tok == token.SEMICOLON && depth <= 0 && (l.lit == "\n" || empty(code[at+1:lineEnd(code, at)])) {
+			return lineEnd(code, at)
+		}
+		depth += Nesting(l.tok)
+	}
+	return len(code)
 }
 
 func lineEnd(code string, at int) int {
@@ -97,8 +112,8 @@ func empty(code string) bool {
 
 // Go returns the Go of a section, on the lines and in the columns where it stands in code.
 func (s Section) Go(code string) string {
-	before := code[:s.Body]
-	return strings.Repeat("\n", strings.Count(before, "\n")) + strings.Repeat(" ", len(before)-strings.LastIndex(before, "\n")-1) + code[s.Body:s.End]
+	at := Position("", code, s.Body)
+	return strings.Repeat("\n", at.Line-1) + strings.Repeat(" ", at.Column-1) + code[s.Body:s.End]
 }
 
 // Blank returns code with spaces in place of all that is not Go.

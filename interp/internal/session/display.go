@@ -1,5 +1,8 @@
 package session
 
+// This file shows values, for a cell's last expression, sim.Show and package display. A value is shown as the first
+// of these that fits: one of display's own types, an image, a result of the simulator's, or text.
+
 import (
 	"bytes"
 	"image"
@@ -32,24 +35,26 @@ func (s *Session) bindDisplay() {
 	s.library.Replace(pkg+"Pane.Show", s.showInPane)
 	s.library.Replace(pkg+"Interact", s.interact)
 	s.library.Replace(pkg+"Clear", func() {
-		if screen, ok := (host{s}).out().(Screen); ok {
+		if screen, ok := s.out().(Screen); ok {
 			screen.Clear()
 		}
 	})
 	s.asImage = s.library.Writer(reflect.TypeFor[image.Image]())
 }
 
+// show replaces sim.Show.
 func (s *Session) show(at *binding.Site, values ...any) {
 	for i, v := range values {
-		host{s}.out().Display(s.shows(s.draw(argument(at, i), v)))
+		s.out().Display(s.chargeOutput(s.render(stdlib.ArgumentSite(at, i), v)))
 	}
 }
 
+// showInPane replaces display.Pane.Show.
 func (s *Session) showInPane(at *binding.Site, p *display.Pane, v any) {
 	if p == nil {
 		machine.FaultNil()
 	}
-	b, out := s.shows(s.draw(argument(at, 0), v)), host{s}.out()
+	b, out := s.chargeOutput(s.render(stdlib.ArgumentSite(at, 0), v)), s.out()
 	if screen, ok := out.(Screen); ok {
 		(*rich.Pane)(p).Draw(func(id string, first bool) { screen.Pane(id, b, first) })
 	} else {
@@ -57,17 +62,8 @@ func (s *Session) showInPane(at *binding.Site, p *display.Pane, v any) {
 	}
 }
 
-// argument returns the site at which a call reads one of its arguments.
-func argument(call *binding.Site, i int) *binding.Site {
-	at := &binding.Site{Pos: call.Pos}
-	if len(call.Args) > 0 {
-		at.Text = call.Args[min(i, len(call.Args)-1)]
-	}
-	return at
-}
-
-// draw returns what a cell shows if it ends with these values.
-func (s *Session) draw(at *binding.Site, values ...any) rich.Bundle {
+// render returns what a cell shows if it ends with these values.
+func (s *Session) render(at *binding.Site, values ...any) rich.Bundle {
 	if len(values) != 1 || values[0] == nil {
 		return rich.Bundle{Text: s.sprint(at, values...)}
 	}
@@ -78,7 +74,7 @@ func (s *Session) draw(at *binding.Site, values ...any) rich.Bundle {
 		return rich.Bundle{Text: string(v), Markdown: string(v)}
 	case display.PNG:
 		s.loader(at)(unsafe.Pointer(unsafe.SliceData(v)), uintptr(len(v)))
-		return picture(at, bytes.Clone(v))
+		return renderPNG(at, bytes.Clone(v))
 	case display.Table:
 		return s.table(at, &v)
 	case *display.Table:
@@ -87,7 +83,7 @@ func (s *Session) draw(at *binding.Site, values ...any) rich.Bundle {
 		}
 	}
 	if img := s.image(values[0]); img != nil {
-		return s.paint(at, img)
+		return s.renderImage(at, img)
 	}
 	if b, ok := s.runtime.Show(at, reflect.ValueOf(value.Bare(values[0]))); ok {
 		return b
@@ -104,6 +100,7 @@ func (s *Session) loader(at *binding.Site) func(unsafe.Pointer, uintptr) {
 	}
 }
 
+// sprint returns the text form of values.
 func (s *Session) sprint(at *binding.Site, values ...any) string {
 	texts := make([]string, len(values))
 	for i, x := range values {
@@ -140,14 +137,15 @@ func (s *Session) image(x any) (img image.Image) {
 // maxPixels bounds an image that is shown. Some, such as an image.Uniform, are all but endless.
 const maxPixels = 1 << 24
 
-func (s *Session) paint(at *binding.Site, img image.Image) rich.Bundle {
+// renderImage returns img as a PNG picture.
+func (s *Session) renderImage(at *binding.Site, img image.Image) rich.Bundle {
 	size := img.Bounds().Size()
 	if size.X <= 0 || size.Y <= 0 {
 		return rich.Bundle{Text: "an empty image"}
 	}
 	if size.X > maxPixels/size.Y {
-		panic(diag.Errorf(at.Pos, diag.Budget, "cannot show an image of %d by %d pixels: the limit is %d in all", size.X, size.Y, maxPixels).
-			Help("show a part of it"))
+		panic(diag.Errorf(at.Pos, diag.Budget, "cannot show an image of %d by %d pixels: the limit is %d in all",
+			size.X, size.Y, maxPixels).Help("show a part of it"))
 	}
 	// The pixels of a standard image may be a kernel's result.
 	if v := reflect.Indirect(reflect.ValueOf(img)); v.Kind() == reflect.Struct {
@@ -160,12 +158,27 @@ func (s *Session) paint(at *binding.Site, img image.Image) rich.Bundle {
 	if err := png.Encode(&b, img); err != nil {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot show this image: %v", err))
 	}
-	return picture(at, b.Bytes())
+	return renderPNG(at, b.Bytes())
 }
 
-func picture(at *binding.Site, data display.PNG) rich.Bundle {
+func renderPNG(at *binding.Site, data display.PNG) rich.Bundle {
 	if _, err := png.DecodeConfig(bytes.NewReader(data)); err != nil {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "cannot show these %d bytes as a PNG image: %v", len(data), err))
 	}
 	return rich.Bundle{Text: data.String(), PNG: data}
+}
+
+// A showResult is the callee with which a cell shows the values of its last expression.
+type showResult struct {
+	s    *Session
+	site *binding.Site
+}
+
+func (sh showResult) Call(f *machine.Frame, _ []unsafe.Pointer, in, _ []machine.Reg) {
+	values := *machine.At[[]any](f, in[0])
+	f.Outside(func() {
+		bundle := sh.s.render(stdlib.ArgumentSite(sh.site, 0), values...)
+		f.Poll()
+		sh.s.out().Result(sh.s.chargeOutput(bundle))
+	})
 }

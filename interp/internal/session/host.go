@@ -1,7 +1,9 @@
 package session
 
+// This file is the session as others see it. The runtime asks it to compile a kernel, and the kernel compiler asks
+// it in turn for the code and the variables behind a func value.
+
 import (
-	"context"
 	"go/token"
 	"io"
 	"reflect"
@@ -17,12 +19,10 @@ import (
 )
 
 // A host is a session as the runtime and the compiled packages see it.
-type host struct{ s *Session }
+type host struct{ *Session }
 
-func (h host) out() Output { return *h.s.output.Load() }
-
-func (h host) Context() context.Context { return h.s.Context() }
-func (h host) Line(at diag.Pos) string  { return h.s.Line(at) }
+// out returns the output of the latest cell.
+func (s *Session) out() Output { return *s.output.Load() }
 
 // Stdout leads to whichever cell is the latest when it is written to.
 func (h host) Stdout() io.Writer { return h }
@@ -39,16 +39,16 @@ func (h host) Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Ke
 }
 
 // A program is a session as the device compiler sees it.
-type program struct{ s *Session }
+type program struct{ *Session }
 
 func (p program) Closure(fn unsafe.Pointer) (*ssa.Function, []unsafe.Pointer, bool) {
-	c := p.s.machine.Closure(fn)
+	c := p.machine.Closure(fn)
 	if c == nil {
 		return nil, nil, false
 	}
 	if code, ok := c.Callee.(code); ok {
-		p.s.mu.Lock()
-		defer p.s.mu.Unlock()
+		p.mu.Lock()
+		defer p.mu.Unlock()
 		if newest, fault := code.newest(); fault == nil { // otherwise Newest will tell
 			return newest.ssa, c.Free, true
 		}
@@ -57,11 +57,11 @@ func (p program) Closure(fn unsafe.Pointer) (*ssa.Function, []unsafe.Pointer, bo
 }
 
 // unit returns the unit that built prog, or nil if nothing of it is in use any more.
-func (p program) unit(prog *ssa.Program) *unit { return p.s.units[weak.Make(prog)].Value() }
+func (p program) unit(prog *ssa.Program) *unit { return p.units[weak.Make(prog)].Value() }
 
 func (p program) Newest(fn *ssa.Function) (*ssa.Function, *diag.Diagnostic) {
-	p.s.mu.Lock()
-	defer p.s.mu.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	u := p.unit(fn.Prog)
 	if u == nil {
 		return fn, nil
@@ -78,12 +78,12 @@ func (p program) Newest(fn *ssa.Function) (*ssa.Function, *diag.Diagnostic) {
 }
 
 func (p program) Global(g *ssa.Global) unsafe.Pointer {
-	p.s.mu.Lock()
-	defer p.s.mu.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if u := p.unit(g.Pkg.Prog); u != nil {
 		return u.Global(g)
 	}
 	return nil
 }
 
-func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos { return p.s.common.Position(pos) }
+func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos { return p.common.Position(pos) }

@@ -1,5 +1,9 @@
 package session
 
+// This file keeps the instances of a notebook's generics up to date. go/ssa builds an instance inside the unit that
+// mentions it. Once that unit is stale, the newest definition is instantiated with the same type arguments, and
+// takes the old one's place if its signature is the same.
+
 import (
 	"sync/atomic"
 	"unsafe"
@@ -47,7 +51,8 @@ func (in *instance) newest() (*function, *diag.Diagnostic) {
 	s := in.unit.s
 	var fn *function
 	if v := in.current.Load(); v != nil {
-		if fn = v.function; v.epoch == s.epoch.Load() {
+		fn = v.function
+		if v.epoch == s.epoch.Load() {
 			return fn, nil
 		}
 	} else if in.ssa.Blocks != nil {
@@ -56,7 +61,7 @@ func (in *instance) newest() (*function, *diag.Diagnostic) {
 	if fn == nil || s.env.Stale(fn.unit.Unit) {
 		key := s.instances.keyWithArgs(in.ssa)
 		if s.instances.funcs[key] == nil {
-			again, fault := in.again(fn)
+			again, fault := in.instantiate(fn)
 			if fault != nil {
 				return nil, fault
 			}
@@ -68,20 +73,21 @@ func (in *instance) newest() (*function, *diag.Diagnostic) {
 	return fn, nil
 }
 
-// again instantiates the newest definition. last is the code that has served so far, or nil.
-func (in *instance) again(last *function) (*function, *diag.Diagnostic) {
+// instantiate instantiates the newest definition. last is the code that has served so far, or nil.
+func (in *instance) instantiate(last *function) (*function, *diag.Diagnostic) {
 	s, env := in.unit.s, in.unit.s.env
-	if recv := typecheck.Receiver(in.ssa); recv != nil && !s.checker.Current(env, recv.Origin()) {
-		if env = s.homes.Of(recv); last != nil && !env.Stale(last.unit.Unit) {
+	if recv := value.Receiver(in.ssa.Signature); recv != nil && !s.checker.Current(env, recv.Origin()) {
+		env = s.genericEnvs.Of(recv)
+		if last != nil && !env.Stale(last.unit.Unit) {
 			return last, nil
 		}
 	}
 	checked, fn, fault := s.checker.Instance(env, in.ssa)
 	if fault != nil {
-		return nil, typecheck.Broken(diag.Pos{}, typecheck.InstanceName(in.ssa), fault)
+		return nil, typecheck.Broken(typecheck.InstanceName(in.ssa), fault)
 	}
 	if fn == nil || s.instances.key(fn) != s.instances.key(in.ssa) {
-		return nil, retyped(typecheck.InstanceName(in.ssa))
+		return nil, typeChanged(typecheck.InstanceName(in.ssa))
 	}
 	u := s.newUnit(checked)
 	u.scope.ShareLocals(in.unit.scope)

@@ -1,8 +1,11 @@
 package session
 
+// This file carries out display.Interact, which calls a function of the user's whenever a control changes. The
+// first call is part of the running cell. Each later one runs between cells, as a task with budgets of its own.
+
 import (
 	"context"
-	"unsafe"
+	"slices"
 
 	"lanebook/internal/diag"
 	"lanebook/internal/rich"
@@ -36,39 +39,41 @@ func (h host) Progress(p *rich.Progress) {
 	}
 }
 
+// interact replaces display.Interact. Without a live output it calls fn once, with the controls as they start.
 func (s *Session) interact(f *machine.Frame, fn func(), controls ...display.Control) {
 	if fn == nil {
 		machine.FaultNil()
 	}
 	var a Action
-	var inputs []rich.Input
 	var initial []int
 	for i, c := range controls {
-		in := rich.Input(c)
-		if in.Control().Kind == 0 {
+		control := rich.Input(c).Control()
+		if control.Kind == 0 {
 			panic(diag.Errorf(f.Pos(), diag.Unsupported, "control %d of %d is a zero Control", i+1, len(controls)).
 				Help("make it with rich.Slider, rich.Dropdown or rich.Checkbox"))
 		}
-		inputs, initial, a.Controls = append(inputs, in), append(initial, in.Control().Value), append(a.Controls, in.Control())
+		a.Controls = append(a.Controls, control)
+		initial = append(initial, control.Value)
 	}
+	controls = slices.Clone(controls) // the caller may change its slice
 	call := func(f *machine.Frame, values []int) {
-		for i, in := range inputs {
-			in.Set(values[i])
+		for i, c := range controls {
+			rich.Input(c).Set(values[i])
 		}
 		f.Invoke(fn)
 	}
 	a.First = func(out Output) error {
-		defer s.divert(out)()
+		defer s.redirect(out)()
 		return f.Try(func() { call(f, initial) })
 	}
 	a.Again = func(ctx context.Context, values []int, out Output) error {
-		defer s.divert(out)()
+		defer s.redirect(out)()
 		s.Refill()
 		return s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
-			return []machine.Callee{step(func(f *machine.Frame) { call(f, values) })}, nil
+			return []machine.Callee{machine.Routine(func(f *machine.Frame) { call(f, values) })}, nil
 		})
 	}
-	out := host{s}.out()
+	out := s.out()
 	if len(controls) > 0 {
 		if live, ok := out.(Live); ok && live.Interact(a) {
 			return
@@ -78,13 +83,8 @@ func (s *Session) interact(f *machine.Frame, fn func(), controls ...display.Cont
 	call(f, initial)
 }
 
-// divert sends all output to out until it is restored, or a later cell takes it.
-func (s *Session) divert(out Output) (restore func()) {
+// redirect sends all output to out until it is restored, or a later cell takes it.
+func (s *Session) redirect(out Output) (restore func()) {
 	old := s.output.Swap(&out)
 	return func() { s.output.CompareAndSwap(&out, old) }
 }
-
-// A step is compiled code that a task runs.
-type step func(*machine.Frame)
-
-func (fn step) Call(f *machine.Frame, _ []unsafe.Pointer, _, _ []machine.Reg) { fn(f) }

@@ -1,5 +1,7 @@
 package session
 
+// This file applies a session's limits to its input and output, and lets the caller change its budgets.
+
 import (
 	"io"
 	"strings"
@@ -15,8 +17,8 @@ type Limits struct {
 	Budgets    budget.Limits
 }
 
-func (h host) Meter() *budget.Meter { return h.s.machine.Meter }
-func (h host) Restricted() bool     { return h.s.machine.Alone }
+func (h host) Meter() *budget.Meter { return h.machine.Meter }
+func (h host) Restricted() bool     { return h.machine.SingleThreaded }
 
 // Refill gives the next cell its budgets.
 func (s *Session) Refill() { s.machine.Meter.Refill() }
@@ -41,11 +43,11 @@ func (s *Session) Lock(name string) {
 
 const (
 	outputBytes = 256 // what showing anything counts as, beside its contents
-	pixelSteps  = 20  // for each byte of a picture, which took far longer to draw than text
+	pixelSteps  = 20  // for each byte of a picture, which takes far longer to draw than text
 )
 
-// shows pays for showing b, and ends the cell if it cannot.
-func (s *Session) shows(b rich.Bundle) rich.Bundle {
+// chargeOutput charges for showing b, and ends the cell if it cannot.
+func (s *Session) chargeOutput(b rich.Bundle) rich.Bundle {
 	s.machine.Meter.Spend(budget.Output, int64(outputBytes+len(b.Text)+len(b.HTML)+len(b.Markdown)+len(b.PNG)))
 	s.machine.Meter.Spend(budget.HostSteps, pixelSteps*int64(len(b.PNG)))
 	return b

@@ -1,5 +1,9 @@
 package session
 
+// This file finds the methods of an interface's dynamic value, for calls, for type assertions and for compiled
+// code. Those of a compiled type come from package reflect. Those of the user's types come from a unit, which is
+// replaced when a later cell adds or changes a method.
+
 import (
 	"go/types"
 	"reflect"
@@ -7,7 +11,6 @@ import (
 
 	"lanebook/internal/binding"
 	"lanebook/interp/internal/host/machine"
-	"lanebook/interp/internal/host/stdlib"
 	"lanebook/interp/internal/host/value"
 )
 
@@ -66,15 +69,17 @@ func (u *unit) find(x any, m *types.Func, site *binding.Site) machine.Callee {
 	}
 	r := reflect.TypeOf(x)
 	if m.Exported() {
-		return u.s.library.Method(r, m.Name(), sig, u.signature(stdlib.Signature{}, m.Signature()), site)
+		return u.s.library.Method(r, m.Name(), sig, u.signature(m.Signature()), site)
 	}
 	// Only an assertion can ask for this one, and reflect knows it only as part of an interface.
-	if iface := u.Type(m.Signature().Recv().Type()); iface.Exact && iface.R.Kind() == reflect.Interface && r.Implements(iface.R) {
-		return nothing{}
+	iface := u.Type(m.Signature().Recv().Type())
+	if iface.Exact && iface.Kind() == reflect.Interface && r.Implements(iface.R) {
+		return machine.Routine(doNothing)
 	}
 	return nil
 }
 
+// Method implements [lower.Linker]. Each call site keeps what it has found until the next cell compiles.
 func (u *unit) Method(m *types.Func, site *binding.Site) func(any) machine.Callee {
 	type entry struct {
 		callee machine.Callee
@@ -98,7 +103,7 @@ func (u *unit) Method(m *types.Func, site *binding.Site) func(any) machine.Calle
 	}
 }
 
-// Bind, Implements and Abort make a unit a [value.Origin].
+// Bind, Implements, Abort and MapLock make a unit a [value.Origin].
 
 func (u *unit) Bind(b value.Box, name string, sig reflect.Type) (reflect.Value, bool) {
 	u.s.mu.Lock()

@@ -1,5 +1,13 @@
-// Package session is one running notebook or program. It links the stages: it gives cells to the
-// checker, lowers functions when they are first called, and is the host of the simulator's runtime.
+// Package session is one running notebook or program. It joins the other stages, and is the host of the simulator's
+// runtime.
+//
+// [Session.Cell] has package typecheck check a cell, makes the cell's definitions the newest, and runs its
+// statements as a task of the machine. A function is lowered at its first call, and the unit that holds it then
+// links each name that it mentions.
+//
+// A call always reaches the newest definition, even from older code. So code never calls a notebook's function
+// directly. It goes through a slot, or for a func literal or an instance of a generic through its like, which looks
+// the code up again after each cell and has it checked again if it is out of date.
 package session
 
 import (
@@ -8,7 +16,6 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unsafe"
 	"weak"
 
@@ -18,15 +25,13 @@ import (
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/rich"
+	"lanebook/interp/internal/assist"
 	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/host/stdlib"
 	"lanebook/interp/internal/host/value"
 	"lanebook/interp/internal/restrict"
 	"lanebook/interp/internal/typecheck"
 )
-
-// grace is how long a stopped task may take to leave compiled code before its cell ends without it.
-const grace = 50 * time.Millisecond
 
 // An Output takes what a cell or a program shows. It is safe for concurrent use.
 type Output interface {
@@ -44,8 +49,9 @@ type Session struct {
 	output  atomic.Pointer[Output]
 	epoch   atomic.Int64 // counts the cells that have compiled
 
-	// lingering tells when a stopped cell has left compiled code. Nothing runs before that, since the call may still change data.
-	lingering <-chan struct{}
+	// stopping tells when a stopped cell has left compiled code. Nothing runs before that, since the call may still
+	// change data.
+	stopping <-chan struct{}
 
 	// mu guards the rest, and every unit. It is never held while the user's code runs.
 	mu       sync.Mutex
@@ -53,7 +59,7 @@ type Session struct {
 	checker  *typecheck.Checker
 	types    *value.Table
 	env      *typecheck.Env
-	slots    map[string]*slot
+	slots    map[string]*slot             // by name and signature
 	compiled map[*typecheck.Def]*function // the notebook's functions whose code is up to date
 	units    map[weak.Pointer[ssa.Program]]weak.Pointer[unit]
 	common   *unit // has no code, and so keeps nothing alive: the origin of the types that outlast their cell
@@ -62,18 +68,19 @@ type Session struct {
 	tasks    map[weak.Pointer[machine.Task]]bool
 	closed   bool
 
-	instances instanceCache
-	homes     typecheck.Homes
+	instances   instanceCache
+	genericEnvs typecheck.GenericEnvs
 }
 
 // New returns a session for the program with the given name, which imports packages of its own from dir.
 func New(name, dir string, limits Limits, newRuntime func(binding.Host) binding.Runtime) *Session {
 	s := &Session{
-		machine: machine.New(), env: typecheck.NewEnv(), slots: map[string]*slot{}, compiled: map[*typecheck.Def]*function{},
+		machine: machine.New(), env: typecheck.NewEnv(),
+		slots: map[string]*slot{}, compiled: map[*typecheck.Def]*function{},
 		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*typecheck.Source]*unit{},
-		tasks: map[weak.Pointer[machine.Task]]bool{}, homes: typecheck.Homes{},
+		tasks: map[weak.Pointer[machine.Task]]bool{}, genericEnvs: typecheck.GenericEnvs{},
 	}
-	s.machine.Meter, s.machine.Alone = budget.New(limits.Budgets), limits.Restricted
+	s.machine.Meter, s.machine.SingleThreaded = budget.New(limits.Budgets), limits.Restricted
 	s.runtime = newRuntime(host{s})
 	s.library = stdlib.New(name, s.runtime, host{s}, s.machine.Meter)
 	s.checker, s.types = typecheck.New(s.library, dir), value.NewTable(s.library.Type)
@@ -94,10 +101,12 @@ func (s *Session) Name(count int, text string) string {
 	return s.checker.Name(count, text)
 }
 
-// Cell runs the Go of a cell that has a Name. Its error is a *diag.Diagnostic, a *machine.Exit or machine.ErrInterrupted.
+// Cell runs the Go of a cell that has a Name. Its error is a *diag.Diagnostic, a *machine.Exit or
+// machine.ErrInterrupted.
 func (s *Session) Cell(ctx context.Context, name, code string, out Output) error {
-	if s.output.Swap(&out) == nil {
-		s.machine.Stray = func(d *diag.Diagnostic) { _, _ = io.WriteString(host{s}.Stderr(), d.Render(s.Line)+"\n") }
+	previous := s.output.Swap(&out)
+	if previous == nil { // the first cell
+		s.machine.ReportPanic = func(d *diag.Diagnostic) { _, _ = io.WriteString(host{s}.Stderr(), d.Render(s.Line)+"\n") }
 	}
 	var began atomic.Bool
 	err := s.run(ctx, func() ([]machine.Callee, *diag.Diagnostic) {
@@ -149,110 +158,15 @@ func (s *Session) commit(cell *typecheck.Cell) (run []machine.Callee) {
 	})
 	maps.DeleteFunc(s.units, func(_ weak.Pointer[ssa.Program], u weak.Pointer[unit]) bool { return u.Value() == nil })
 	if cell.Decls != nil {
-		s.homes.Add(cell.Decls)
+		s.genericEnvs.Add(cell.Decls)
 	}
 	if len(cell.Funcs) > 0 {
 		u := s.newUnit(cell.Decls)
 		for _, def := range cell.Funcs {
-			s.adopt(def, u)
+			s.install(def, u)
 		}
 	}
 	return run
-}
-
-// prepare calls compile under the lock, and puts the initialisation of new packages before what it returns.
-func (s *Session) prepare(compile func() ([]machine.Callee, *diag.Diagnostic)) (run []machine.Callee, fault *diag.Diagnostic) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer func() {
-		if cause := recover(); cause != nil {
-			fault = untranslatable(diag.Pos{}, cause)
-		}
-	}()
-	if s.closed {
-		return nil, diag.Errorf(diag.Pos{}, diag.Unsupported, "the notebook has been reset since this was made").Help("run its cell again")
-	}
-	own, fault := compile()
-	if fault != nil {
-		return nil, fault
-	}
-	for ; s.started < len(s.checker.Sources); s.started++ {
-		u := s.source(s.checker.Sources[s.started])
-		run = append(run, u.function(u.Pkg.Func("init")))
-	}
-	return append(run, own...), nil
-}
-
-// untranslatable returns the error for a panic in checking or lowering, such as a type that package reflect refuses.
-func untranslatable(at diag.Pos, cause any) *diag.Diagnostic {
-	if d, ok := cause.(*diag.Diagnostic); ok {
-		return d
-	}
-	return diag.Errorf(at, diag.UnsupportedGo, "cannot translate this code: %v", cause).Help("try a plainer way to write it")
-}
-
-// run compiles something and runs it as a new task.
-func (s *Session) run(ctx context.Context, compile func() ([]machine.Callee, *diag.Diagnostic)) error {
-	if ctx.Err() != nil {
-		return machine.ErrInterrupted
-	}
-	if !s.outwait(ctx) {
-		return machine.ErrInterrupted
-	}
-	callees, fault := s.prepare(compile)
-	if fault != nil {
-		return fault
-	}
-	task := s.begin()
-	defer context.AfterFunc(ctx, func() { task.Stop(machine.ErrInterrupted) })()
-	done := task.Start(func(f *machine.Frame) {
-		for _, c := range callees {
-			c.Call(f, nil, nil, nil)
-		}
-	})
-	select {
-	case err := <-done:
-		if task.Context().Err() == nil {
-			return err
-		}
-		s.linger(task)
-		return err
-	case <-task.Context().Done():
-		s.linger(task)
-	}
-	select {
-	case err := <-done:
-		return err
-	default:
-		return context.Cause(task.Context())
-	}
-}
-
-// linger gives the goroutines of a stopped task a moment to leave, and has the next cell wait for any that do not.
-func (s *Session) linger(task *machine.Task) {
-	select {
-	case <-task.Gone():
-	case <-time.After(grace):
-		s.lingering = task.Gone()
-		s.library.Unblock()
-	}
-}
-
-// outwait waits for what lingers of a stopped task, and reports whether that has ended.
-func (s *Session) outwait(ctx context.Context) bool {
-	for notice := time.After(grace); s.lingering != nil; {
-		select {
-		case <-s.lingering:
-			s.lingering = nil
-			s.runtime.Ended(true)
-		case <-notice:
-			host{s}.out().Display(rich.Bundle{Volatile: true, Text: "Waiting for a compiled function that a stopped cell called: " +
-				"it cannot be stopped, and may still change data. To give up on it, restart the kernel or run %reset."})
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
 }
 
 // Line returns the source line at a position, or "".
@@ -262,17 +176,9 @@ func (s *Session) Line(at diag.Pos) string {
 	return s.checker.Line(at)
 }
 
-// A shower shows the values of a cell's last expression.
-type shower struct {
-	s    *Session
-	site *binding.Site
-}
-
-func (sh shower) Call(f *machine.Frame, _ []unsafe.Pointer, in, _ []machine.Reg) {
-	values := *machine.At[[]any](f, in[0])
-	f.Outside(func() {
-		bundle := sh.s.draw(argument(sh.site, 0), values...)
-		f.Poll()
-		host{sh.s}.out().Result(sh.s.shows(bundle))
-	})
+// Assist calls f with an assistant for the newest definitions, which f must not keep.
+func (s *Session) Assist(f func(assist.Assistant)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f(assist.Assistant{Checker: s.checker, Env: s.env})
 }

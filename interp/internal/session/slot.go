@@ -1,5 +1,8 @@
 package session
 
+// This file makes a call reach the newest definition of a function, a method or a func literal at the top of a
+// cell. What a call has found is good until the next cell compiles, and takes no lock until then.
+
 import (
 	"go/types"
 	"sync/atomic"
@@ -28,7 +31,7 @@ func (s *Session) slot(fn *ssa.Function) *slot {
 	var keys value.Keys
 	var recv types.Type
 	name, key := fn.Object().Name(), keys.Of(fn.Signature)
-	if named := typecheck.Receiver(fn); named != nil {
+	if named := value.Receiver(fn.Signature); named != nil {
 		recv, name = named, named.Obj().Name()+"."+name
 		key += keys.Of(fn.Signature.Recv().Type())
 	}
@@ -38,8 +41,8 @@ func (s *Session) slot(fn *ssa.Function) *slot {
 	return s.slots[name+key]
 }
 
-// adopt takes the code of def from u.
-func (s *Session) adopt(def *typecheck.Def, u *unit) *function {
+// install takes the code of def from u.
+func (s *Session) install(def *typecheck.Def, u *unit) *function {
 	fn := u.function(u.Func(def))
 	s.compiled[def] = fn
 	if slot := s.slot(fn.ssa); slot.recv != nil {
@@ -58,6 +61,7 @@ func (sl *slot) newest() (*function, *diag.Diagnostic) {
 	return fn, fault
 }
 
+// resolve finds the newest definition that fits the slot, and checks it again if its code is out of date.
 func (sl *slot) resolve() (*function, *diag.Diagnostic) {
 	s := sl.s
 	def := s.env.Lookup(sl.name)
@@ -69,19 +73,20 @@ func (sl *slot) resolve() (*function, *diag.Diagnostic) {
 		return sl.last, nil
 	}
 	if fn == nil && def != nil && def.IsFunc() {
-		checked, fault := s.checker.Again(s.env, def)
+		checked, fault := s.checker.Recheck(s.env, def)
 		if fault != nil {
-			return nil, typecheck.Broken(diag.Pos{}, sl.name, fault)
+			return nil, typecheck.Broken(sl.name, fault)
 		}
-		if fn = s.adopt(def, s.newUnit(checked)); s.slot(fn.ssa) == sl {
+		fn = s.install(def, s.newUnit(checked))
+		if s.slot(fn.ssa) == sl {
 			return fn, nil
 		}
 	}
-	return nil, retyped(sl.name)
+	return nil, typeChanged(sl.name)
 }
 
-// retyped returns the error for a use of a function whose newest definition cannot take the old one's place.
-func retyped(name string) *diag.Diagnostic {
+// typeChanged returns the error for a use of a function whose newest definition cannot take the old one's place.
+func typeChanged(name string) *diag.Diagnostic {
 	return diag.Errorf(diag.Pos{}, diag.Compile, "%s has another type than when this code was run", name).
 		Help("run the cell that made this value again")
 }
@@ -126,9 +131,9 @@ func (l *literal) newest() (*function, *diag.Diagnostic) {
 	}
 	// Once a type in its signature has been defined differently, it can serve only the old values, as it is.
 	if s.env.Stale(fn.unit.Unit) && s.checker.Current(s.env, fn.ssa.Signature) {
-		checked, fault := s.checker.Again(s.env, l.def)
+		checked, fault := s.checker.Recheck(s.env, l.def)
 		if fault != nil {
-			return nil, typecheck.Broken(diag.Pos{}, "the func literal at "+diag.Cite(fn.unit.Position(fn.ssa.Pos())), fault)
+			return nil, typecheck.Broken("the func literal at "+diag.Cite(fn.unit.Position(fn.ssa.Pos())), fault)
 		}
 		var keys value.Keys
 		if again := checked.Func(l.def); keys.Of(again.Signature) == keys.Of(fn.ssa.Signature) {

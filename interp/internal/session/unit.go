@@ -1,5 +1,8 @@
 package session
 
+// This file links the code of one check with the rest of the notebook. It answers the questions of package lower:
+// what a mention of a function calls, where a variable lies, and what form a type has at run time.
+
 import (
 	"go/token"
 	"go/types"
@@ -35,7 +38,8 @@ type unit struct {
 func (s *Session) newUnit(checked *typecheck.Unit) *unit {
 	u := &unit{
 		Unit: checked, s: s, funcs: map[*ssa.Function]*function{}, literals: map[*ssa.Function]*literal{},
-		globals: map[string]unsafe.Pointer{}, methods: map[*value.Type]*methodSet{}, generics: map[*ssa.Function]*instance{},
+		generics: map[*ssa.Function]*instance{}, globals: map[string]unsafe.Pointer{},
+		methods: map[*value.Type]*methodSet{},
 	}
 	if checked == nil {
 		u.scope = s.types.NewScope(u, u)
@@ -44,13 +48,14 @@ func (s *Session) newUnit(checked *typecheck.Unit) *unit {
 	shared := u
 	if checked.InNotebook() {
 		shared = s.common
-		s.homes.Add(checked)
+		s.genericEnvs.Add(checked)
 	}
 	u.scope = s.types.NewScope(shared, u)
 	s.units[weak.Make(checked.Pkg.Prog)] = weak.Make(u)
 	return u
 }
 
+// source returns the unit of an imported package that is interpreted.
 func (s *Session) source(src *typecheck.Source) *unit {
 	if s.sources[src] == nil {
 		s.sources[src] = s.newUnit(src.Unit)
@@ -87,27 +92,18 @@ func (u *unit) newFunction(fn *ssa.Function, site *binding.Site) *function {
 	})}
 }
 
-// A failure is a function that cannot be called.
-type failure struct{ diag.Diagnostic }
+func doNothing(*machine.Frame) {}
 
-func (fail failure) Call(*machine.Frame, []unsafe.Pointer, []machine.Reg, []machine.Reg) {
-	panic(&fail.Diagnostic)
-}
-
-// A nothing is the initialisation of an imported package, which the session has seen to.
-type nothing struct{}
-
-func (nothing) Call(*machine.Frame, []unsafe.Pointer, []machine.Reg, []machine.Reg) {}
-
+// Callee implements [lower.Linker].
 func (u *unit) Callee(fn *ssa.Function, site *binding.Site) machine.Callee {
 	obj, _ := fn.Object().(*types.Func)
 	switch {
 	case lower.IsWrapper(fn):
 		return u.newFunction(fn, site)
 	case fn.Name() == typecheck.ShowName:
-		return shower{u.s, site}
-	case obj == nil && fn.Blocks == nil:
-		return nothing{}
+		return showResult{u.s, site}
+	case obj == nil && fn.Blocks == nil: // the initialisation of an imported package, which prepare has seen to
+		return machine.Routine(doNothing)
 	}
 	if code := u.code(fn); code != nil {
 		return code
@@ -115,14 +111,14 @@ func (u *unit) Callee(fn *ssa.Function, site *binding.Site) machine.Callee {
 	if stdlib.StartsTimer(obj) {
 		u.s.machine.ExpectTimers()
 	}
-	var sig stdlib.Signature
+	var first []*value.Type
 	if recv := fn.Signature.Recv(); recv != nil {
-		sig.In = append(sig.In, u.Type(recv.Type()))
+		first = append(first, u.Type(recv.Type()))
 	}
-	if callee := u.s.library.Func(obj, u.signature(sig, fn.Signature), site); callee != nil {
+	if callee := u.s.library.Func(obj, u.signature(fn.Signature, first...), site); callee != nil {
 		return callee
 	}
-	return failure{*diag.Errorf(site.Pos, diag.UnsupportedGo, "host code cannot call %s", obj.FullName())}
+	return machine.Failing(diag.Errorf(site.Pos, diag.UnsupportedGo, "host code cannot call %s", obj.FullName()))
 }
 
 // A code is a callee that is the user's, or at any rate interpreted.
@@ -151,7 +147,7 @@ func (u *unit) code(fn *ssa.Function) code {
 			return nil
 		}
 		return u.function(fn)
-	case u.InNotebook() && obj.Pkg().Path() == value.NotebookPath && !typecheck.Hidden(obj.Name()):
+	case u.InNotebook() && value.InNotebook(obj.Pkg()) && !typecheck.Hidden(obj.Name()):
 		if !generic {
 			return u.s.slot(fn)
 		}
@@ -170,8 +166,9 @@ func (u *unit) code(fn *ssa.Function) code {
 	return nil
 }
 
-// signature adds the parameters and results of a func type to sig.
-func (u *unit) signature(sig stdlib.Signature, t *types.Signature) stdlib.Signature {
+// signature describes the parameters and results of a func type. first holds any arguments that come before its own.
+func (u *unit) signature(t *types.Signature, first ...*value.Type) stdlib.Signature {
+	sig := stdlib.Signature{In: first}
 	for v := range t.Params().Variables() {
 		sig.In = append(sig.In, u.Type(v.Type()))
 	}
@@ -182,7 +179,7 @@ func (u *unit) signature(sig stdlib.Signature, t *types.Signature) stdlib.Signat
 }
 
 func (u *unit) Compiled(t *value.Type, site *binding.Site) machine.Callee {
-	return u.s.library.Value(u.signature(stdlib.Signature{In: []*value.Type{t}}, t.Go.Underlying().(*types.Signature)), site)
+	return u.s.library.Value(u.signature(t.Go.Underlying().(*types.Signature), t), site)
 }
 
 func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
@@ -204,7 +201,8 @@ func (u *unit) Global(g *ssa.Global) unsafe.Pointer {
 // allocate returns new memory for a package-level variable.
 func (u *unit) allocate(g *ssa.Global, declared token.Pos) unsafe.Pointer {
 	t := u.Type(g.Type().(*types.Pointer).Elem())
-	if m := u.s.machine.Meter; !m.Take(budget.HostMemory, int64(t.Size)) {
+	m := u.s.machine.Meter
+	if !m.Take(budget.HostMemory, int64(t.Size)) {
 		d := m.Spent()
 		d.Pos = u.Position(declared)
 		m.Place(d)

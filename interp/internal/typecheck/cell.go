@@ -1,5 +1,15 @@
 package typecheck
 
+// This file checks one cell, in stages that each add to a copy of the Env:
+//
+//   - imports defines the imported names;
+//   - declarations defines the constants, types and functions, without checking them yet;
+//   - statements finds the cell's variables, and builds the function that runs its statements;
+//   - functions checks the declarations, whose bodies may use those variables;
+//   - checkNames applies the restricted mode's rules for names.
+//
+// The first error ends the check, and the copy is dropped.
+
 import (
 	"fmt"
 	"go/ast"
@@ -27,15 +37,15 @@ type Cell struct {
 	Stmts *Unit         // holds Main
 }
 
-// A cellDraft is a cell that is being checked.
-type cellDraft struct {
+// A cellChecker is a cell that is being checked.
+type cellChecker struct {
 	*Checker
 	Cell
 	syntax *parse.Cell
-	fresh  []*Def
+	fresh  []*Def               // its constants, types, functions and methods
 	places map[string]token.Pos // where the cell defines each name
 
-	before   *Env
+	before   *Env                 // as the previous cell left it
 	imported map[string]token.Pos // where it imports each name
 	base     token.Pos            // where it begins
 }
@@ -44,56 +54,49 @@ type cellDraft struct {
 func (c *Checker) Cell(env *Env, name, code string) (*Cell, *diag.Diagnostic) {
 	base := c.Fset.Base()
 	syntax, fault := parse.Parse(c.Fset, name, code)
-	lease := c.lease(base)
+	files := c.newFileRef(base)
 	if fault != nil {
 		return nil, fault
 	}
-	d := &cellDraft{Checker: c, Cell: Cell{Env: env.next()}, syntax: syntax, places: map[string]token.Pos{}}
-	d.before, d.imported, d.base = env, map[string]token.Pos{}, token.Pos(base)
-	for _, stage := range []func() *diag.Diagnostic{d.imports, d.declarations, d.statements, d.functions, d.screenNames} {
+	d := &cellChecker{
+		Checker: c, Cell: Cell{Env: env.next()}, syntax: syntax, before: env, base: token.Pos(base),
+		places: map[string]token.Pos{}, imported: map[string]token.Pos{},
+	}
+	stages := []func() *diag.Diagnostic{d.imports, d.declarations, d.statements, d.functions, d.checkNames}
+	for _, stage := range stages {
 		if fault := stage(); fault != nil {
 			return nil, fault
 		}
 	}
-	d.hold(lease)
+	d.keepFiles(files)
 	return &d.Cell, nil
 }
 
-// claim records that the cell defines a name, which it may do only once.
-func (d *cellDraft) claim(name string, pos token.Pos) *diag.Diagnostic {
+// declareOnce records that the cell defines a name, which it may do only once.
+func (d *cellChecker) declareOnce(name string, pos token.Pos) *diag.Diagnostic {
 	if first, taken := d.places[name]; taken {
-		return diag.Errorf(d.Position(pos), diag.Compile, "%s redeclared in this cell", name).Note(d.Position(first), "other declaration of %s", name)
+		return d.errorf(pos, "%s redeclared in this cell", name).Note(d.Position(first), "other declaration of %s", name)
 	}
 	d.places[name] = pos
 	return nil
 }
 
-func (d *cellDraft) imports() *diag.Diagnostic {
+// imports defines the names that the cell imports.
+func (d *cellChecker) imports() *diag.Diagnostic {
 	for _, spec := range d.syntax.Imports {
-		pkg, fault := d.importSpec(spec)
+		name, fault := d.defineImport(d.Env, spec)
 		if fault != nil {
 			return fault
 		}
-		name := pkg.Name()
-		if spec.Name != nil {
-			name = spec.Name.Name
-		}
 		if name != "_" && name != "." {
 			d.imported[name] = spec.Pos()
-		}
-		switch old := d.Env.defs[name]; {
-		case name == "_", old != nil && old.importPath == pkg.Path():
-		case name != ".":
-			d.Env.define(&Def{Name: name, importPath: pkg.Path()})
-		case !slices.ContainsFunc(d.Env.dots, func(s *ast.ImportSpec) bool { return s.Path.Value == spec.Path.Value }):
-			d.Env.dots = append(d.Env.dots, spec)
 		}
 	}
 	return nil
 }
 
 // declarations defines the cell's constants, types, functions and methods, and turns init and main into statements.
-func (d *cellDraft) declarations() *diag.Diagnostic {
+func (d *cellChecker) declarations() *diag.Diagnostic {
 	if fault := d.bodiless(d.syntax.Decls); fault != nil {
 		return fault
 	}
@@ -115,41 +118,37 @@ func (d *cellDraft) declarations() *diag.Diagnostic {
 				def.Name = fmt.Sprint(mark, "_", i)
 				continue
 			case methods:
-				def.recv = d.Env.unalias(def.recv)
-				def.Name = def.recv + "." + def.Name
+				d.Env.nameMethod(def)
 			}
-			if fault := d.claim(def.Name, def.decl.Pos()); fault != nil {
+			if fault := d.declareOnce(def.Name, def.decl.Pos()); fault != nil {
 				return fault
 			}
 			d.Env.define(def)
 		}
 	}
+	d.arrange(inits)
+	return nil
+}
+
+// arrange orders the cell's statements as Go starts a program: variables, then the calls in inits, then main.
+// It adds a call of main only if the cell defines it and no statement mentions it.
+func (d *cellChecker) arrange(inits []ast.Stmt) {
 	stmts, afterVars := initOrder(d.syntax.Stmts, d.Env), 0
 	for i, s := range stmts {
 		if _, ok := s.(*ast.DeclStmt); ok {
 			afterVars = i + 1
 		}
 	}
-	stmts = slices.Insert(stmts, afterVars, inits...)
-	if pos, ok := d.places["main"]; ok && d.Env.defs["main"].IsFunc() && !slices.Contains(mentions(&ast.BlockStmt{List: stmts}), "main") {
-		stmts = append(stmts, call(&ast.Ident{NamePos: pos, Name: "main"}))
+	body := &ast.BlockStmt{List: slices.Insert(stmts, afterVars, inits...)}
+	if pos, ok := d.places["main"]; ok && d.Env.defs["main"].IsFunc() && !slices.Contains(mentions(body), "main") {
+		body.List = append(body.List, call(identAt(pos, "main")))
 	}
-	body := &ast.BlockStmt{List: stmts}
 	keepDefers(&ast.FuncLit{Type: new(ast.FuncType), Body: body})
 	d.syntax.Stmts = body.List
-	return nil
-}
-
-func call(fun ast.Expr, args ...ast.Expr) ast.Stmt {
-	c := &ast.CallExpr{Fun: fun, Lparen: fun.End(), Args: args, Rparen: fun.End()}
-	if len(args) > 0 {
-		c.Lparen, c.Rparen = args[0].End(), args[0].End()
-	}
-	return &ast.ExprStmt{X: c}
 }
 
 // functions checks the cell's declarations, now that its variables are known.
-func (d *cellDraft) functions() (fault *diag.Diagnostic) {
+func (d *cellChecker) functions() (fault *diag.Diagnostic) {
 	if len(d.fresh) == 0 {
 		return nil
 	}
@@ -161,6 +160,6 @@ func (d *cellDraft) functions() (fault *diag.Diagnostic) {
 			d.Funcs = append(d.Funcs, def)
 		}
 	}
-	d.Decls, fault = (&draft{Checker: d.Checker, env: d.Env, roots: d.fresh}).unit()
+	d.Decls, fault = d.builder(d.Env, d.fresh...).unit()
 	return fault
 }

@@ -1,8 +1,16 @@
 // Package typecheck type-checks cells and programs, and builds their SSA form.
 //
-// A notebook is one package, but it is never checked whole. An [Env] holds the newest definition of
-// each name. To check some code, a [Unit] is put together from that code and the definitions that it
-// reaches, whose bodies are left out. So a cell costs the same however many came before it.
+// A program, like an imported folder, is an ordinary package. A notebook is one package too, but it is never
+// checked whole. An [Env] holds the newest definition of each name. To check some code, a [Unit] is put together
+// from that code and the definitions that it reaches, whose bodies are left out. So a cell costs the same however
+// many came before it.
+//
+// Each unit is a separate run of go/types and a separate ssa.Program, so two units share none of the notebook's
+// types or functions. [value.Keys] tells which types are the same, and package session links the functions by name.
+// When a later cell redefines something that a unit depends on, [Env.Stale] says so, and [Checker.Recheck] builds
+// the unit again.
+//
+// [Checker.Cell] in cell.go is the place to start reading.
 package typecheck
 
 import (
@@ -36,8 +44,8 @@ type Library interface {
 	// Imported is told of each one that is imported.
 	Imported(path string)
 
-	// Refuse returns the error for a use of obj that would not work, or nil.
-	Refuse(at diag.Pos, obj types.Object) *diag.Diagnostic
+	// Refuse returns the error, without a position, for a use of obj that would not work, or nil.
+	Refuse(obj types.Object) *diag.Diagnostic
 }
 
 // A Checker holds what all checks of one notebook share. It is not safe for concurrent use.
@@ -50,7 +58,7 @@ type Checker struct {
 	library  Library
 	dir      string // where packages of the user's own are found
 	packages map[string]*types.Package
-	loading  []string
+	loading  []string          // the chain of imports under way
 	texts    map[string]string // by file name
 	cells    map[cellID]unique.Handle[string]
 	standard map[string]bool // the files of standard packages
@@ -72,10 +80,10 @@ type Unit struct {
 
 	defs     map[string]*Def // the notebook's definitions in it
 	names    map[string]bool // all that it may depend on, defined or not
-	epoch    int
-	homes    Homes
+	epoch    int             // of the Env that it was checked against
+	generics GenericEnvs
 	literals map[*ast.FuncLit]bool // those that mean the same outside their cell
-	lease    *lease                // on the syntax of a cell's statements
+	files    *fileRef              // on the syntax of a cell's statements
 	pins     bool                  // its literals keep their variables
 }
 
@@ -83,7 +91,8 @@ type Unit struct {
 func New(library Library, dir string) *Checker {
 	return &Checker{
 		Fset: token.NewFileSet(), library: library, dir: dir,
-		packages: map[string]*types.Package{}, texts: map[string]string{}, cells: map[cellID]unique.Handle[string]{}, standard: map[string]bool{},
+		packages: map[string]*types.Package{}, standard: map[string]bool{},
+		texts: map[string]string{}, cells: map[cellID]unique.Handle[string]{},
 	}
 }
 
@@ -96,15 +105,14 @@ func (c *Checker) Position(pos token.Pos) diag.Pos {
 // Standard reports whether a file belongs to a standard package.
 func (c *Checker) Standard(file string) bool { return c.standard[file] }
 
-// Line returns the source line at a position, or "".
-func (c *Checker) Line(at diag.Pos) string {
-	n := 0
-	for line := range strings.Lines(c.Text(at.File)) {
-		if n++; n == at.Line {
-			return strings.TrimRight(line, "\r\n")
-		}
-	}
-	return ""
+// isStandard reports whether the files of a package are those of a standard one.
+func (c *Checker) isStandard(files []*ast.File) bool {
+	return c.standard[c.Position(files[0].Pos()).File]
+}
+
+// errorf returns a compile error.
+func (c *Checker) errorf(pos token.Pos, format string, args ...any) *diag.Diagnostic {
+	return diag.Errorf(c.Position(pos), diag.Compile, format, args...)
 }
 
 // Program checks a whole program in one file.
@@ -114,7 +122,7 @@ func (c *Checker) Program(name string, src []byte) (*Unit, *diag.Diagnostic) {
 		return nil, d
 	}
 	if pkg := s.files[0].Name; pkg.Name != "main" || s.Pkg.Func("main") == nil {
-		return nil, diag.Errorf(c.Position(pkg.Pos()), diag.Compile, "a program needs package main and a func main")
+		return nil, c.errorf(pkg.Pos(), "a program needs package main and a func main")
 	}
 	return s.Unit, nil
 }
@@ -152,7 +160,7 @@ func (c *Checker) source(path string, texts map[string][]byte) (*Source, *diag.D
 func (c *Checker) bodiless(decls []ast.Decl) *diag.Diagnostic {
 	for _, decl := range decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body == nil {
-			return diag.Errorf(c.Position(fn.Name.Pos()), diag.Compile, "missing function body")
+			return c.errorf(fn.Name.Pos(), "missing function body")
 		}
 	}
 	return nil
@@ -161,8 +169,9 @@ func (c *Checker) bodiless(decls []ast.Decl) *diag.Diagnostic {
 func newInfo() *types.Info {
 	return &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
+		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
+		Implicits: map[ast.Node]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{},
+		Scopes: map[ast.Node]*types.Scope{}, FileVersions: map[*ast.File]string{},
 	}
 }
 
@@ -187,49 +196,55 @@ func (c *Checker) report(faults []types.Error) *diag.Diagnostic {
 		p, q := c.Position(a.Pos), c.Position(b.Pos)
 		return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line), cmp.Compare(p.Column, q.Column))
 	})
-	words := strings.NewReplacer(" in argument to "+ShowName, "", mark, "", ":\n\t", ": ", "\n\t\t", "; ", "\n\t", "; ")
 	// A last expression is checked twice: for its value, and as it stands.
-	faults = slices.CompactFunc(faults, func(a, b types.Error) bool { return a.Msg == b.Msg && c.Position(a.Pos) == c.Position(b.Pos) })
-	d := diag.Errorf(c.Position(faults[0].Pos), diag.Compile, "%s", words.Replace(faults[0].Msg))
+	faults = slices.CompactFunc(faults, func(a, b types.Error) bool {
+		return a.Msg == b.Msg && c.Position(a.Pos) == c.Position(b.Pos)
+	})
+	words := strings.NewReplacer(
+		" in argument to "+ShowName, "", mark, "", // no hidden names
+		":\n\t", ": ", "\n\t\t", "; ", "\n\t", "; ", // one line
+	)
+	d := c.errorf(faults[0].Pos, "%s", words.Replace(faults[0].Msg))
 	for _, e := range faults[1:min(len(faults), maxErrors)] {
 		d = d.Note(c.Position(e.Pos), "%s", words.Replace(e.Msg))
 	}
 	return d
 }
 
-// build returns the SSA form of a checked package, in a program of its own, unless it uses what is refused.
-func (c *Checker) build(pkg *types.Package, files []*ast.File, info *types.Info) (built *ssa.Package, d *diag.Diagnostic) {
-	if d := c.screen(pkg, files, info); d != nil {
-		return nil, d
-	}
-	first := token.NoPos
+// unsupported returns the error for the first use of a part of a compiled package that would not work, or nil.
+func (c *Checker) unsupported(pkg *types.Package, info *types.Info) *diag.Diagnostic {
+	var v firstError
 	for id, obj := range info.Uses {
-		if obj.Pkg() == pkg || d != nil && id.Pos() > first {
-			continue
-		}
-		if refusal := c.library.Refuse(diag.Pos{}, obj); refusal != nil {
-			d, first = refusal, id.Pos()
-			d.Pos = c.Position(first)
+		if obj.Pkg() != pkg {
+			v.add(id.Pos(), c.library.Refuse(obj))
 		}
 	}
-	if d != nil {
+	return c.locate(v)
+}
+
+// build returns the SSA form of a checked package, in a program of its own, unless it uses what is refused.
+func (c *Checker) build(
+	pkg *types.Package, files []*ast.File, info *types.Info,
+) (built *ssa.Package, d *diag.Diagnostic) {
+	if d := cmp.Or(c.checkRestricted(pkg, files, info), c.unsupported(pkg, info)); d != nil {
 		return nil, d
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			built, d = nil, diag.Errorf(c.Position(files[0].Pos()), diag.UnsupportedGo, "cannot translate this code: %v", cause)
+			built = nil
+			d = diag.Errorf(c.Position(files[0].Pos()), diag.UnsupportedGo, "cannot translate this code: %v", cause)
 		}
 	}()
 	prog := ssa.NewProgram(c.Fset, ssa.InstantiateGenerics|ssa.BuildSerially)
-	c.declare(prog, pkg.Imports())
+	c.declare(prog, pkg.Imports()...)
 	for _, name := range pkg.Scope().Names() {
 		if imported, ok := pkg.Scope().Lookup(name).(*types.PkgName); ok {
-			c.declare(prog, []*types.Package{imported.Imported()})
+			c.declare(prog, imported.Imported())
 		}
 	}
 	for _, s := range c.Sources { // any type may bring their generic methods along
-		if !c.standard[c.Position(s.files[0].Pos()).File] {
-			c.declare(prog, []*types.Package{s.Pkg.Pkg})
+		if !c.isStandard(s.files) {
+			c.declare(prog, s.Pkg.Pkg)
 		}
 	}
 	built = prog.CreatePackage(pkg, files, info, false)
@@ -238,14 +253,14 @@ func (c *Checker) build(pkg *types.Package, files []*ast.File, info *types.Info)
 }
 
 // declare adds packages to prog without building them. With its syntax, a package's generics can be instantiated.
-func (c *Checker) declare(prog *ssa.Program, pkgs []*types.Package) {
+func (c *Checker) declare(prog *ssa.Program, pkgs ...*types.Package) {
 	for _, pkg := range pkgs {
 		if prog.Package(pkg) != nil {
 			continue
 		}
 		if s := c.SourceOf(pkg); s != nil {
 			prog.CreatePackage(pkg, s.files, s.info, true)
-			c.declare(prog, pkg.Imports())
+			c.declare(prog, pkg.Imports()...)
 		} else {
 			prog.CreatePackage(pkg, nil, nil, true)
 		}

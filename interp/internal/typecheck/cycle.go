@@ -1,14 +1,22 @@
 package typecheck
 
+// This file finds generic code that would be instantiated without end, such as a func F[T] that calls F[[]T].
+// Package types looks for that only in a package without errors, and a unit has the errors that a notebook allows.
+//
+// In a graph of type parameters, an edge leads from each one to those whose arguments mention it. An edge grows if
+// the argument is more than the parameter itself. Instantiation is endless if a growing edge lies on a cycle.
+
 import (
 	"go/token"
 	"go/types"
 )
 
+// A flowGraph leads from each type parameter to those whose arguments mention it.
+type flowGraph map[*types.TypeParam][]*types.TypeParam
+
 // endlessInstantiation returns the place of an instantiation that leads to ever larger type arguments, if there is one.
-// Package types looks for these only in a package without errors, and a unit has those that a notebook allows.
 func endlessInstantiation(info *types.Info) token.Pos {
-	flows := map[*types.TypeParam][]*types.TypeParam{} // into the parameters whose arguments mention it
+	flows := flowGraph{}
 	type growth struct {
 		pos      token.Pos
 		from, to *types.TypeParam
@@ -40,18 +48,18 @@ func endlessInstantiation(info *types.Info) token.Pos {
 	}
 	first := token.NoPos
 	for _, g := range growths {
-		if (!first.IsValid() || g.pos < first) && reaches(flows, g.to, g.from, map[*types.TypeParam]bool{}) {
+		if (!first.IsValid() || g.pos < first) && flows.reaches(g.to, g.from, map[*types.TypeParam]bool{}) {
 			first = g.pos
 		}
 	}
 	return first
 }
 
-func reaches(flows map[*types.TypeParam][]*types.TypeParam, from, to *types.TypeParam, seen map[*types.TypeParam]bool) bool {
+func (flows flowGraph) reaches(from, to *types.TypeParam, seen map[*types.TypeParam]bool) bool {
 	seen[from] = true
 	for _, next := range flows[from] {
 		if !seen[next] {
-			reaches(flows, next, to, seen)
+			flows.reaches(next, to, seen)
 		}
 	}
 	return seen[to]

@@ -1,5 +1,9 @@
 package typecheck
 
+// This file keeps a notebook's definitions. Each is a piece of syntax, or for a variable its type, together with
+// the names that it mentions. Mentions are found by spelling alone, so a local name that matches a definition
+// counts as a use of it. That can only make a unit larger, or have it checked again sooner.
+
 import (
 	"go/ast"
 	"go/token"
@@ -12,6 +16,7 @@ import (
 	"lanebook/internal/diag"
 )
 
+// mark is part of every name that the checker makes up. No identifier of the user's can hold it.
 const mark = diag.Mark
 
 // Hidden reports whether a name is none of the user's.
@@ -24,14 +29,15 @@ type Def struct {
 	Var *Var // if it is a variable
 
 	decl       ast.Decl // of a constant, type, function or method
-	recv       string
-	importPath string
-	lease      *lease // on decl
-	alias      bool   // the name stands for the type of Var
+	recv       string   // the name of a method's type
+	importPath string   // of an imported package
+	files      *fileRef // on decl
+	alias      bool     // the name stands for the type of Var
+	generic    bool     // a function or method that is checked with its body wherever it is used, to be instantiated
 
 	mentions     []string // the names that matter to the definition's users
-	bodyMentions []string
-	pinned       []*Def // the variables that it keeps in the restricted mode
+	bodyMentions []string // the names in a function's body
+	pinned       []*Def   // the variables that it keeps in the restricted mode
 }
 
 // A Var is a package-level variable.
@@ -45,26 +51,29 @@ type Var struct {
 
 // IsFunc reports whether d is a function or a method without type parameters.
 func (d *Def) IsFunc() bool {
-	fn, ok := d.decl.(*ast.FuncDecl)
-	return ok && !generic(fn)
+	_, ok := d.decl.(*ast.FuncDecl)
+	return ok && !d.generic
 }
 
 // An Env is a notebook's definitions after some cell. It never changes.
 type Env struct {
-	defs    map[string]*Def
-	methods map[string][]string // the names of each type's methods, as in defs
-	dots    []*ast.ImportSpec   // imports into the file's scope
-	leases  []*lease            // on each of those
-	changed map[string]int      // the epoch in which a name last changed its meaning
-	epoch   int
-	locks   map[string]diag.Pos // where each locked name is defined
+	defs     map[string]*Def
+	methods  map[string][]string // the names of each type's methods, as in defs
+	dots     []*ast.ImportSpec   // imports into the file's scope
+	dotFiles []*fileRef          // on each of those
+	changed  map[string]int      // the epoch in which a name last changed its meaning
+	epoch    int                 // counts the cells
+	locks    map[string]diag.Pos // where each locked name is defined
 
-	implicit map[string]string
+	implicit map[string]string // see [implicitImports]
 }
 
 // NewEnv returns the definitions of an empty notebook.
 func NewEnv() *Env {
-	return &Env{defs: map[string]*Def{}, methods: map[string][]string{}, changed: map[string]int{}, locks: map[string]diag.Pos{}, implicit: implicitImports()}
+	return &Env{
+		defs: map[string]*Def{}, methods: map[string][]string{}, changed: map[string]int{},
+		locks: map[string]diag.Pos{}, implicit: implicitImports(),
+	}
 }
 
 // next returns a copy of e for the next cell to add to.
@@ -76,10 +85,12 @@ func (e *Env) next() *Env {
 
 func (e *Env) clone() *Env {
 	n := *e
-	n.defs, n.methods, n.changed, n.dots = maps.Clone(e.defs), maps.Clone(e.methods), maps.Clone(e.changed), slices.Clip(e.dots)
+	n.defs, n.methods, n.changed = maps.Clone(e.defs), maps.Clone(e.methods), maps.Clone(e.changed)
+	n.dots = slices.Clip(e.dots)
 	return &n
 }
 
+// without returns e without the definitions of names.
 func (e *Env) without(names []string) *Env {
 	if len(names) > 0 {
 		e = e.clone()
@@ -90,6 +101,7 @@ func (e *Env) without(names []string) *Env {
 	return e
 }
 
+// define makes d the newest definition of its name. A new method changes the meaning of its type.
 func (e *Env) define(d *Def) {
 	if d.recv == "" {
 		e.changed[d.Name] = e.epoch
@@ -126,11 +138,11 @@ func definitions(decl ast.Decl) []*Def {
 	var defs []*Def
 	switch decl := decl.(type) {
 	case *ast.FuncDecl:
-		d := &Def{Name: decl.Name.Name, decl: decl, mentions: mentions(decl.Type)}
+		d := &Def{Name: decl.Name.Name, decl: decl, mentions: mentions(decl.Type), generic: decl.Type.TypeParams != nil}
 		if decl.Recv != nil {
 			d.mentions, d.recv = append(d.mentions, mentions(decl.Recv)...), "_"
 			if len(decl.Recv.List) > 0 {
-				d.recv, _ = baseName(decl.Recv.List[0].Type)
+				d.recv, d.generic = baseName(decl.Recv.List[0].Type)
 			}
 		}
 		if decl.Body != nil {
@@ -141,8 +153,7 @@ func definitions(decl ast.Decl) []*Def {
 		for _, spec := range decl.Specs {
 			switch spec := spec.(type) {
 			case *ast.TypeSpec:
-				alone := &ast.GenDecl{TokPos: spec.Pos(), Tok: decl.Tok, Specs: []ast.Spec{spec}}
-				defs = append(defs, &Def{Name: spec.Name.Name, decl: alone, mentions: mentions(spec)})
+				defs = append(defs, &Def{Name: spec.Name.Name, decl: genDecl(decl.Tok, spec), mentions: mentions(spec)})
 			case *ast.ValueSpec: // a group of constants stays whole, for iota and repeated expressions
 				for _, name := range spec.Names {
 					defs = append(defs, &Def{Name: name.Name, decl: decl})
@@ -177,27 +188,19 @@ func baseName(e ast.Expr) (name string, generic bool) {
 	}
 }
 
-// generic reports whether fn must be checked with its body wherever it is used, so that it can be instantiated.
-func generic(fn *ast.FuncDecl) bool {
-	if fn.Recv == nil || len(fn.Recv.List) == 0 {
-		return fn.Type.TypeParams != nil
-	}
-	_, generic := baseName(fn.Recv.List[0].Type)
-	return generic
-}
-
-// unalias returns the name of the type that a name stands for.
-func (e *Env) unalias(name string) string {
+// nameMethod gives a method its name "T.M", in which T is the receiver's type itself and no alias of it.
+func (e *Env) nameMethod(method *Def) {
 	for range len(e.defs) { // a cycle is left for the type checker to report
-		spec := e.typeSpec(name)
+		spec := e.typeSpec(method.recv)
 		if spec == nil || !spec.Assign.IsValid() {
 			break
 		}
-		name, _ = baseName(spec.Type)
+		method.recv, _ = baseName(spec.Type)
 	}
-	return name
+	method.Name = method.recv + "." + method.Name
 }
 
+// typeSpec returns the declaration of the type with the given name, or nil.
 func (e *Env) typeSpec(name string) *ast.TypeSpec {
 	if d := e.defs[name]; d != nil {
 		if decl, ok := d.decl.(*ast.GenDecl); ok {
@@ -229,3 +232,13 @@ func mentions(n ast.Node) []string {
 	delete(names, "_")
 	return slices.Sorted(maps.Keys(names))
 }
+
+// Names returns the sorted names that cells have defined or imported, apart from methods.
+func (e *Env) Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e.defs)), func(name string) bool {
+		return name == "_" || Hidden(name) || e.defs[name].recv != ""
+	})
+}
+
+// Implicit returns the paths of the packages that need no import, by name.
+func (e *Env) Implicit() map[string]string { return maps.Clone(e.implicit) }

@@ -1,5 +1,10 @@
 package typecheck
 
+// This file turns the variables that a cell's statements declare into package-level ones, so that they outlast the
+// cell. It checks the statements twice. First they are the body of a function, as written, which gives the type of
+// each variable. Then the variables are declared at package level, their declarations become assignments, and the
+// last expression becomes a call that shows it.
+
 import (
 	"go/ast"
 	"go/token"
@@ -7,25 +12,28 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"lanebook/internal/diag"
 	"lanebook/interp/internal/host/value"
 )
 
-// statements checks the cell's statements twice. First they are the body of a function, as written, which gives
-// the types of the variables that they declare. Then those are package-level, and their declarations are assignments.
-func (d *cellDraft) statements() *diag.Diagnostic {
+// statements defines the cell's variables, and builds the function that runs its statements.
+func (d *cellChecker) statements() *diag.Diagnostic {
 	stmts, result := d.syntax.Stmts, d.syntax.Result
 	if len(stmts) == 0 {
 		return nil
 	}
 	body, inlined := d.withConstants(stmts)
-	probe := &draft{Checker: d.Checker, env: d.Env.without(inlined), roots: []*Def{wrap(body)}, fresh: d.fresh, depth: signatures}
-	if fault := probe.check(func(e types.Error) bool {
-		return result != nil && result.Pos() <= e.Pos && e.Pos < result.End() && strings.HasSuffix(e.Msg, "is not used")
-	}); fault != nil {
+	first := d.builder(d.Env.without(inlined), bodyDef(body))
+	first.fresh, first.depth = d.fresh, signatures
+	fault := first.check(func(e types.Error) bool {
+		return result != nil && holds(result, e.Pos) && strings.HasSuffix(e.Msg, "is not used")
+	})
+	if fault != nil {
 		return fault
 	}
-	env, renamed, fault := d.hoist(probe)
+	env, renamed, fault := d.hoist(first)
 	if fault != nil {
 		return fault
 	}
@@ -34,15 +42,19 @@ func (d *cellDraft) statements() *diag.Diagnostic {
 		if len(renamed) == 0 {
 			outerLiterals(s, literals)
 		}
-		if e, ok := s.(*ast.ExprStmt); ok && e.X == result && shown(result, probe.info) {
-			stmts[i] = call(&ast.Ident{NamePos: result.Pos(), Name: ShowName}, result)
+		if e, ok := s.(*ast.ExprStmt); ok && e.X == result && shown(result, first.info) {
+			stmts[i] = call(identAt(result.Pos(), ShowName), result)
 			continue
 		}
 		stmts[i] = assignment(s)
 	}
-	env.defs[ShowName] = showDef()
-	main := wrap(stmts)
-	if d.Stmts, fault = (&draft{Checker: d.Checker, env: env, roots: []*Def{main}, fresh: d.fresh}).unit(); fault != nil {
+	showType := &ast.FuncType{Params: fieldList(&ast.Ellipsis{Elt: emptyInterface()})}
+	env.defs[ShowName] = funcDef(ast.NewIdent(ShowName), showType, nil)
+	main := bodyDef(stmts)
+	final := d.builder(env, main)
+	final.fresh = d.fresh
+	d.Stmts, fault = final.unit()
+	if fault != nil {
 		return fault
 	}
 	for _, id := range renamed { // from here on, the syntax is only quoted
@@ -52,22 +64,18 @@ func (d *cellDraft) statements() *diag.Diagnostic {
 	return nil
 }
 
-// wrap returns a function whose body is stmts.
-func wrap(stmts []ast.Stmt) *Def {
-	start, end := stmts[0].Pos(), stmts[0].End()
-	for _, s := range stmts {
-		start, end = min(start, s.Pos()), max(end, s.End())
-	}
-	return definitions(&ast.FuncDecl{
-		Name: &ast.Ident{NamePos: start, Name: "cell" + mark},
-		Type: &ast.FuncType{Func: start, Params: new(ast.FieldList)},
-		Body: &ast.BlockStmt{Lbrace: start, List: stmts, Rbrace: end},
-	})[0]
-}
+func holds(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }
 
-func showDef() *Def {
-	values := &ast.Field{Type: &ast.Ellipsis{Elt: &ast.InterfaceType{Methods: new(ast.FieldList)}}}
-	return definitions(&ast.FuncDecl{Name: ast.NewIdent(ShowName), Type: &ast.FuncType{Params: &ast.FieldList{List: []*ast.Field{values}}}})[0]
+// outerNames returns the names by which a checked unit refers to a package-level or predeclared object,
+// at the positions for which within holds.
+func (d *unitBuilder) outerNames(within func(token.Pos) bool) map[string]bool {
+	outer := map[string]bool{}
+	for id, obj := range d.info.Uses {
+		if (obj.Parent() == d.pkg.Scope() || obj.Parent() == types.Universe) && within(id.Pos()) {
+			outer[id.Name] = true
+		}
+	}
+	return outer
 }
 
 // declared returns the identifiers that a top-level statement may declare.
@@ -94,13 +102,14 @@ func declared(s ast.Stmt) []*ast.Ident {
 
 // withConstants returns stmts with those of the cell's constants that depend on its variables, as in
 // const n = len(array), each in its place. The first check can see them nowhere else.
-func (d *cellDraft) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []string) {
+func (d *cellChecker) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []string) {
 	var local []string
+	isLocal := func(name string) bool { return slices.Contains(local, name) }
 	decls := d.syntax.Decls
 	for _, s := range stmts {
 		for ; len(decls) > 0 && d.Position(decls[0].Pos()).Line <= d.Position(s.Pos()).Line; decls = decls[1:] {
 			group, ok := decls[0].(*ast.GenDecl)
-			if ok && group.Tok == token.CONST && slices.ContainsFunc(mentions(group), func(n string) bool { return slices.Contains(local, n) }) {
+			if ok && group.Tok == token.CONST && slices.ContainsFunc(mentions(group), isLocal) {
 				all = append(all, &ast.DeclStmt{Decl: group})
 				for _, def := range definitions(group) {
 					local, inlined = append(local, def.Name), append(inlined, def.Name)
@@ -118,40 +127,41 @@ func (d *cellDraft) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []s
 // hoist defines the cell's variables, and returns the definitions that its statements see.
 // A variable with the type of an older one is that one, except in the restricted mode. Where the statements also use
 // another meaning of a variable's name, as in x := float64(x), they know the new one by a hidden name.
-func (d *cellDraft) hoist(probe *draft) (env *Env, renamed []*ast.Ident, fault *diag.Diagnostic) {
-	outer := map[string]bool{}
-	for id, obj := range probe.info.Uses {
-		if obj.Parent() == probe.pkg.Scope() || obj.Parent() == types.Universe {
-			outer[id.Name] = outer[id.Name] || slices.ContainsFunc(d.syntax.Stmts, func(s ast.Stmt) bool { return s.Pos() <= id.Pos() && id.Pos() < s.End() })
-		}
-	}
+func (d *cellChecker) hoist(first *unitBuilder) (env *Env, renamed []*ast.Ident, fault *diag.Diagnostic) {
+	outer := first.outerNames(func(pos token.Pos) bool {
+		return slices.ContainsFunc(d.syntax.Stmts, func(s ast.Stmt) bool { return holds(s, pos) })
+	})
 	env = d.Env.clone()
 	var keys value.Keys
 	for _, s := range d.syntax.Stmts {
 		for _, id := range declared(s) {
-			obj := probe.info.Defs[id]
+			obj := first.info.Defs[id]
 			if obj == nil {
 				continue // an earlier statement declared it
 			}
-			if fault := d.claim(id.Name, id.Pos()); fault != nil {
+			if fault := d.declareOnce(id.Name, id.Pos()); fault != nil {
 				return nil, nil, fault
 			}
-			if old := d.Env.defs[id.Name]; d.policy == nil && old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
+			old := d.Env.defs[id.Name]
+			if d.policy == nil && old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
 				continue
 			}
 			def := variable(id.Name, obj.Type())
 			def.Var.Pos, def.Var.since = id.Pos(), d.base
 			d.Env.define(def)
 			if outer[id.Name] {
-				renamed, id.Name = append(renamed, id), id.Name+mark
-				for use, used := range probe.info.Uses {
+				id.Name += mark
+				renamed = append(renamed, id)
+				for use, used := range first.info.Uses {
 					if used == obj {
-						renamed, use.Name = append(renamed, use), id.Name
+						use.Name = id.Name
+						renamed = append(renamed, use)
 					}
 				}
 				def = &Def{Name: id.Name, Var: def.Var, mentions: def.mentions}
 			}
-			env.defs[def.Name], d.Vars = def, append(d.Vars, def)
+			env.defs[def.Name] = def
+			d.Vars = append(d.Vars, def)
 		}
 	}
 	return env, renamed, nil
@@ -175,11 +185,13 @@ func assignment(s ast.Stmt) ast.Stmt {
 		block := &ast.BlockStmt{Lbrace: s.Pos(), Rbrace: s.End()}
 		for _, spec := range decl.Specs {
 			spec := spec.(*ast.ValueSpec)
-			block.List = append(block.List, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+			block.List = append(block.List, &ast.DeclStmt{Decl: genDecl(token.VAR, spec)})
 			for i, id := range spec.Names {
 				if id.Name != "_" {
-					spec.Names[i] = &ast.Ident{NamePos: id.Pos(), Name: mark + id.Name}
-					block.List = append(block.List, &ast.AssignStmt{Lhs: []ast.Expr{id}, TokPos: id.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{new(*spec.Names[i])}})
+					spec.Names[i] = identAt(id.Pos(), mark+id.Name)
+					block.List = append(block.List, &ast.AssignStmt{
+						Lhs: []ast.Expr{id}, TokPos: id.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{new(*spec.Names[i])},
+					})
 				}
 			}
 		}
@@ -188,17 +200,13 @@ func assignment(s ast.Stmt) ast.Stmt {
 	return s
 }
 
-// shown reports whether a cell's last expression has a value to show.
+// shown reports whether a cell's last expression has a value to show. The results of fmt.Print and its like are none.
 func shown(e ast.Expr, info *types.Info) bool {
 	if info.Types[e].IsVoid() {
 		return false
 	}
 	if c, ok := ast.Unparen(e).(*ast.CallExpr); ok {
-		id, _ := ast.Unparen(c.Fun).(*ast.Ident)
-		if sel, ok := ast.Unparen(c.Fun).(*ast.SelectorExpr); ok {
-			id = sel.Sel
-		}
-		if fn, ok := info.Uses[id].(*types.Func); ok {
+		if fn, ok := typeutil.Callee(info, c).(*types.Func); ok {
 			return !strings.HasPrefix(fn.FullName(), "fmt.Print") && !strings.HasPrefix(fn.FullName(), "fmt.Fprint")
 		}
 	}

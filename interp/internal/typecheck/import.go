@@ -1,11 +1,16 @@
 package typecheck
 
+// This file imports packages. A compiled package comes from the export data that package symbols embeds. A generic
+// standard package, such as slices, comes from embedded source, and any other path is a folder of the user's. Those
+// two kinds are checked and interpreted as a program is.
+
 import (
 	"bytes"
 	"errors"
 	"go/ast"
 	"go/build"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"io"
 	"os"
@@ -34,6 +39,26 @@ func implicitImports() map[string]string {
 	return byName
 }
 
+// defineImport adds one import declaration to env, and returns the name that it declares, which may be "_" or ".".
+func (c *Checker) defineImport(env *Env, spec *ast.ImportSpec) (string, *diag.Diagnostic) {
+	pkg, fault := c.importSpec(spec)
+	if fault != nil {
+		return "", fault
+	}
+	name := pkg.Name()
+	if spec.Name != nil {
+		name = spec.Name.Name
+	}
+	switch old := env.defs[name]; {
+	case name == "_", old != nil && old.importPath == pkg.Path():
+	case name != ".":
+		env.define(&Def{Name: name, importPath: pkg.Path()})
+	case !slices.ContainsFunc(env.dots, func(s *ast.ImportSpec) bool { return s.Path.Value == spec.Path.Value }):
+		env.dots = append(env.dots, spec)
+	}
+	return name, nil
+}
+
 // importSpec imports the package of one import declaration.
 func (c *Checker) importSpec(spec *ast.ImportSpec) (*types.Package, *diag.Diagnostic) {
 	importPath, _ := strconv.Unquote(spec.Path.Value) // the parser has seen to it
@@ -46,7 +71,7 @@ func (c *Checker) importSpec(spec *ast.ImportSpec) (*types.Package, *diag.Diagno
 	}
 	d, ok := errors.AsType[*diag.Diagnostic](err)
 	if !ok {
-		d = diag.Errorf(diag.Pos{}, diag.Compile, "cannot import %q: %v", importPath, err)
+		d = c.errorf(token.NoPos, "cannot import %q: %v", importPath, err)
 	}
 	if d.File == "" {
 		d.Pos = c.Position(spec.Path.Pos())
@@ -75,16 +100,14 @@ func (c *Checker) Import(importPath string) (*types.Package, error) {
 		c.standard[name] = true
 	}
 	if texts == nil {
-		if own := "./" + path.Clean(importPath); own != importPath {
-			return c.importFolder(own, importPath)
-		}
-		return c.importFolder(importPath, importPath)
+		return c.importFolder(importPath)
 	}
 	return c.importSource(importPath, texts)
 }
 
-// importFolder imports a package of the user's own. key is its path in the one spelling that identifies it.
-func (c *Checker) importFolder(key, written string) (*types.Package, error) {
+// importFolder imports a package of the user's own, by its path as it is written.
+func (c *Checker) importFolder(written string) (*types.Package, error) {
+	key := "./" + path.Clean(written) // the one spelling that identifies it
 	if pkg := c.packages[key]; pkg != nil {
 		return pkg, nil
 	}
@@ -108,9 +131,11 @@ func (c *Checker) importFolder(key, written string) (*types.Package, error) {
 			text, unread = readFile(name)
 			return io.NopCloser(bytes.NewReader(text)), unread
 		}
-		if match, _ := platform.MatchFile(dir, e.Name()); unread != nil {
+		match, _ := platform.MatchFile(dir, e.Name()) // reads the file, unless its name rules it out
+		if unread != nil {
 			return nil, unread
-		} else if match {
+		}
+		if match {
 			texts[path.Join(key, e.Name())] = text
 		}
 	}
@@ -119,14 +144,17 @@ func (c *Checker) importFolder(key, written string) (*types.Package, error) {
 	}
 	if len(texts) == 0 {
 		return nil, diag.Errorf(diag.Pos{}, diag.UnsupportedGo, "cannot import %q", written).
-			Help("you can import a folder of Go files beside the notebook, and these packages: %s", strings.Join(symbols.Paths(), ", "))
+			Help("you can import a folder of Go files beside the notebook, and these packages: %s",
+				strings.Join(symbols.Paths(), ", "))
 	}
 	return c.importSource(key, texts)
 }
 
+// importSource checks and builds a package that is interpreted, given its files by name.
 func (c *Checker) importSource(importPath string, texts map[string][]byte) (*types.Package, error) {
 	if slices.Contains(c.loading, importPath) {
-		return nil, diag.Errorf(diag.Pos{}, diag.Compile, "import cycle: %s imports %s", strings.Join(c.loading, " imports "), importPath)
+		chain := strings.Join(c.loading, " imports ")
+		return nil, c.errorf(token.NoPos, "import cycle: %s imports %s", chain, importPath)
 	}
 	c.loading = append(c.loading, importPath)
 	s, d := c.source(importPath, texts)
@@ -134,7 +162,8 @@ func (c *Checker) importSource(importPath string, texts map[string][]byte) (*typ
 	if d != nil {
 		return nil, d
 	}
-	c.Sources, c.packages[importPath] = append(c.Sources, s), s.Pkg.Pkg
+	c.Sources = append(c.Sources, s)
+	c.packages[importPath] = s.Pkg.Pkg
 	return s.Pkg.Pkg, nil
 }
 
@@ -145,7 +174,8 @@ func localize(pkg *types.Package) {
 		"runtime":       {"GOOS": constant.MakeString(runtime.GOOS), "GOARCH": constant.MakeString(runtime.GOARCH)},
 		"path/filepath": {"Separator": number(filepath.Separator), "ListSeparator": number(filepath.ListSeparator)},
 		"os": {
-			"DevNull": constant.MakeString(os.DevNull), "PathSeparator": number(os.PathSeparator), "PathListSeparator": number(os.PathListSeparator),
+			"DevNull":       constant.MakeString(os.DevNull),
+			"PathSeparator": number(os.PathSeparator), "PathListSeparator": number(os.PathListSeparator),
 			"O_APPEND": number(os.O_APPEND), "O_CREATE": number(os.O_CREATE), "O_EXCL": number(os.O_EXCL),
 			"O_SYNC": number(os.O_SYNC), "O_TRUNC": number(os.O_TRUNC),
 		},

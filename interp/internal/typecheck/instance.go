@@ -1,9 +1,12 @@
 package typecheck
 
+// This file instantiates a generic function or method again, after a later cell has changed what it depends on. It
+// checks a made-up function that mentions the instance, with a hidden alias for each type argument, and takes the
+// instance from that function's SSA form.
+
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"strings"
 
@@ -13,31 +16,19 @@ import (
 	"lanebook/interp/internal/host/value"
 )
 
-// Receiver returns the named type that fn is a method of, or nil.
-func Receiver(fn *ssa.Function) *types.Named {
-	if fn.Signature.Recv() == nil {
-		return nil
-	}
-	t := types.Unalias(fn.Signature.Recv().Type())
-	if p, ok := t.(*types.Pointer); ok {
-		t = types.Unalias(p.Elem())
-	}
-	return t.(*types.Named)
-}
-
 // InstanceName returns an instance of a generic function or method as the user would write it.
 func InstanceName(fn *ssa.Function) string {
 	var args []string
 	for _, t := range fn.TypeArgs() {
 		args = append(args, types.TypeString(t, func(pkg *types.Package) string {
-			if pkg.Path() == value.NotebookPath {
+			if value.InNotebook(pkg) {
 				return ""
 			}
 			return pkg.Name()
 		}))
 	}
 	list := "[" + strings.Join(args, ", ") + "]"
-	if recv := Receiver(fn); recv != nil {
+	if recv := value.Receiver(fn.Signature); recv != nil {
 		return recv.Obj().Name() + list + "." + fn.Object().Name()
 	}
 	return fn.Object().Name() + list
@@ -46,29 +37,27 @@ func InstanceName(fn *ssa.Function) string {
 // Instance instantiates env's definition of a generic function or method with the type arguments of old,
 // which is from an earlier check. It returns nothing if the name no longer stands for a generic.
 func (c *Checker) Instance(env *Env, old *ssa.Function) (*Unit, *ssa.Function, *diag.Diagnostic) {
-	name, recv := old.Object().Name(), Receiver(old)
+	name, recv := old.Object().Name(), value.Receiver(old.Signature)
 	def, index := env.defs[name], &ast.IndexListExpr{X: ast.NewIdent(name)}
 	var use ast.Expr = index
 	if recv != nil {
 		def, index.X = env.defs[recv.Obj().Name()+"."+name], ast.NewIdent(recv.Obj().Name())
 		use = &ast.SelectorExpr{X: &ast.ParenExpr{X: &ast.StarExpr{X: index}}, Sel: ast.NewIdent(name)}
 	}
-	if def == nil || !def.isGeneric() {
+	if def == nil || !def.generic {
 		return nil, nil, nil
 	}
-	d := &draft{Checker: c, env: env, roots: []*Def{def}}
+	d := c.builder(env, def)
 	for i, t := range old.TypeArgs() {
 		arg := variable(fmt.Sprint("arg", mark, i), t)
 		arg.alias = true
-		d.roots, index.Indices = append(d.roots, arg), append(index.Indices, ast.NewIdent(arg.Name))
+		d.roots = append(d.roots, arg)
+		index.Indices = append(index.Indices, ast.NewIdent(arg.Name))
 	}
 	// func instance·() interface{} { return F[arg·0] }, or (*T[arg·0]).M
-	result := &ast.Field{Type: &ast.InterfaceType{Methods: new(ast.FieldList)}}
-	user := definitions(&ast.FuncDecl{
-		Name: ast.NewIdent("instance" + mark),
-		Type: &ast.FuncType{Params: new(ast.FieldList), Results: &ast.FieldList{List: []*ast.Field{result}}},
-		Body: &ast.BlockStmt{List: []ast.Stmt{&ast.ReturnStmt{Results: []ast.Expr{use}}}},
-	})[0]
+	user := funcDef(ast.NewIdent("instance"+mark),
+		&ast.FuncType{Params: new(ast.FieldList), Results: fieldList(emptyInterface())},
+		&ast.BlockStmt{List: []ast.Stmt{&ast.ReturnStmt{Results: []ast.Expr{use}}}})
 	d.roots = append(d.roots, user)
 	u, fault := d.unit()
 	if fault != nil {
@@ -76,7 +65,8 @@ func (c *Checker) Instance(env *Env, old *ssa.Function) (*Unit, *ssa.Function, *
 			fault.Pos = c.Position(def.decl.(*ast.FuncDecl).Name.Pos())
 		}
 		for i, t := range old.TypeArgs() {
-			fault.Message = strings.ReplaceAll(fault.Message, fmt.Sprint("arg", i), types.TypeString(t, (*types.Package).Name))
+			written := types.TypeString(t, (*types.Package).Name)
+			fault.Message = strings.ReplaceAll(fault.Message, fmt.Sprint("arg", i), written)
 		}
 		return nil, nil, fault
 	}
@@ -87,58 +77,43 @@ func (c *Checker) Instance(env *Env, old *ssa.Function) (*Unit, *ssa.Function, *
 	return u, u.Func(user).Blocks[0].Instrs[0].(*ssa.MakeInterface).X.(*ssa.Function), nil
 }
 
-func (d *Def) isGeneric() bool {
-	fn, ok := d.decl.(*ast.FuncDecl)
-	return ok && generic(fn)
-}
-
-// homes returns the home of each generic type in the draft that has methods.
-func (d *draft) homes() Homes {
-	homes := Homes{}
+// genericEnvs returns, for each generic type in the unit that has methods, the part of the Env that these need.
+func (d *unitBuilder) genericEnvs() GenericEnvs {
+	envs := GenericEnvs{}
 	var keys value.Keys
 	for _, def := range d.defs {
 		spec := d.env.typeSpec(def.Name)
 		if spec == nil || spec.TypeParams == nil || len(d.env.methods[def.Name]) == 0 {
 			continue
 		}
-		part := &draft{env: d.env, depth: instances}
+		part := &unitBuilder{env: d.env, depth: instances}
 		part.gather(def.Name)
-		home := *d.env
-		home.defs, home.methods, home.changed = map[string]*Def{}, map[string][]string{}, map[string]int{}
+		env := *d.env
+		env.defs, env.methods, env.changed = map[string]*Def{}, map[string][]string{}, map[string]int{}
 		for _, reached := range part.defs {
-			home.defs[reached.Name] = reached
+			env.defs[reached.Name] = reached
 		}
 		for name := range part.names {
-			home.methods[name], home.changed[name] = d.env.methods[name], d.env.changed[name]
+			env.methods[name], env.changed[name] = d.env.methods[name], d.env.changed[name]
 		}
-		homes[keys.Of(d.pkg.Scope().Lookup(def.Name).Type())] = &home
+		envs[keys.Of(d.pkg.Scope().Lookup(def.Name).Type())] = &env
 	}
-	return homes
+	return envs
 }
 
-// Homes holds, for each generic type that there has been, the last definitions of its methods and of what they reach.
-// Those can still be instantiated after the type has been defined differently.
-type Homes map[string]*Env
+// GenericEnvs holds, for each generic type that there has been, the last definitions of its methods and of what
+// they reach. Those can still be instantiated after the type has been defined differently.
+type GenericEnvs map[string]*Env
 
 // Add records the generic types of u, unless later definitions are known.
-func (h Homes) Add(u *Unit) {
-	for key, home := range u.homes {
-		if h[key] == nil || h[key].epoch <= home.epoch {
-			h[key] = home
+func (envs GenericEnvs) Add(u *Unit) {
+	for key, env := range u.generics {
+		if envs[key] == nil || envs[key].epoch <= env.epoch {
+			envs[key] = env
 		}
 	}
-	u.homes = nil
+	u.generics = nil
 }
 
-// Of returns the home of the generic type that t is an instance of.
-func (h Homes) Of(t *types.Named) *Env { return h[new(value.Keys).Of(t.Origin())] }
-
-// declaration returns the syntax of a variable or a hidden alias, given that of its type.
-func (d *Def) declaration(typ ast.Expr) ast.Decl {
-	name := ast.NewIdent(d.Name)
-	if d.alias {
-		// Any valid position of "=" will do. Package types expects a bare name there to have a declaration.
-		return &ast.GenDecl{Tok: token.TYPE, Specs: []ast.Spec{&ast.TypeSpec{Name: name, Assign: 1, Type: &ast.ParenExpr{X: typ}}}}
-	}
-	return &ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{&ast.ValueSpec{Names: []*ast.Ident{name}, Type: typ}}}
-}
+// Of returns the definitions for the generic type that t is an instance of.
+func (envs GenericEnvs) Of(t *types.Named) *Env { return envs[new(value.Keys).Of(t.Origin())] }

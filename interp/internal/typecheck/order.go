@@ -1,5 +1,8 @@
 package typecheck
 
+// This file orders a cell that only declares variables, so that declarations pasted from a Go file may use later
+// ones. Like Go, it repeatedly takes the first declaration that needs none of those still waiting.
+
 import (
 	"go/ast"
 	"go/token"
@@ -16,7 +19,7 @@ func initOrder(stmts []ast.Stmt, env *Env) []ast.Stmt {
 			return stmts
 		}
 		for _, spec := range decl.Decl.(*ast.GenDecl).Specs {
-			waiting = append(waiting, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+			waiting = append(waiting, &ast.DeclStmt{Decl: genDecl(token.VAR, spec)})
 		}
 	}
 	needs := map[ast.Stmt]map[string]bool{}
@@ -24,13 +27,19 @@ func initOrder(stmts []ast.Stmt, env *Env) []ast.Stmt {
 		needs[s] = map[string]bool{}
 		env.reach(mentions(s), needs[s])
 	}
+	ready := func(s ast.Stmt) bool {
+		for _, other := range waiting {
+			for _, id := range declared(other) {
+				if other != s && needs[s][id.Name] {
+					return false
+				}
+			}
+		}
+		return true
+	}
 	var ordered []ast.Stmt
 	for len(waiting) > 0 {
-		next := max(0, slices.IndexFunc(waiting, func(s ast.Stmt) bool {
-			return !slices.ContainsFunc(waiting, func(other ast.Stmt) bool {
-				return other != s && slices.ContainsFunc(declared(other), func(id *ast.Ident) bool { return needs[s][id.Name] })
-			})
-		}))
+		next := max(0, slices.IndexFunc(waiting, ready)) // a cycle keeps its written order
 		ordered = append(ordered, waiting[next])
 		waiting = slices.Delete(waiting, next, next+1)
 	}

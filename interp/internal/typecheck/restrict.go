@@ -1,6 +1,9 @@
 package typecheck
 
-// This file has the rules of the restricted mode that the source alone decides.
+// This file has the rules of the restricted mode that the source alone decides. Some refuse what the policy does
+// not allow. The others keep one cell from changing what a later one means, since that may be a test: a cell cannot
+// change a locked or an imported variable, take a name that tests rely on, or reach a variable that is declared
+// after it.
 
 import (
 	"cmp"
@@ -26,31 +29,32 @@ func (c *Checker) Lock(cell string) {
 	}
 }
 
-// A verdict is the first in the source of some refusals.
-type verdict struct {
+// A firstError keeps, of the errors that are added to it in any order, the one that comes first in the source.
+type firstError struct {
 	pos   token.Pos
 	fault *diag.Diagnostic
 }
 
-func (v *verdict) add(pos token.Pos, fault *diag.Diagnostic) {
-	if fault != nil && (v.fault == nil || cmp.Or(cmp.Compare(pos, v.pos), cmp.Compare(fault.Message, v.fault.Message)) < 0) {
+func (v *firstError) add(pos token.Pos, fault *diag.Diagnostic) {
+	if fault != nil && (v.fault == nil || pos < v.pos || pos == v.pos && fault.Message < v.fault.Message) {
 		v.pos, v.fault = pos, fault
 	}
 }
 
-func (c *Checker) pronounce(v verdict) *diag.Diagnostic {
+// locate returns v's error with its position, or nil.
+func (c *Checker) locate(v firstError) *diag.Diagnostic {
 	if v.fault != nil {
 		v.fault.Pos = c.Position(v.pos)
 	}
 	return v.fault
 }
 
-// screen returns the first thing in a checked package that the restricted mode refuses.
-func (c *Checker) screen(pkg *types.Package, files []*ast.File, info *types.Info) *diag.Diagnostic {
-	if c.policy == nil || c.standard[c.Position(files[0].Pos()).File] {
+// checkRestricted returns the first thing in a checked package that the restricted mode refuses.
+func (c *Checker) checkRestricted(pkg *types.Package, files []*ast.File, info *types.Info) *diag.Diagnostic {
+	if c.policy == nil || c.isStandard(files) {
 		return nil
 	}
-	var v verdict
+	var v firstError
 	for id, obj := range info.Uses {
 		if from := obj.Pkg(); from != nil && from != pkg && c.SourceOf(from) == nil {
 			v.add(id.Pos(), c.policy.Use(obj))
@@ -69,28 +73,39 @@ func (c *Checker) screen(pkg *types.Package, files []*ast.File, info *types.Info
 	for _, file := range files {
 		for n := range ast.Preorder(file) {
 			if _, ok := n.(*ast.GoStmt); ok {
-				v.add(n.Pos(), restrict.Refusal("the go statement", restrict.Concurrent).Help("call the function; commands on a queue are asynchronous already"))
+				v.add(n.Pos(), restrict.Refusal("the go statement", restrict.Concurrent).
+					Help("call the function; commands on a queue are asynchronous already"))
 			}
 		}
 		changes(file, info, func(id *ast.Ident, obj *types.Var) {
 			if obj.Pkg() != pkg {
-				v.add(id.Pos(), restrict.Refusal("a change to "+obj.Pkg().Name()+"."+obj.Name(), "tests share that variable").Help("change a copy of it"))
+				v.add(id.Pos(), changeRefusal(obj.Pkg().Name()+"."+obj.Name(), "tests share that variable"))
 			}
 		})
 	}
-	return c.pronounce(v)
+	return c.locate(v)
+}
+
+func changeRefusal(variable, reason string) *diag.Diagnostic {
+	return restrict.Refusal("a change to "+variable, reason).Help("change a copy of it")
 }
 
 // copiesQueue refuses a sim.Queue as a value, with which *q = *other would swap the device under a test's queue.
 func (c *Checker) copiesQueue(t types.Type) *diag.Diagnostic {
 	sim := c.packages["lanebook/sim"]
-	if sim == nil || sim.Scope().Lookup("Queue") == nil || !types.Identical(t.Underlying(), sim.Scope().Lookup("Queue").Type().Underlying()) {
+	if sim == nil {
 		return nil
 	}
-	return restrict.Refusal("a sim.Queue as a value", "it could take the place of a test's queue").Help("use the pointer that sim.NewQueue returns")
+	queue := sim.Scope().Lookup("Queue")
+	if queue == nil || !types.Identical(t.Underlying(), queue.Type().Underlying()) {
+		return nil
+	}
+	return restrict.Refusal("a sim.Queue as a value", "it could take the place of a test's queue").
+		Help("use the pointer that sim.NewQueue returns")
 }
 
-// changes calls visit for each place that assigns to a package-level variable or to a part of one, or takes its address.
+// changes calls visit for each place that assigns to a package-level variable or to a part of one, or takes its
+// address.
 func changes(file *ast.File, info *types.Info, visit func(*ast.Ident, *types.Var)) {
 	isArray := func(e ast.Expr) bool {
 		t := info.TypeOf(e)
@@ -148,42 +163,47 @@ func changes(file *ast.File, info *types.Info, visit func(*ast.Ident, *types.Var
 	}
 }
 
-// screenVariables refuses a use of a variable from a cell before its own, and a change to one that another cell has locked.
-func (d *draft) screenVariables() *diag.Diagnostic {
+// checkVariables refuses a use of a variable from a cell before its own, and a change to one that another cell has
+// locked.
+func (d *unitBuilder) checkVariables() *diag.Diagnostic {
 	if d.policy == nil {
 		return nil
 	}
-	var v verdict
+	var v firstError
 	for id, obj := range d.info.Uses {
-		if def := d.env.defs[id.Name]; def != nil && def.Var != nil && obj.Parent() == d.pkg.Scope() && id.Pos().IsValid() && id.Pos() < def.Var.since {
-			v.add(id.Pos(), restrict.Refusal("this use of "+id.Name, "a later cell has declared that variable, and it may be a test's").Help("pass it as an argument"))
+		def := d.env.defs[id.Name]
+		isVariable := def != nil && def.Var != nil && obj.Parent() == d.pkg.Scope()
+		if isVariable && id.Pos().IsValid() && id.Pos() < def.Var.since {
+			const reason = "a later cell has declared that variable, and it may be a test's"
+			v.add(id.Pos(), restrict.Refusal("this use of "+id.Name, reason).Help("pass it as an argument"))
 		}
 	}
 	changes(d.file, d.info, func(id *ast.Ident, obj *types.Var) {
 		at, locked := d.env.locks[id.Name]
-		if !locked || obj.Pkg() != d.pkg || d.Position(id.Pos()).File == at.File {
+		cell := d.Position(id.Pos()).File
+		if !locked || obj.Pkg() != d.pkg || cell == at.File {
 			return
 		}
-		if d.Position(d.env.defs[id.Name].Var.Pos).File != d.Position(id.Pos()).File { // otherwise it is being declared again
-			v.add(id.Pos(), restrict.Refusal("a change to "+id.Name, "it is locked").Note(at, "it is defined here").Help("change a copy of it"))
+		if d.Position(d.env.defs[id.Name].Var.Pos).File != cell { // otherwise it is being declared again
+			v.add(id.Pos(), changeRefusal(id.Name, "it is locked").Note(at, "it is defined here"))
 		}
 	})
-	return d.pronounce(v)
+	return d.locate(v)
 }
 
-// screenNames refuses a definition of a name that tests rely on. Then it locks the cell's own, if it is to.
-func (d *cellDraft) screenNames() *diag.Diagnostic {
+// checkNames refuses a definition of a name that tests rely on. Then it locks the cell's own, if it is to.
+func (d *cellChecker) checkNames() *diag.Diagnostic {
 	if d.policy == nil {
 		return nil
 	}
 	places := maps.Clone(d.imported)
 	maps.Copy(places, d.places)
-	var v verdict
+	var v firstError
 	for name, pos := range places {
 		v.add(pos, d.reserved(d.Env.defs[name], d.Position(pos).File))
 	}
 	if v.fault != nil {
-		return d.pronounce(v)
+		return d.locate(v)
 	}
 	d.Env.locks = maps.Clone(d.Env.locks)
 	for name, pos := range places {
@@ -195,9 +215,10 @@ func (d *cellDraft) screenNames() *diag.Diagnostic {
 }
 
 // reserved returns the error for a definition in the given cell, or nil.
-func (d *cellDraft) reserved(def *Def, cell string) *diag.Diagnostic {
+func (d *cellChecker) reserved(def *Def, cell string) *diag.Diagnostic {
 	refuse := func(reason string) *diag.Diagnostic {
-		return restrict.Refusal("a new meaning for "+def.Name, reason).Help("choose another name, or declare it inside a function or a block")
+		return restrict.Refusal("a new meaning for "+def.Name, reason).
+			Help("choose another name, or declare it inside a function or a block")
 	}
 	if def == d.before.defs[def.Name] {
 		return nil // it is imported again
@@ -209,10 +230,11 @@ func (d *cellDraft) reserved(def *Def, cell string) *diag.Diagnostic {
 		return nil
 	}
 	if types.Universe.Lookup(def.Name) != nil {
+		fault := refuse("tests rely on Go's own")
 		if def.Name == "min" || def.Name == "max" {
-			return refuse("tests rely on Go's own").Help("use the built-in %s, which takes any ordered type, or choose another name", def.Name)
+			fault.Help("use the built-in %s, which takes any ordered type, or choose another name", def.Name)
 		}
-		return refuse("tests rely on Go's own")
+		return fault
 	}
 	standard := d.Env.implicit[def.Name]
 	same := slices.Contains(symbols.Paths(), def.importPath) && d.packages[def.importPath].Name() == def.Name
@@ -224,7 +246,7 @@ func (d *cellDraft) reserved(def *Def, cell string) *diag.Diagnostic {
 
 // harmless reports whether def cannot pass for the built-in function or the package whose name it takes,
 // so that a test which meant that one would not compile. It is false for the names that nearly every test needs.
-func (d *cellDraft) harmless(def *Def) bool {
+func (d *cellChecker) harmless(def *Def) bool {
 	if slices.Contains([]string{"append", "len", "make", "panic", "fmt", "grade", "sim"}, def.Name) {
 		return false
 	}

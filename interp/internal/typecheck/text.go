@@ -1,11 +1,18 @@
 package typecheck
 
+// This file names cells and keeps their text, so that a diagnostic can quote a line of any cell that has run. It
+// also removes a cell's files from the file set once nothing holds its syntax, so that running cells again and
+// again takes no more memory.
+
 import (
 	"fmt"
 	"go/token"
 	"runtime"
 	"slices"
+	"strings"
 	"unique"
+
+	"lanebook/internal/diag"
 )
 
 // Name keeps the text of a cell for quoting, and returns the file name for its positions.
@@ -15,7 +22,8 @@ func (c *Checker) Name(count int, text string) string {
 	for old, taken := c.cells[id]; taken && old != handle; old, taken = c.cells[id] {
 		id.repeat++
 	}
-	if c.cells[id] = handle; id.repeat > 0 {
+	c.cells[id] = handle
+	if id.repeat > 0 {
 		return fmt.Sprintf("cell[%d.%d]", id.count, id.repeat)
 	}
 	return fmt.Sprintf("cell[%d]", id.count)
@@ -37,12 +45,25 @@ func (c *Checker) Text(file string) string {
 	return ""
 }
 
-// A lease keeps the files of a cell in the file set. Whatever holds the cell's syntax must hold its lease.
-type lease struct{ fset *token.FileSet }
+// Line returns the source line at a position, or "".
+func (c *Checker) Line(at diag.Pos) string {
+	n := 0
+	for line := range strings.Lines(c.Text(at.File)) {
+		n++
+		if n == at.Line {
+			return strings.TrimRight(line, "\r\n")
+		}
+	}
+	return ""
+}
 
-// lease returns a lease on the files that were added since the file set had the given base.
-func (c *Checker) lease(base int) *lease {
-	l, fset := &lease{c.Fset}, c.Fset
+// A fileRef keeps the files of a cell in the file set for as long as it is reachable.
+// Whatever holds the cell's syntax must hold its fileRef.
+type fileRef struct{ fset *token.FileSet }
+
+// newFileRef returns a fileRef on the files that were added since the file set had the given base.
+func (c *Checker) newFileRef(base int) *fileRef {
+	l, fset := &fileRef{c.Fset}, c.Fset
 	runtime.AddCleanup(l, func(files []*token.File) {
 		for _, f := range files {
 			fset.RemoveFile(f)
@@ -55,20 +76,21 @@ func (c *Checker) lease(base int) *lease {
 func (c *Checker) filesFrom(base int) (files []*token.File) {
 	for base < c.Fset.Base() {
 		f := c.Fset.File(token.Pos(base))
-		files, base = append(files, f), base+f.Size()+1
+		files = append(files, f)
+		base += f.Size() + 1
 	}
 	return files
 }
 
-// hold gives a lease to all that outlasts the check of the cell.
-func (d *cellDraft) hold(l *lease) {
+// keepFiles gives a fileRef to all that outlasts the check of the cell.
+func (d *cellChecker) keepFiles(l *fileRef) {
 	for _, def := range d.fresh {
-		def.lease = l
+		def.files = l
 	}
 	if d.Stmts != nil {
-		d.Stmts.lease = l
+		d.Stmts.files = l
 	}
-	for len(d.Env.leases) < len(d.Env.dots) {
-		d.Env.leases = append(slices.Clip(d.Env.leases), l)
+	for len(d.Env.dotFiles) < len(d.Env.dots) {
+		d.Env.dotFiles = append(slices.Clip(d.Env.dotFiles), l)
 	}
 }

@@ -1,5 +1,12 @@
 package typecheck
 
+// This file puts a unit together. From the roots it follows the names that each definition mentions, and makes one
+// file of all that it reaches, with bodies only for the roots and for generics.
+//
+// An older definition may no longer compile, since something that it uses has been defined again. That is an error
+// only if the roots need it. So each such definition is left out, and the check is repeated until the only errors
+// are the roots' own.
+
 import (
 	"go/ast"
 	"go/token"
@@ -7,16 +14,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/diag"
 	"lanebook/interp/internal/host/value"
+	"lanebook/interp/internal/parse"
 )
 
-// A draft is a unit that is being put together.
-type draft struct {
+// A unitBuilder is a unit that is being put together.
+type unitBuilder struct {
 	*Checker
 	env   *Env
 	roots []*Def // checked with their bodies
@@ -26,14 +33,14 @@ type draft struct {
 	// broken holds the older definitions that no longer compile, and why. They are left out.
 	broken map[*Def]types.Error
 
-	names map[string]bool
-	defs  []*Def
+	names map[string]bool // all that the roots reach, defined or not
+	defs  []*Def          // the definitions among them
 	pkg   *types.Package
 	file  *ast.File
 	info  *types.Info
 }
 
-// A depth says how much of the definitions that a draft reaches it holds.
+// A depth says how much of the definitions that a unit reaches it holds.
 type depth int
 
 const (
@@ -42,53 +49,59 @@ const (
 	instances               // the bodies of generics too
 )
 
-// gather finds the definitions that the roots reach.
-func (d *draft) gather(extra ...string) {
+func (c *Checker) builder(env *Env, roots ...*Def) *unitBuilder {
+	return &unitBuilder{Checker: c, env: env, roots: roots}
+}
+
+// checkOnce assembles the roots with all that they and the extra names reach, and runs the type checker.
+func (d *unitBuilder) checkOnce(extra []string) []types.Error {
+	d.gather(extra...)
+	d.assemble()
+	return d.run(d.pkg, []*ast.File{d.file}, d.info)
+}
+
+// gather finds the definitions that the roots and the extra names reach.
+func (d *unitBuilder) gather(extra ...string) {
 	d.names, d.defs = map[string]bool{}, nil
 	included := map[*Def]bool{}
-	var reach func(name string)
+	var reach func(names []string)
 	include := func(def *Def) {
-		if _, broken := d.broken[def]; included[def] || broken {
+		if _, broken := d.broken[def]; def == nil || included[def] || broken {
 			return
 		}
-		included[def], d.defs = true, append(d.defs, def)
-		for _, name := range def.mentions {
-			reach(name)
-		}
+		included[def] = true
+		d.defs = append(d.defs, def)
+		reach(def.mentions)
 		if d.hasBody(def) {
-			for _, name := range def.bodyMentions {
-				reach(name)
-			}
+			reach(def.bodyMentions)
 		}
 	}
-	reach = func(name string) {
-		if d.names[name] {
-			return
-		}
-		d.names[name] = true
-		if def := d.env.defs[name]; def != nil {
-			include(def)
-		}
-		if d.depth > typesOnly && d.env.typeSpec(name) != nil {
-			for _, method := range d.env.methods[name] {
-				include(d.env.defs[method])
+	reach = func(names []string) {
+		for _, name := range names {
+			if d.names[name] {
+				continue
+			}
+			d.names[name] = true
+			include(d.env.defs[name])
+			if d.depth > typesOnly && d.env.typeSpec(name) != nil {
+				for _, method := range d.env.methods[name] {
+					include(d.env.defs[method])
+				}
 			}
 		}
 	}
 	for _, def := range d.roots {
 		include(def)
 	}
-	for _, name := range extra {
-		reach(name)
-	}
+	reach(extra)
 }
 
-func (d *draft) hasBody(def *Def) bool {
-	return slices.Contains(d.roots, def) || d.depth == instances && def.isGeneric()
+func (d *unitBuilder) hasBody(def *Def) bool {
+	return slices.Contains(d.roots, def) || d.depth == instances && def.generic
 }
 
 // assemble makes the package and its one file from the gathered definitions.
-func (d *draft) assemble() {
+func (d *unitBuilder) assemble() {
 	d.pkg, d.info = types.NewPackage(value.NotebookPath, "main"), newInfo()
 	d.file = &ast.File{Name: ast.NewIdent("main")}
 	for _, spec := range d.env.dots {
@@ -106,16 +119,16 @@ func (d *draft) assemble() {
 			d.pkg.Scope().Insert(types.NewPkgName(token.NoPos, d.pkg, name, imported))
 		}
 	}
-	spell := speller{scope: d.pkg.Scope()}
+	writer := typeWriter{scope: d.pkg.Scope()}
 	if d.depth > typesOnly {
-		spell.current = d.currentTypes(d.env, d.variableTypes()...)
+		writer.current = d.currentTypes(d.env, d.variableTypes()...)
 	}
 	seen := map[ast.Decl]bool{}
 	for _, def := range d.defs {
 		switch decl := def.decl.(type) {
 		case nil:
 			if def.Var != nil {
-				d.file.Decls = append(d.file.Decls, def.declaration(spell.expr(def.Var.Type)))
+				d.file.Decls = append(d.file.Decls, writer.declaration(def))
 			}
 		case *ast.FuncDecl:
 			if !d.hasBody(def) {
@@ -124,13 +137,14 @@ func (d *draft) assemble() {
 			d.file.Decls = append(d.file.Decls, decl)
 		case *ast.GenDecl:
 			if !seen[decl] {
-				seen[decl], d.file.Decls = true, append(d.file.Decls, d.live(decl))
+				seen[decl] = true
+				d.file.Decls = append(d.file.Decls, d.live(decl))
 			}
 		}
 	}
 }
 
-func (d *draft) variableTypes() []types.Type {
+func (d *unitBuilder) variableTypes() []types.Type {
 	var all []types.Type
 	for _, def := range d.defs {
 		if def.Var != nil {
@@ -141,7 +155,7 @@ func (d *draft) variableTypes() []types.Type {
 }
 
 // live returns a group of constants without the names that have been defined again.
-func (d *draft) live(decl *ast.GenDecl) *ast.GenDecl {
+func (d *unitBuilder) live(decl *ast.GenDecl) *ast.GenDecl {
 	if decl.Tok != token.CONST {
 		return decl
 	}
@@ -152,7 +166,7 @@ func (d *draft) live(decl *ast.GenDecl) *ast.GenDecl {
 		s.Names = slices.Clone(s.Names)
 		for i, name := range s.Names {
 			if def := d.env.defs[name.Name]; def == nil || def.decl != decl {
-				s.Names[i] = &ast.Ident{NamePos: name.Pos(), Name: "_"}
+				s.Names[i] = identAt(name.Pos(), "_")
 			}
 		}
 		group.Specs = append(group.Specs, &s)
@@ -161,14 +175,12 @@ func (d *draft) live(decl *ast.GenDecl) *ast.GenDecl {
 }
 
 // check checks the roots. allowed, if not nil, lets further errors pass.
-func (d *draft) check(allowed func(types.Error) bool) *diag.Diagnostic {
+func (d *unitBuilder) check(allowed func(types.Error) bool) *diag.Diagnostic {
 	d.broken = map[*Def]types.Error{}
 	for {
-		d.gather()
-		d.assemble()
 		var own []types.Error
 		before := len(d.broken)
-		for _, e := range d.run(d.pkg, []*ast.File{d.file}, d.info) {
+		for _, e := range d.checkOnce(nil) {
 			if allowed != nil && allowed(e) || tolerated(e) {
 				continue
 			}
@@ -199,7 +211,7 @@ func tolerated(e types.Error) bool {
 }
 
 // at returns the definitions whose declaration holds pos.
-func (d *draft) at(pos token.Pos) []*Def {
+func (d *unitBuilder) at(pos token.Pos) []*Def {
 	var defs []*Def
 	for _, def := range d.defs {
 		if def.decl != nil && pos.IsValid() && def.decl.Pos() <= pos && pos <= def.decl.End() {
@@ -210,51 +222,58 @@ func (d *draft) at(pos token.Pos) []*Def {
 }
 
 // explain adds to an error that comes of an older type, or of leaving out a broken definition.
-func (d *draft) explain(fault *diag.Diagnostic) *diag.Diagnostic {
+func (d *unitBuilder) explain(fault *diag.Diagnostic) *diag.Diagnostic {
 	for _, name := range slices.Sorted(maps.Keys(d.names)) {
-		if old := value.NotebookPath + "." + name; d.env.typeSpec(name) != nil && strings.Contains(fault.Message, old) {
+		old := value.NotebookPath + "." + name
+		if d.env.typeSpec(name) != nil && strings.Contains(fault.Message, old) {
 			return fault.Help("%s is an earlier definition of %s; run the cell that made the value again", old, name)
 		}
 	}
 	if !strings.Contains(fault.Message, "undefined") && !strings.Contains(fault.Message, "missing method") {
 		return fault
 	}
-	words := strings.FieldsFunc(fault.Message, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(fault.Message, func(r rune) bool { return !parse.InName(r) })
 	var cause *Def
 	for def := range d.broken {
-		if slices.Contains(words, def.Name[strings.LastIndex(def.Name, ".")+1:]) && (cause == nil || def.Name < cause.Name) {
+		own := def.Name[strings.LastIndex(def.Name, ".")+1:] // without a method's type
+		if slices.Contains(words, own) && (cause == nil || def.Name < cause.Name) {
 			cause = def
 		}
 	}
 	if cause == nil {
 		return fault
 	}
-	return Broken(fault.Pos, cause.Name, d.report([]types.Error{d.broken[cause]}))
+	broken := Broken(cause.Name, d.report([]types.Error{d.broken[cause]}))
+	broken.Pos = fault.Pos
+	return broken
 }
 
-// Broken returns the error for a use of a definition that no longer compiles, for the given reason.
-func Broken(at diag.Pos, name string, why *diag.Diagnostic) *diag.Diagnostic {
-	return diag.Errorf(at, diag.Compile, "%s no longer compiles", name).Note(why.Pos, "%s", why.Message).
+// Broken returns the error, without a position, for a use of a definition that no longer compiles.
+func Broken(name string, why *diag.Diagnostic) *diag.Diagnostic {
+	return diag.Errorf(diag.Pos{}, diag.Compile, "%s no longer compiles", name).Note(why.Pos, "%s", why.Message).
 		Help("something that it uses has been defined again; mend it and run its cell again")
 }
 
 // unit checks and builds the roots.
-func (d *draft) unit() (*Unit, *diag.Diagnostic) {
+func (d *unitBuilder) unit() (*Unit, *diag.Diagnostic) {
 	d.depth = instances
 	if fault := d.check(nil); fault != nil {
 		return nil, fault
 	}
 	if pos := endlessInstantiation(d.info); pos.IsValid() {
-		return nil, diag.Errorf(d.Position(pos), diag.Compile, "instantiation cycle: each instance needs one with a larger type")
+		return nil, d.errorf(pos, "instantiation cycle: each instance needs one with a larger type")
 	}
-	if fault := d.screenVariables(); fault != nil {
+	if fault := d.checkVariables(); fault != nil {
 		return nil, fault
 	}
 	pkg, fault := d.build(d.pkg, []*ast.File{d.file}, d.info)
 	if fault != nil {
 		return nil, fault
 	}
-	u := &Unit{Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch, homes: d.homes(), pins: d.policy != nil}
+	u := &Unit{
+		Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch,
+		generics: d.genericEnvs(), pins: d.policy != nil,
+	}
 	for _, def := range d.defs {
 		u.defs[def.Name] = def
 	}
@@ -271,12 +290,12 @@ func (u *Unit) Func(def *Def) *ssa.Function {
 	return u.Pkg.Prog.FuncValue(method.(*types.Func))
 }
 
-// Again checks a function or method against newer definitions.
-func (c *Checker) Again(env *Env, def *Def) (*Unit, *diag.Diagnostic) {
+// Recheck checks a function or method against newer definitions.
+func (c *Checker) Recheck(env *Env, def *Def) (*Unit, *diag.Diagnostic) {
 	if c.policy != nil {
 		env = env.pinning(def)
 	}
-	return (&draft{Checker: c, env: env, roots: []*Def{def}}).unit()
+	return c.builder(env, def).unit()
 }
 
 // Literal returns a func literal of u as a function of its own, or nil if it depends on its place in its cell.
@@ -285,9 +304,8 @@ func (u *Unit) Literal(fn *ssa.Function) *Def {
 	if !ok || !u.literals[lit] {
 		return nil
 	}
-	name := &ast.Ident{NamePos: lit.Pos(), Name: "func" + mark}
-	def := definitions(&ast.FuncDecl{Name: name, Type: lit.Type, Body: lit.Body})[0]
-	def.lease = u.lease
+	def := funcDef(identAt(lit.Pos(), "func"+mark), lit.Type, lit.Body)
+	def.files = u.files
 	if u.pins {
 		def.pin(u.defs)
 	}
@@ -297,7 +315,7 @@ func (u *Unit) Literal(fn *ssa.Function) *Def {
 // WithMethods returns t in a new unit, where it has the newest methods if it is [Checker.Current].
 func (c *Checker) WithMethods(env *Env, t types.Type) (*Unit, types.Type, *diag.Diagnostic) {
 	def := variable(mark, t)
-	u, fault := c.Again(env, def)
+	u, fault := c.Recheck(env, def)
 	if fault != nil {
 		return nil, nil, fault
 	}

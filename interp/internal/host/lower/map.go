@@ -92,10 +92,10 @@ func (l *lowering) startRange(i *ssa.Range) {
 		l.op(apply1(dst, src, func(s string) *stringIter { return &stringIter{s: s} }))
 		return
 	}
-	t, walker := l.Type(i.X.Type()), new(value.Walker)
+	t, walker := l.Type(i.X.Type()), new(value.MapRange)
 	l.op(exclusive(&l.m.Maps, func(f *frame) {
 		m := pointer(f, src) // a copy, since the register may change during the loop
-		*machine.At[*value.Walk](f, dst) = walker.Start(t.At(unsafe.Pointer(&m)))
+		*machine.At[*value.MapIter](f, dst) = walker.Start(t.At(unsafe.Pointer(&m)))
 	}))
 }
 
@@ -120,7 +120,7 @@ func (l *lowering) next(i *ssa.Next) {
 	}
 	m := l.mapReg(i.Iter.(*ssa.Range).X)
 	l.op(exclusive(&l.m.Maps, func(f *frame) {
-		k, v, more := (*machine.At[*value.Walk](f, iter)).Next()
+		k, v, more := (*machine.At[*value.MapIter](f, iter)).Next()
 		*machine.At[bool](f, ok) = more
 		if more && wantKey {
 			value.At(m.r.Key(), f.Addr(key)).Set(k)

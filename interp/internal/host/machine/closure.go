@@ -1,5 +1,9 @@
 package machine
 
+// This file passes calls between compiled code and the user's. A func value of the user's is made by
+// reflect.MakeFunc, so compiled code can call it. The machine also records the closure behind each one. With that,
+// lowered code calls it without reflection, and the kernel compiler finds its source and its variables.
+
 import (
 	"reflect"
 	"runtime"
@@ -18,13 +22,7 @@ type Closure struct {
 	Source *ssa.Function
 	Free   []unsafe.Pointer // the addresses of the values of its free variables
 
-	fn unsafe.Pointer
-}
-
-// A registry finds a closure by its func value, and keeps neither alive.
-type registry struct {
-	mu      sync.RWMutex
-	entries map[uintptr]weak.Pointer[Closure]
+	fn unsafe.Pointer // the func value, whose address must not be used again while c is registered under it
 }
 
 // FuncValue returns a func value of type sig that calls c, as the pointer that a func variable holds.
@@ -33,53 +31,42 @@ func (m *Machine) FuncValue(sig reflect.Type, c *Closure) unsafe.Pointer {
 		return m.Callback(c.Callee, c.Free, nil, sig, args)
 	})
 	c.fn = *(*unsafe.Pointer)(value.AddressOf(fn))
-	r, key, entry := &m.closures, uintptr(c.fn), weak.Make(c)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.entries == nil {
-		r.entries = map[uintptr]weak.Pointer[Closure]{}
-	}
-	r.entries[key] = entry
+	key, entry := uintptr(c.fn), weak.Make(c)
+	m.closures.Store(key, entry)
 	// The cleanup must not keep the machine alive, which may in turn reach c.
-	runtime.AddCleanup(c, forget, registration{weak.Make(m), key, entry})
+	runtime.AddCleanup(c, func(closures *sync.Map) {
+		closures.CompareAndDelete(key, entry) // another closure may have the address by now
+	}, m.closures)
 	return c.fn
-}
-
-type registration struct {
-	m     weak.Pointer[Machine]
-	key   uintptr
-	entry weak.Pointer[Closure]
-}
-
-func forget(g registration) {
-	if m := g.m.Value(); m != nil {
-		r := &m.closures
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if r.entries[g.key] == g.entry { // another closure may have the address by now
-			delete(r.entries, g.key)
-		}
-	}
 }
 
 // Closure returns what lies behind a func value, or nil if compiled code made it.
 func (m *Machine) Closure(fn unsafe.Pointer) *Closure {
-	r := &m.closures
-	r.mu.RLock()
-	entry := r.entries[uintptr(fn)]
-	r.mu.RUnlock()
-	return entry.Value()
+	entry, _ := m.closures.Load(uintptr(fn))
+	c, _ := entry.(weak.Pointer[Closure])
+	return c.Value()
+}
+
+// Invoke calls a func value on top of f, so that a trace and the watch for deadlocks see through the call.
+func (f *Frame) Invoke(fn func()) {
+	if c := f.Machine().Closure(*(*unsafe.Pointer)(unsafe.Pointer(&fn))); c != nil {
+		c.Callee.Call(f, c.Free, nil, nil)
+	} else {
+		fn()
+	}
 }
 
 // callbackDepth is the stack that a round trip through compiled code is taken to use, in frames.
 const callbackDepth = 8
 
 // Callback makes a call of type sig for compiled code. recv is the address of the receiver, if there is one.
-func (m *Machine) Callback(callee Callee, free []unsafe.Pointer, recv unsafe.Pointer, sig reflect.Type, args []reflect.Value) []reflect.Value {
+func (m *Machine) Callback(
+	callee Callee, free []unsafe.Pointer, recv unsafe.Pointer, sig reflect.Type, args []reflect.Value,
+) []reflect.Value {
 	// Go does not say which goroutine this is, so the stack is taken to hold every frame that it could.
 	base := int(m.outside.Load())
-	m.activity.start()
-	defer m.activity.stop()
+	m.activity.add(1)
+	defer m.activity.add(-1)
 	f := &Frame{task: m.Current(), base: base, depth: base + callbackDepth}
 	f.regs = make([]unsafe.Pointer, 0, 1+len(args)+sig.NumOut())
 	if recv != nil {
@@ -92,7 +79,8 @@ func (m *Machine) Callback(callee Callee, free []unsafe.Pointer, recv unsafe.Poi
 	results := make([]reflect.Value, sig.NumOut())
 	for i := range results {
 		p := reflect.New(sig.Out(i))
-		results[i], f.regs = p.Elem(), append(f.regs, p.UnsafePointer())
+		results[i] = p.Elem()
+		f.regs = append(f.regs, p.UnsafePointer())
 	}
 	regs := Regs(0, len(f.regs))
 	callee.Call(f, free, regs[:inputs], regs[inputs:])

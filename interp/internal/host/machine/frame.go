@@ -1,5 +1,7 @@
 package machine
 
+// This file has the frame, through which ops reach their registers and learn where in the source they are.
+
 import (
 	"reflect"
 	"unsafe"
@@ -13,15 +15,15 @@ type Reg int32
 
 // An Op is one operation that compiled code does for a lowered function.
 type Op struct {
-	At  *diag.Pos
+	At  *diag.Pos // the place in the user's source
 	Run func(*Frame)
 }
 
 // A Frame is one activation of a function. Between calls it waits in the function's pool.
 // A frame without code only carries values, for a call that no function makes directly.
 type Frame struct {
-	regs []unsafe.Pointer
-	at   *diag.Pos // of the running op
+	regs []unsafe.Pointer // the address of each register
+	at   *diag.Pos        // of the running op
 
 	task        *Task
 	goroutine   *goroutine
@@ -58,10 +60,19 @@ func (f *Frame) Result(i int) unsafe.Pointer {
 	return f.caller.regs[f.out[i]]
 }
 
-// Carrier returns a frame on top of f whose registers are the variables at the given addresses.
-func (f *Frame) Carrier(regs ...unsafe.Pointer) *Frame {
-	return &Frame{regs: regs, task: f.task, goroutine: f.goroutine, caller: f, depth: f.depth, base: f.base, stack: f.stack}
+// argFrame returns a frame on top of f whose registers are the variables at the given addresses.
+func (f *Frame) argFrame(regs ...unsafe.Pointer) *Frame {
+	return &Frame{
+		regs: regs, task: f.task, goroutine: f.goroutine, caller: f,
+		depth: f.depth, base: f.base, stack: f.stack,
+	}
 }
+
+// Task returns the task that f belongs to.
+func (f *Frame) Task() *Task { return f.task }
+
+// Machine returns the machine that runs f.
+func (f *Frame) Machine() *Machine { return f.task.m }
 
 // Regs returns n consecutive register numbers.
 func Regs(first, n int) []Reg {

@@ -1,5 +1,9 @@
 package machine
 
+// This file calls a lowered function. A frame is costly to make, since yaegi must make its variables, so each
+// function keeps a pool of them. The registers that the body does not mention are allocated in a few banks, and
+// those that may hold pointers are cleared after each call, so that a frame in the pool keeps nothing alive.
+
 import (
 	"reflect"
 	"sync"
@@ -16,12 +20,21 @@ type Callee interface {
 	Call(caller *Frame, free []unsafe.Pointer, in, out []Reg)
 }
 
+// A Routine is a compiled Callee without results. It runs in its caller's frame, and is told of no arguments.
+type Routine func(*Frame)
+
+// Call implements [Callee].
+func (r Routine) Call(f *Frame, _ []unsafe.Pointer, _, _ []Reg) { r(f) }
+
+// Failing returns a callee that ends the task with a copy of d.
+func Failing(d *diag.Diagnostic) Routine { return func(*Frame) { panic(new(*d)) } }
+
 // Code is a lowered function.
 type Code struct {
-	Name         string
+	Name         string // for a panic's trace
 	Pos          diag.Pos
 	Regs         []Register
-	Params, Free []Reg
+	Params, Free []Reg // the registers that take the arguments, and the values of the free variables
 	Steps        [][]Op
 
 	// Body is Go statements, in which v7 is register 7, and Run(s3) runs step 3.
@@ -45,7 +58,7 @@ type Code struct {
 type Register struct {
 	Type   *value.Type    // nil for one without memory; see [Frame.Alias]
 	Const  unsafe.Pointer // its value, if that never changes
-	Inline bool           // mentioned in the body
+	Inline bool           // the body mentions it, so it is a variable of yaegi's
 }
 
 // A Func is a function of the user's, which is lowered when it is first called.
@@ -66,7 +79,7 @@ type prepared struct {
 type bank struct {
 	slice reflect.Type
 	regs  []Reg
-	flat  bool
+	flat  bool // holds no pointers, and so need not be cleared after a call
 }
 
 // NewFunc returns the function whose code lower makes. If lower panics, so does each call.
@@ -74,6 +87,7 @@ func NewFunc(lower func() *Code) *Func {
 	return &Func{prepared: sync.OnceValue(func() *prepared { return prepare(lower()) })}
 }
 
+// prepare sorts the registers of c into banks, and has yaegi evaluate its body.
 func prepare(c *Code) *prepared {
 	p := &prepared{Code: c}
 	index := map[reflect.Type]int{}
@@ -84,7 +98,8 @@ func prepare(c *Code) *prepared {
 		layout := layoutOf(reg.Type)
 		i, ok := index[layout]
 		if !ok {
-			i, index[layout] = len(p.banks), len(p.banks)
+			i = len(p.banks)
+			index[layout] = i
 			p.banks = append(p.banks, bank{slice: reflect.SliceOf(layout), flat: reg.Type.Flat})
 		}
 		p.bytes += layout.Size()
@@ -101,8 +116,9 @@ func layoutOf(t *value.Type) reflect.Type {
 	if t.Flat && t.Size <= 8 {
 		return reflect.TypeFor[uint64]()
 	}
-	switch t.R.Kind() {
-	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan, reflect.Func, reflect.String, reflect.Slice:
+	switch t.Kind() {
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan, reflect.Func,
+		reflect.String, reflect.Slice:
 		return reflect.TypeFor[value.Slice]()
 	case reflect.Interface:
 		return reflect.TypeFor[any]()
@@ -132,12 +148,12 @@ func (p *prepared) newFrame() *Frame {
 	return f
 }
 
-// Call calls fn.
+// Call implements [Callee]. It takes a frame from the pool, copies the arguments in, and runs the body.
 func (fn *Func) Call(caller *Frame, free []unsafe.Pointer, in, out []Reg) {
 	caller.Poll()
 	if overflow := caller.overflow(); overflow != nil {
 		if caller.code == nil { // the trace may end in compiled code, before it has a line
-			overflow.trace = []place{{Pos: fn.prepared().Pos}}
+			overflow.trace = []traceLine{{Pos: fn.prepared().Pos}}
 		}
 		panic(overflow)
 	}

@@ -1,6 +1,6 @@
 package machine
 
-// This file ends a cell that would take more memory than there is, which would end the process.
+// This file ends a cell that would take more heap or stack than there is, which would otherwise end the process.
 
 import (
 	"fmt"
@@ -37,11 +37,14 @@ func (f *Frame) Hold(size uintptr) { f.stack += size }
 
 // overflow returns the panic that ends a call from f, or nil if there is room for one.
 func (f *Frame) overflow() *Panic {
+	var why string
 	switch {
 	case f.depth >= maxDepth:
-		return &Panic{value: fmt.Sprintf("stack overflow: calls nest more than %d deep", maxDepth), fatal: true}
+		why = fmt.Sprintf("calls nest more than %d deep", maxDepth)
 	case f.stack > maxStack && f.depth > fewCalls:
-		return &Panic{value: fmt.Sprintf("stack overflow: the variables of %d nested calls take more than %d MiB", f.depth, maxStack>>20), fatal: true}
+		why = fmt.Sprintf("the variables of %d nested calls take more than %d MiB", f.depth, maxStack>>20)
+	default:
+		return nil
 	}
-	return nil
+	return &Panic{value: "stack overflow: " + why, fatal: true}
 }

@@ -1,10 +1,15 @@
 package machine
 
+// This file carries out panic, defer and recover. A panic of the user's is a real one, but it is caught in each
+// frame. The frame then runs its deferred calls. If one of them recovers, the body starts again with its Resume
+// register set, and returns. Otherwise the frame adds its line to the trace, and panics again.
+
 import (
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"lanebook/internal/binding"
@@ -16,16 +21,16 @@ import (
 const maxTrace = 10
 
 // A Panic is a panic of the user's code. The panics that are not the user's, and that
-// recover does not see, are a *diag.Diagnostic and seam.Interrupted.
+// recover does not see, are a *diag.Diagnostic and binding.Interrupted.
 type Panic struct {
 	value   any
 	fatal   bool // runs no deferred calls
-	trace   []place
+	trace   []traceLine
 	machine *Machine // once it has left a frame
 }
 
-// A place is a line of a panic's trace.
-type place struct {
+// A traceLine is a line of a panic's trace.
+type traceLine struct {
 	diag.Pos
 	function string
 	times    int
@@ -79,14 +84,15 @@ func (p *Panic) text() (text string) {
 	if p.machine == nil {
 		return fmt.Sprint(p.value)
 	}
-	if cause := try(func() { text = value.Show(p.machine, p.value, nil) }); cause != nil {
+	cause := try(func() { text = value.Show(p.machine, p.value, nil) })
+	if cause != nil {
 		return fmt.Sprintf("a %s that cannot be printed: %v", value.NameOf(p.value), asPanic(cause).value)
 	}
 	return text
 }
 
-// leaves adds f to the trace.
-func (p *Panic) leaves(f *Frame) {
+// addFrame adds f to the trace.
+func (p *Panic) addFrame(f *Frame) {
 	p.machine = f.task.m
 	if f.at == nil || f.at.File == "" || f.code.Wrapper {
 		return
@@ -98,7 +104,7 @@ func (p *Panic) leaves(f *Frame) {
 		}
 	}
 	if len(p.trace) <= maxTrace {
-		p.trace = append(p.trace, place{*f.at, f.code.Name, 1})
+		p.trace = append(p.trace, traceLine{*f.at, f.code.Name, 1})
 	}
 }
 
@@ -113,7 +119,8 @@ func asPanic(cause any) *Panic {
 // try calls fn, and returns the value that it panicked with.
 func try(fn func()) (cause any) {
 	defer func() {
-		switch cause = recover(); cause.(type) {
+		cause = recover()
+		switch cause.(type) {
 		case nil, *diag.Diagnostic, binding.Interrupted, goexit:
 		default:
 			cause = asPanic(cause)
@@ -123,9 +130,26 @@ func try(fn func()) (cause any) {
 	return nil
 }
 
+// Try calls fn, and returns the panic or the diagnostic that would have ended the task.
+// What has stopped the task still ends it.
+func (f *Frame) Try(fn func()) error {
+	cause := try(fn)
+	f.Poll()
+	if cause == nil {
+		return nil
+	}
+	err := outcome(cause)
+	if err == nil { // runtime.Goexit
+		panic(cause)
+	}
+	f.setUnwinding(false)
+	return err
+}
+
 // enter runs f's body, and returns the value that it panicked with.
-func (f *Frame) enter() (cause any) {
-	if cause = try(f.body); f.caught != nil {
+func (f *Frame) enter() any {
+	cause := try(f.body)
+	if f.caught != nil {
 		cause, f.caught = f.caught, nil
 	}
 	return cause
@@ -148,7 +172,7 @@ func (f *Frame) unwind(cause any) {
 	case nil:
 		return
 	case *Panic:
-		cause.leaves(f)
+		cause.addFrame(f)
 	case *diag.Diagnostic:
 		if cause.File == "" {
 			cause.Pos = f.Pos()
@@ -167,11 +191,11 @@ type Deferred struct {
 }
 
 // Call makes the call on top of f.
-func (d Deferred) Call(f *Frame) { d.call(f.Carrier(d.Args...)) }
+func (d Deferred) Call(f *Frame) { d.call(f.argFrame(d.Args...)) }
 
-func (d Deferred) call(carrier *Frame) {
-	carrier.at = d.At
-	d.Callee.Call(carrier, d.Free, Regs(0, len(d.Args)), nil)
+func (d Deferred) call(args *Frame) {
+	args.at = d.At
+	d.Callee.Call(args, d.Free, Regs(0, len(d.Args)), nil)
 }
 
 // Defer adds a deferred call.
@@ -185,13 +209,14 @@ func (f *Frame) RunDefers() {
 	}
 }
 
+// runDeferred runs the deferred calls, the last first. A new panic replaces one of the user's in f.cause.
 func (f *Frame) runDeferred() {
-	for n := len(f.defers); n > 0 && !f.doomed(); n = len(f.defers) {
+	for n := len(f.defers); n > 0 && !f.skipsDefers(); n = len(f.defers) {
 		d := f.defers[n-1]
-		f.defers[n-1], f.defers = Deferred{}, f.defers[:n-1]
-		carrier := f.Carrier(d.Args...)
-		carrier.deferrer = f
-		cause := try(func() { d.call(carrier) })
+		f.defers = slices.Delete(f.defers, n-1, n)
+		args := f.argFrame(d.Args...)
+		args.deferrer = f
+		cause := try(func() { d.call(args) })
 		if _, replaceable := f.cause.(*Panic); cause != nil && (f.cause == nil || replaceable) {
 			if p, ok := cause.(*Panic); ok && len(p.trace) == 0 {
 				f.at = d.At
@@ -201,8 +226,8 @@ func (f *Frame) runDeferred() {
 	}
 }
 
-// doomed reports whether f is ending in a way that runs no deferred calls.
-func (f *Frame) doomed() bool {
+// skipsDefers reports whether f is ending in a way that runs no deferred calls.
+func (f *Frame) skipsDefers() bool {
 	if p, ok := f.cause.(*Panic); ok && p.fatal {
 		return true
 	}

@@ -1,5 +1,9 @@
 package machine
 
+// This file has one goroutine wait for another. Every wait can also be ended by a stop of its task, or by a panic
+// in another goroutine. Go's own deadlock detector never fires in a process that serves sockets, so the machine
+// counts the goroutines that are awake, and reports a deadlock once none has been for a few seconds.
+
 import (
 	"reflect"
 	"sync/atomic"
@@ -18,7 +22,8 @@ type goroutine struct {
 // setUnwinding records whether f's goroutine is on its way out with a panic.
 func (f *Frame) setUnwinding(now bool) {
 	if g := f.goroutine; g != nil && !g.main && g.unwinding != now {
-		if g.unwinding = now; now {
+		g.unwinding = now
+		if now {
 			f.task.m.activity.unwinding.Add(1)
 		} else {
 			f.task.m.activity.unwinding.Add(-1)
@@ -34,8 +39,11 @@ type activity struct {
 	unwinding atomic.Int64 // goroutines
 }
 
-func (a *activity) start() { a.changes.Add(1); a.awake.Add(1) }
-func (a *activity) stop()  { a.changes.Add(1); a.awake.Add(-1) }
+// add changes the number that are awake.
+func (a *activity) add(n int64) {
+	a.changes.Add(1)
+	a.awake.Add(n)
+}
 
 // ExpectTimers says that time alone may end a wait, so that no deadlock is certain any more.
 func (m *Machine) ExpectTimers() { m.activity.timers.Store(true) }
@@ -62,16 +70,29 @@ func (t *Task) watchForDeadlock(finished <-chan struct{}) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.Stop(diag.Errorf(t.waitsAt, diag.Deadlock, "all goroutines are asleep").Help("another goroutine must send, receive, close or unlock for this wait to end"))
+	t.Stop(diag.Errorf(t.waitsAt, diag.Deadlock, "all goroutines are asleep").
+		Help("another goroutine must send, receive, close or unlock for this wait to end"))
+}
+
+// TrySelect is reflect.Select with a default case, for which it returns -1.
+func TrySelect(cases []reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
+	chosen, received, ok = reflect.Select(append(cases, reflect.SelectCase{Dir: reflect.SelectDefault}))
+	if chosen == len(cases) {
+		chosen = -1
+	}
+	return chosen, received, ok
 }
 
 // Wait is reflect.Select for a wait on other goroutines. It leaves the function if the task
 // is stopped, or if a goroutine has panicked: that may be the one whose work was awaited.
 func (f *Frame) Wait(cases []reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
 	t := f.task
-	if t.m.Alone {
-		if chosen, received, ok = reflect.Select(append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})); chosen == len(cases) {
-			panic(diag.Errorf(f.Pos(), diag.Deadlock, "this wait never ends, since the restricted mode has no other goroutine").Help("do without the channel or the lock"))
+	if t.m.SingleThreaded {
+		chosen, received, ok = TrySelect(cases)
+		if chosen < 0 {
+			panic(diag.Errorf(f.Pos(), diag.Deadlock,
+				"this wait never ends, since the restricted mode has no other goroutine").
+				Help("do without the channel or the lock"))
 		}
 		return chosen, received, ok
 	}
@@ -81,28 +102,28 @@ func (f *Frame) Wait(cases []reflect.SelectCase) (chosen int, received reflect.V
 		t.mu.Unlock()
 	}
 	if f.goroutine != nil {
-		t.m.activity.stop()
-		defer t.m.activity.start()
+		t.m.activity.add(-1)
+		defer t.m.activity.add(1)
 	}
 	chosen, received, ok = reflect.Select(append(cases,
 		reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.ctx.Done())},
-		reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.lost)}))
-	f.Awaited()
+		reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(t.panicked)}))
+	f.EndWait()
 	return chosen, received, ok
 }
 
 func (f *Frame) onMain() bool { return f.goroutine != nil && f.goroutine.main }
 
-// Awaited ends a wait on other goroutines, even one that did not block.
-func (f *Frame) Awaited() {
+// EndWait ends a wait on other goroutines, even one that did not block.
+func (f *Frame) EndWait() {
 	t := f.task
 	// A deferred call such as wg.Done may have ended the wait before its goroutine's panic is known.
 	for n := 0; n < 50 && f.onMain() && t.m.activity.unwinding.Load() > 0; n++ {
 		time.Sleep(time.Millisecond)
 	}
 	select {
-	case <-t.lost:
-		t.Stop(t.orphan)
+	case <-t.panicked:
+		t.Stop(t.goPanic)
 	default:
 	}
 	if t.ctx.Err() != nil {

@@ -1,5 +1,9 @@
 package machine
 
+// This file is the only use of yaegi. It wraps a body in a function New, which declares the body's variables, hands
+// their addresses to compiled code, and returns the body as a closure. Yaegi evaluates that text once for each
+// function, and New is called once for each frame.
+
 import (
 	"fmt"
 	"io"
@@ -30,6 +34,7 @@ type (
 	stepTry uintptr
 )
 
+// hook tells yaegi how to convert between two types, or returns nil for a conversion that is not of a step.
 func hook(from, to reflect.Type) func(src, dst reflect.Value) {
 	switch {
 	case from != reflect.TypeFor[stepRef]():
@@ -56,11 +61,20 @@ func (c *Code) Source() string {
 	}
 	for r, reg := range c.Regs {
 		if reg.Inline {
-			fmt.Fprintf(&vars, "\tvar v%d %s\n", r, reg.Type.R.Kind())
+			fmt.Fprintf(&vars, "\tvar v%d %s\n", r, reg.Type.Kind())
 			fmt.Fprintf(&addrs, "&v%d, ", r)
 		}
 	}
-	const form = "package main\n\nimport . \"rt\"\n\nfunc New(bind Bind) func() {\n%s\tbind(%s)\n\treturn func() {\n%s\t}\n}\n"
+	const form = `package main
+
+import . "rt"
+
+func New(bind Bind) func() {
+%s	bind(%s)
+	return func() {
+%s	}
+}
+`
 	return fmt.Sprintf(form, &vars, strings.TrimSuffix(addrs.String(), ", "), c.Body)
 }
 
@@ -103,7 +117,8 @@ func (f *Frame) bind(addrs []any) {
 	addrs = addrs[len(steps):]
 	for r, reg := range f.code.Regs {
 		if reg.Inline {
-			f.regs[r], addrs = reflect.ValueOf(addrs[0]).UnsafePointer(), addrs[1:]
+			f.regs[r] = reflect.ValueOf(addrs[0]).UnsafePointer()
+			addrs = addrs[1:]
 			if reg.Const != nil {
 				reg.Type.Copy(f.regs[r], reg.Const)
 			}

@@ -1,9 +1,10 @@
 package stdlib
 
+// This file replaces the functions that use reflection on an argument, and so would see a Box or an erased type.
+
 import (
 	"encoding/binary"
 	"go/types"
-	"io"
 	"reflect"
 	"sort"
 	"strings"
@@ -13,19 +14,18 @@ import (
 	"lanebook/interp/internal/host/value"
 )
 
-// boxOverrides replaces the functions that reflect on an argument, and some generic ones.
 func boxOverrides() map[string]any {
 	return map[string]any{
-		"sort.Slice":         func(x any, less func(i, j int) bool) { sort.Slice(value.Bare(x), less) },
-		"sort.SliceStable":   func(x any, less func(i, j int) bool) { sort.SliceStable(value.Bare(x), less) },
-		"sort.SliceIsSorted": func(x any, less func(i, j int) bool) bool { return sort.SliceIsSorted(value.Bare(x), less) },
+		"sort.Slice":         unboxing(sort.Slice),
+		"sort.SliceStable":   unboxing(sort.SliceStable),
+		"sort.SliceIsSorted": unboxing(sort.SliceIsSorted),
 
-		"encoding/binary.Size":   func(x any) int { return binary.Size(value.Bare(x)) },
-		"encoding/binary.Read":   func(r io.Reader, o binary.ByteOrder, x any) error { return binary.Read(r, o, value.Bare(x)) },
-		"encoding/binary.Write":  func(w io.Writer, o binary.ByteOrder, x any) error { return binary.Write(w, o, value.Bare(x)) },
-		"encoding/binary.Decode": func(b []byte, o binary.ByteOrder, x any) (int, error) { return binary.Decode(b, o, value.Bare(x)) },
-		"encoding/binary.Encode": func(b []byte, o binary.ByteOrder, x any) (int, error) { return binary.Encode(b, o, value.Bare(x)) },
-		"encoding/binary.Append": func(b []byte, o binary.ByteOrder, x any) ([]byte, error) { return binary.Append(b, o, value.Bare(x)) },
+		"encoding/binary.Size":   unboxing(binary.Size),
+		"encoding/binary.Read":   unboxing(binary.Read),
+		"encoding/binary.Write":  unboxing(binary.Write),
+		"encoding/binary.Decode": unboxing(binary.Decode),
+		"encoding/binary.Encode": unboxing(binary.Encode),
+		"encoding/binary.Append": unboxing(binary.Append),
 
 		"sync/atomic.Value.Store": func(v *atomic.Value, x any) {
 			if old := v.Load(); old != nil && x != nil && value.NameOf(old) != value.NameOf(x) {
@@ -45,13 +45,27 @@ func boxOverrides() map[string]any {
 		"maps.clone": func(f *machine.Frame, m any) any {
 			v := value.Of(m)
 			entries := v.Entries(f.Machine())
-			v.V.Set(reflect.MakeMapWithSize(v.V.Type(), len(entries)))
+			v.Set(reflect.MakeMapWithSize(v.Type(), len(entries)))
 			for _, e := range entries {
 				v.Put(f.Machine(), e)
 			}
 			return v.Interface()
 		},
 	}
+}
+
+// unboxing returns a function like fn that first takes each argument of type any out of its Box.
+// It suits those that need only the layout of a value.
+func unboxing(fn any) any {
+	original := reflect.ValueOf(fn)
+	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+		for i, arg := range args {
+			if arg.Type() == reflect.TypeFor[any]() {
+				args[i] = reflect.ValueOf(new(value.Bare(arg.Interface()))).Elem()
+			}
+		}
+		return original.Call(args)
+	}).Interface()
 }
 
 // A userType is a type of the user's as a reflect.Type. The methods that it would get wrong are refused.

@@ -1,5 +1,9 @@
 package stdlib
 
+// This file calls a compiled function. All that depends only on the function is worked out once for each call site.
+// A call then views its registers as arguments, reports their memory, calls through package reflect, and stores the
+// results.
+
 import (
 	"reflect"
 	"slices"
@@ -13,21 +17,21 @@ import (
 
 // A call is one place's call of a compiled function.
 //
-// A replacement may take a *seam.Site or a *machine.Frame before the original's arguments,
+// A replacement may take a *binding.Site or a *machine.Frame before the original's arguments,
 // and may take or return a reflect.Value in place of a value of any type.
 type call struct {
-	runtime  binding.Runtime
-	fn       reflect.Value // invalid if it is the first argument
-	sig      Signature
-	site     *binding.Site
-	lead     reflect.Type // of a replacement's own first parameter
-	method   bool
-	reenters bool // may call the user's code
-	style    style
-	memory   memory
-	decodes  bool // into all that its last argument reaches
-	paints   bool // the image that is its receiver
-	appetite appetite
+	runtime    binding.Runtime
+	fn         reflect.Value // invalid if it is the first argument
+	sig        Signature
+	site       *binding.Site
+	lead       reflect.Type // of a replacement's own first parameter
+	method     bool         // its first argument is a receiver
+	callsBack  bool         // may call the user's code
+	style      style
+	access     access
+	decodes    bool // into all that its last argument reaches
+	setsPixels bool // the image that is its receiver
+	allocation allocation
 }
 
 // prepare works out how to call c.fn, which is or replaces the function with the given name.
@@ -38,11 +42,11 @@ func (c *call) prepare(path, name string) machine.Callee {
 	if t := c.fn.Type(); t.NumIn() > len(c.sig.In) {
 		c.lead = t.In(0)
 	}
-	c.style, c.memory = styleOf(path, name, c.fn.Type()), memoryOf(path, name)
-	c.decodes, c.appetite = decodes(path, name), appetiteOf(path, name)
-	c.paints = path == "image" && strings.Contains(name, ".Set")
+	c.style, c.access = styleOf(path, name, c.fn.Type()), accessOf(path, name)
+	c.decodes, c.allocation = decodes(path, name), allocationOf(path, name)
+	c.setsPixels = path == "image" && strings.Contains(name, ".Set")
 	c.method = name != member(name)
-	c.reenters = slices.ContainsFunc(c.sig.In, func(t *value.Type) bool {
+	c.callsBack = slices.ContainsFunc(c.sig.In, func(t *value.Type) bool {
 		r := t.R
 		if r.Kind() == reflect.Slice {
 			r = r.Elem()
@@ -61,6 +65,7 @@ func (fn unary) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg
 	}
 }
 
+// Call implements [machine.Callee].
 func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg) {
 	fn, types := c.fn, c.sig.In
 	if !fn.IsValid() {
@@ -77,12 +82,12 @@ func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg)
 	for i, r := range in {
 		args = append(args, argument(t.In(len(args)), types[i], f.Addr(r)))
 	}
-	watched := c.memory != untouched && c.runtime.Watching().Load()
+	watched := c.access != noAccess && c.runtime.Watching().Load()
 	if watched {
-		c.touch(f, in)
+		c.reportAccesses(f, in)
 	}
-	if c.appetite != nil {
-		f.Machine().Reserve(uintptr(c.appetite(args[len(args)-len(in):])))
+	if c.allocation != nil {
+		f.Machine().Reserve(uintptr(c.allocation(args[len(args)-len(in):])))
 	}
 	c.style.adapt(f.Machine(), args)
 	invoke := fn.Call
@@ -90,7 +95,7 @@ func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg)
 		invoke = fn.CallSlice
 	}
 	var results []reflect.Value
-	if c.reenters {
+	if c.callsBack {
 		f.Outside(func() { results = invoke(args) })
 	} else {
 		results = invoke(args)
@@ -104,7 +109,7 @@ func (c *call) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []machine.Reg)
 		setResult(c.sig.Out[i], f.Addr(r), v)
 	}
 	if watched {
-		c.wrote(f, in, results)
+		c.reportWrites(f, in, results)
 	}
 }
 
@@ -116,14 +121,12 @@ func argument(param reflect.Type, t *value.Type, p unsafe.Pointer) reflect.Value
 		return reflect.ValueOf(value.At(t.R, t.Clone(p))) // the callee may keep it
 	case param == reflect.TypeFor[[]reflect.Value]():
 		s := t.At(p)
-		elems := make([]reflect.Value, s.V.Len())
+		elems := make([]reflect.Value, s.Len())
 		for i := range elems {
-			if elems[i] = s.Index(i).V; elems[i].Kind() == reflect.Interface {
-				elems[i] = s.Index(i).Elem().V
-			}
+			elems[i] = s.Index(i).Dynamic().Value
 		}
 		return reflect.ValueOf(elems)
-	case param.Kind() == reflect.Interface && t.R.Kind() != reflect.Interface:
+	case param.Kind() == reflect.Interface && t.Kind() != reflect.Interface:
 		return value.At(t.R, p)
 	}
 	return value.At(param, p)
@@ -134,7 +137,7 @@ func setResult(t *value.Type, p unsafe.Pointer, v reflect.Value) {
 	switch {
 	case !v.IsValid():
 		value.At(t.R, p).SetZero()
-	case t.R.Kind() == reflect.Interface:
+	case t.Kind() == reflect.Interface:
 		value.At(t.R, p).Set(v)
 	case v.Type().Size() != t.Size:
 		panic("a compiled function returned a " + v.Type().String() + " for a " + t.Name)
@@ -146,6 +149,7 @@ func setResult(t *value.Type, p unsafe.Pointer, v reflect.Value) {
 // An intrinsic replaces a generic function. Its results start as zero.
 type intrinsic func(f *machine.Frame, in, out []value.Value)
 
+// An intrinsicCall is one place's call of an intrinsic.
 type intrinsicCall struct {
 	fn  intrinsic
 	sig Signature
@@ -164,6 +168,9 @@ func (c intrinsicCall) Call(f *machine.Frame, _ []unsafe.Pointer, in, out []mach
 		c.sig.Out[i].Copy(f.Addr(r), results[i].Addr())
 	}
 }
+
+// among reports whether name is one of those in a list that spaces separate.
+func among(name, list string) bool { return slices.Contains(strings.Fields(list), name) }
 
 // member returns the last part of a name such as "Logger.Printf".
 func member(name string) string { return name[strings.LastIndex(name, ".")+1:] }

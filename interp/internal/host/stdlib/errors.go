@@ -1,13 +1,16 @@
 package stdlib
 
+// This file has errors.Is, As and Unwrap for the user's error types. Such an error is held in a proxy that has only
+// the method Error, so the other methods are looked up by its true type.
+
 import (
 	"reflect"
+	"slices"
 
 	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/host/value"
 )
 
-// errorOverrides replaces the functions of package errors that look for methods, which a proxy lacks.
 func errorOverrides() map[string]any {
 	return map[string]any{
 		"errors.Unwrap": func(err error) error {
@@ -19,15 +22,15 @@ func errorOverrides() map[string]any {
 		"errors.Is": is,
 		"errors.As": func(err error, target any) bool {
 			p := value.Of(target)
-			if p.V.Kind() != reflect.Pointer || p.V.IsNil() {
+			if !p.Points() {
 				machine.Throw("errors: target must be a non-nil pointer")
 			}
 			return as(err, p.Elem(), target)
 		},
 		"errors.AsType": intrinsic(func(_ *machine.Frame, in, out []value.Value) {
-			err, _ := reflect.TypeAssert[error](in[0].V)
+			err, _ := reflect.TypeAssert[error](in[0].Value)
 			target, _ := out[0].Pointer()
-			out[1].V.SetBool(as(err, out[0], target))
+			out[1].SetBool(as(err, out[0], target))
 		}),
 	}
 }
@@ -44,15 +47,12 @@ func search(err error, match func(error) bool) bool {
 		return search(unwrap(), match)
 	}
 	if unwrap, ok := value.Method[func() []error](err, "Unwrap"); ok {
-		for _, inner := range unwrap() {
-			if search(inner, match) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(unwrap(), func(inner error) bool { return search(inner, match) })
 	}
 	return false
 }
 
+// is is errors.Is.
 func is(err, target error) bool {
 	if err == nil || target == nil {
 		return value.Same(err, target)
@@ -80,20 +80,20 @@ func as(err error, dst value.Value, target any) bool {
 
 // assign sets dst to the dynamic value of err if its type allows that.
 func assign(dst value.Value, err error) bool {
-	x, r := value.Unwrap(err), dst.V.Type()
+	x, r := value.Unwrap(err), dst.Type()
 	switch {
 	case r.Kind() != reflect.Interface:
 		src := value.Of(x)
-		if src.T != dst.T || src.V.Type() != r {
+		if src.T != dst.T || src.Type() != r {
 			return false
 		}
-		dst.V.Set(src.V)
+		dst.Set(src.Value)
 	case dst.T != nil && !dst.T.Origin.Implements(x, dst.T), !reflect.TypeOf(err).Implements(r):
 		return false
 	case r.NumMethod() == 0:
-		dst.V.Set(reflect.ValueOf(x))
+		dst.Set(reflect.ValueOf(x))
 	default:
-		dst.V.Set(reflect.ValueOf(err))
+		dst.Set(reflect.ValueOf(err))
 	}
 	return true
 }

@@ -1,7 +1,13 @@
-// Package stdlib lets the user's code call compiled packages.
+// Package stdlib lets the user's code call compiled packages: those of the standard library, and sim.
 //
-// Values cross by layout: an argument is the memory of a register, seen as the parameter's type.
-// Functions that would look inside a [value.Box], block, or end the process are replaced.
+// Values cross by layout: an argument is the memory of a register, seen as the parameter's type. Most functions are
+// called as they are, through package reflect. Some are replaced by overrides, which are found by import path and
+// name. Those are the functions that would look inside a [value.Box], block where nothing can interrupt them, use
+// state that belongs to the whole process, or end it. The few that can be neither called nor replaced are refused
+// when a cell is checked.
+//
+// A call also tells the simulator's runtime which memory it uses, makes sure that there is room for what it
+// allocates, and charges the budgets.
 package stdlib
 
 import (
@@ -56,17 +62,22 @@ func New(program string, runtime binding.Runtime, console Console, meter *budget
 		overrides: map[string]any{},
 	}
 	for _, table := range []map[string]any{
-		l.process.overrides(), errorOverrides(), syncOverrides(), new(parking).overrides(), boxOverrides(), jsonOverrides(),
-		l.generator.overrides(), l.pipes.overrides(),
+		errorOverrides(), goroutineOverrides(), boxOverrides(), jsonOverrides(),
+		l.process.overrides(), l.generator.overrides(), l.pipes.overrides(), new(waitQueues).overrides(),
 	} {
 		maps.Copy(l.overrides, table)
 	}
 	return l
 }
 
+// Replace has the user's calls of a compiled function go to fn, which may take what any replacement of a [call] may.
+// name is the import path, a dot, and a name such as "Clear" or "Pane.Show".
+func (l *Library) Replace(name string, fn any) { l.overrides[name] = fn }
+
 // Imported makes a package's symbols known, and with them the types that its declarations mention.
 func (l *Library) Imported(path string) { l.load(path) }
 
+// load returns the symbols of a package, or nil if it is not compiled in.
 func (l *Library) load(path string) *symbols.Package {
 	p, ok := l.packages[path]
 	if !ok {
@@ -187,7 +198,7 @@ func (l *Library) Writer(r reflect.Type) func(dst unsafe.Pointer, x any) {
 			value.At(r, dst).Set(reflect.ValueOf(proxy(y)))
 		default:
 			if restricted && reads {
-				checkEnds(x)
+				refuseEndless(x)
 			}
 			value.At(r, dst).Set(reflect.ValueOf(process.redirect(x)))
 		}
@@ -200,13 +211,9 @@ type Signature struct{ In, Out []*value.Type }
 // Func returns what calls a function or method of a compiled package, or nil if it has no code.
 func (l *Library) Func(obj *types.Func, sig Signature, site *binding.Site) machine.Callee {
 	path := obj.Pkg().Path()
-	if recv := obj.Signature().Recv(); recv != nil {
-		t := types.Unalias(recv.Type())
-		if p, ok := t.(*types.Pointer); ok {
-			t = types.Unalias(p.Elem())
-		}
+	if recv := value.Receiver(obj.Signature()); recv != nil {
 		m, _ := sig.In[0].R.MethodByName(obj.Name())
-		return l.callee(path, t.(*types.Named).Obj().Name()+"."+obj.Name(), m.Func, sig, site)
+		return l.callee(path, recv.Obj().Name()+"."+obj.Name(), m.Func, sig, site)
 	}
 	var fn reflect.Value
 	if p := l.load(path); p != nil {
@@ -217,7 +224,9 @@ func (l *Library) Func(obj *types.Func, sig Signature, site *binding.Site) machi
 
 // Method returns what calls the method of a compiled type with the given name and func type, or nil.
 // sig lacks the receiver.
-func (l *Library) Method(r reflect.Type, name string, typ *value.Type, sig Signature, site *binding.Site) machine.Callee {
+func (l *Library) Method(
+	r reflect.Type, name string, typ *value.Type, sig Signature, site *binding.Site,
+) machine.Callee {
 	m, ok := r.MethodByName(name)
 	if !ok || !typ.Exact || reflect.Zero(r).Method(m.Index).Type() != typ.R {
 		return nil
@@ -233,7 +242,7 @@ func (l *Library) Method(r reflect.Type, name string, typ *value.Type, sig Signa
 func (l *Library) callee(path, name string, fn reflect.Value, sig Signature, site *binding.Site) machine.Callee {
 	if l.policy != nil {
 		if d := l.policy.Call(path, name); d != nil {
-			return refused{*d}
+			return machine.Failing(d) // the cell has reached it through an interface
 		}
 	}
 	c := &call{runtime: l.runtime, sig: sig, site: site, fn: fn}
@@ -264,5 +273,5 @@ func (l *Library) callee(path, name string, fn reflect.Value, sig Signature, sit
 
 // Value returns what calls a func value that compiled code made. The value is the first of sig's arguments.
 func (l *Library) Value(sig Signature, site *binding.Site) machine.Callee {
-	return &call{runtime: l.runtime, sig: sig, site: site, reenters: true}
+	return &call{runtime: l.runtime, sig: sig, site: site, callsBack: true}
 }

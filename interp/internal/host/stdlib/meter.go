@@ -1,7 +1,7 @@
 package stdlib
 
-// This file charges calls of compiled functions to the budgets. A call cannot be stopped once it has begun,
-// so it pays beforehand: for the size of its arguments, and for what they ask it to make.
+// This file charges calls of compiled functions to the budgets. A call cannot be stopped once it has begun, so it
+// is charged beforehand: for the size of its arguments, and for what they ask it to make.
 
 import (
 	"reflect"
@@ -14,7 +14,7 @@ import (
 	"lanebook/interp/internal/host/value"
 )
 
-// A metered is a compiled function with its price.
+// A metered is a compiled function with its cost.
 type metered struct {
 	machine.Callee
 	meter *budget.Meter
@@ -27,37 +27,40 @@ type metered struct {
 	checks  bool  // but only if the first is false
 	keeps   bool  // it may keep a copy of its arguments
 	makes   bool  // its strings and slices are new, unless they lie in an argument
-	demand  demand
+	extra   extraCost
 }
 
-// A demand returns the steps and the bytes that a call needs beyond the size of its arguments.
-type demand func(args []reflect.Value) (steps, bytes int64)
+// An extraCost returns the steps and the bytes that a call needs beyond the size of its arguments.
+type extraCost func(args []reflect.Value) (steps, bytes int64)
 
-// metered returns fn, which is the compiled function with the given name, with its price.
+// metered returns fn, which is the compiled function with the given name, with its cost.
 func (l *Library) metered(fn machine.Callee, path, name string, sig Signature) machine.Callee {
 	if _, plain := fn.(unary); l.meter == nil || plain {
 		return fn
 	}
-	m := &metered{Callee: fn, meter: l.meter, sig: sig, steps: 20, perStep: 32, demand: demandOf(path, name)}
-	among := func(names string) bool { return slices.Contains(strings.Fields(names), member(name)) }
-	m.keeps, m.makes = strings.HasPrefix(member(name), "Write"), name == member(name) && name != "ReadFile"
+	m := &metered{Callee: fn, meter: l.meter, sig: sig, steps: 20, perStep: 32, extra: extraCostOf(path, name)}
+	last := member(name)
+	m.keeps = strings.HasPrefix(last, "Write")
+	m.makes = name == last && name != "ReadFile"
 	switch {
-	case path == "fmt", path == "log", path == "encoding/csv", path == "encoding/binary" && !strings.Contains(name, "Endian"), path == SimPath+"/display", name == "Join":
+	case among(path, "fmt log encoding/csv"), path == SimPath+"/display", name == "Join",
+		path == "encoding/binary" && !strings.Contains(name, "Endian"):
 		m.walks = true
 	case path == "encoding/json", path == "reflect":
 		m.walks, m.follows = true, path != "reflect"
 	case path == "sort" && !strings.Contains(name, "Search"), path == SimPath+"/chart":
-		if m.perStep = 1; among("PNG SVG") {
+		m.perStep = 1
+		if among(last, "PNG SVG") {
 			m.steps = 1_000_000
 		}
 	case path == "os" && m.makes, name == "ReadFile":
 		m.steps = 20_000
 	case path == SimPath && name == "Expect":
 		m.walks, m.checks = true, true
-	case path == SimPath && among("Charts Ladder LaneMap ProfileCharts ReportCharts Roofline Sweep Timeline TouchMap"),
-		path == SimPath && among("A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
+	case path == SimPath && among(last, "Charts Ladder LaneMap ProfileCharts ReportCharts Roofline Sweep Timeline "+
+		"TouchMap A100 Arria10 CPU Devices FPGAEmulator H100 LoadDevice SelectDevice T4"):
 		m.steps = 40_000
-	case path == SimPath && among("ExpectClose ExpectWithin Iota Random"), path == SimPath+"/grade":
+	case path == SimPath && among(last, "ExpectClose ExpectWithin Iota Random"), path == SimPath+"/grade":
 		m.perStep = 8
 	case path == SimPath && name != "FillHost": // the runtime charges for commands and their memory
 		m.steps, m.perStep, m.makes = 100, 0, name == "ToHost"
@@ -65,23 +68,25 @@ func (l *Library) metered(fn machine.Callee, path, name string, sig Signature) m
 	return m
 }
 
+// Call implements [machine.Callee]. It charges for the arguments, makes the call, and charges for the results.
 func (m *metered) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machine.Reg) {
 	args := make([]reflect.Value, len(in))
 	var size int64
 	for i, r := range in {
 		v := m.sig.In[i].At(f.Addr(r))
-		if args[i] = v.V; m.checks && args[0].Bool() {
+		args[i] = v.Value
+		if m.checks && args[0].Bool() {
 			continue
 		}
 		if m.walks {
 			v.Charge(f.Machine(), m.meter, m.follows)
 		} else if m.perStep > 0 {
-			size += span(v.V)
+			size += span(v.Value)
 		}
 	}
 	var steps, bytes int64
-	if m.demand != nil {
-		steps, bytes = m.demand(args)
+	if m.extra != nil {
+		steps, bytes = m.extra(args)
 	}
 	if m.keeps {
 		m.meter.Spend(budget.HostMemory, size)
@@ -91,7 +96,8 @@ func (m *metered) Call(f *machine.Frame, free []unsafe.Pointer, in, out []machin
 	m.Callee.Call(f, free, in, out)
 	size = 0
 	for i, r := range out {
-		if v := value.At(m.sig.Out[i].R, f.Addr(r)); m.makes && !slices.ContainsFunc(args, func(arg reflect.Value) bool { return liesIn(v, arg) }) {
+		v := value.At(m.sig.Out[i].R, f.Addr(r))
+		if m.makes && !slices.ContainsFunc(args, func(arg reflect.Value) bool { return liesIn(v, arg) }) {
 			size += span(v)
 		}
 	}
@@ -114,11 +120,13 @@ func liesIn(v, other reflect.Value) bool {
 	return span(v) > 0 && span(other) > 0 && v.Pointer()-other.Pointer() < uintptr(span(other))
 }
 
-// demandOf knows the functions that can take long, or make much, with small arguments.
-func demandOf(path, name string) demand {
+// extraCostOf returns the extra cost of a function that can take long, or make much, with small arguments, or nil.
+func extraCostOf(path, name string) extraCost {
 	switch path + "." + name {
 	case "time.Sleep":
-		return func(a []reflect.Value) (int64, int64) { return max(a[0].Int(), shortestSleep) / nanosecondsPerStep, 0 }
+		return func(a []reflect.Value) (int64, int64) {
+			return max(a[0].Int(), shortestSleep) / nanosecondsPerStep, 0
+		}
 	case "math/rand.Perm", "math/rand.Rand.Perm", "math/rand/v2.Perm", "math/rand/v2.Rand.Perm":
 		return func(a []reflect.Value) (int64, int64) {
 			n := a[len(a)-1].Int()
@@ -127,14 +135,14 @@ func demandOf(path, name string) demand {
 	case "math.Jn", "math.Yn":
 		return func(a []reflect.Value) (int64, int64) { return budget.Times(1, max(a[0].Int(), -a[0].Int())), 0 }
 	}
-	if bytes := yieldOf(path, name); bytes != nil {
+	if bytes := largeResultOf(path, name); bytes != nil {
 		return func(a []reflect.Value) (int64, int64) { return 0, bytes(a) }
 	}
 	return nil
 }
 
 const (
-	nanosecondsPerStep = 25        // prices a sleep at about the time that host code takes
+	nanosecondsPerStep = 25        // about what a step of host code takes
 	shortestSleep      = 1_000_000 // nanoseconds that a timer may take, however short
 )
 

@@ -1,5 +1,7 @@
 package stdlib
 
+// This file remembers the user's pipes, since closing one is the only way to end a compiled call that waits on it.
+
 import (
 	"io"
 	"os"
@@ -23,7 +25,8 @@ func (p *pipes) overrides() map[string]any {
 			return r, w
 		},
 		"os.Pipe": func() (r, w *os.File, err error) {
-			if r, w, err = os.Pipe(); err == nil {
+			r, w, err = os.Pipe()
+			if err == nil {
 				remember(&p.mu, &p.files, r)
 				remember(&p.mu, &p.files, w)
 			}
@@ -32,13 +35,15 @@ func (p *pipes) overrides() map[string]any {
 	}
 }
 
+// remember adds p to a list, and drops what has been collected.
 func remember[T any](mu *sync.Mutex, list *[]weak.Pointer[T], p *T) {
 	mu.Lock()
 	defer mu.Unlock()
 	*list = append(slices.DeleteFunc(*list, func(w weak.Pointer[T]) bool { return w.Value() == nil }), weak.Make(p))
 }
 
-// Unblock closes the user's pipes, so that an interrupted call which waits on one can end. It is safe for concurrent use.
+// Unblock closes the user's pipes, so that an interrupted call which waits on one can end. It is safe for
+// concurrent use.
 func (l *Library) Unblock() {
 	l.pipes.mu.Lock()
 	defer l.pipes.mu.Unlock()

@@ -1,5 +1,9 @@
 package stdlib
 
+// This file prepares the operands of the functions that print or scan. A Box formats itself, but package fmt
+// decides a few things without asking an operand: %T, %p, %w, a width, and the spaces in Print. For those the
+// operand or the format is rewritten.
+
 import (
 	"fmt"
 	"reflect"
@@ -27,7 +31,7 @@ func styleOf(path, name string, fn reflect.Type) style {
 	switch {
 	case !fn.IsVariadic() || fn.In(n-1) != reflect.TypeFor[[]any]():
 		return noOperands
-	case path == "fmt" && strings.Contains(strings.ToLower(name), "scan"):
+	case scans(path, name):
 		return scanned
 	case path == SimPath && name == "Expect":
 		return expected
@@ -39,17 +43,23 @@ func styleOf(path, name string, fn reflect.Type) style {
 	return noOperands
 }
 
+// scans reports whether a function is fmt.Scan or one of its like.
+func scans(path, name string) bool {
+	return path == "fmt" && strings.Contains(strings.ToLower(name), "scan")
+}
+
 // boxed reports whether package fmt would not see the true type of x.
 func boxed(x any) bool {
 	switch value.Unwrap(x).(type) {
-	case value.Box, value.Guarded:
+	case value.Box, value.SafeOperand:
 		return true
 	}
 	return false
 }
 
-// adapt changes a call's arguments where package fmt would look at a Box in place of its value, or could end the process.
-func (s style) adapt(k value.Keeper, args []reflect.Value) {
+// adapt changes a call's arguments where package fmt would look at a Box in place of its value, or could end the
+// process.
+func (s style) adapt(vm value.Machine, args []reflect.Value) {
 	last := len(args) - 1
 	if s == expected && !args[last-2].Bool() {
 		s = formatted
@@ -58,8 +68,8 @@ func (s style) adapt(k value.Keeper, args []reflect.Value) {
 		return
 	}
 	operands, _ := reflect.TypeAssert[[]any](args[last])
-	if s != scanned && slices.ContainsFunc(operands, composite) {
-		operands = s.printable(k, args[max(0, last-1)], operands)
+	if s != scanned && slices.ContainsFunc(operands, value.Composite) {
+		operands = s.printable(vm, args[max(0, last-1)], operands)
 		args[last] = reflect.ValueOf(operands)
 	}
 	if !slices.ContainsFunc(operands, boxed) {
@@ -81,13 +91,8 @@ func (s style) adapt(k value.Keeper, args []reflect.Value) {
 	}
 }
 
-func composite(x any) bool {
-	t := reflect.TypeOf(x)
-	return t != nil && t.Kind() >= reflect.Array && t.Kind() != reflect.String
-}
-
 // printable returns operands that are safe to print. format matters only to the style that has one.
-func (s style) printable(k value.Keeper, format reflect.Value, operands []any) []any {
+func (s style) printable(vm value.Machine, format reflect.Value, operands []any) []any {
 	var unread []int
 	if s == formatted {
 		unread = unreadOperands(format.String())
@@ -95,7 +100,7 @@ func (s style) printable(k value.Keeper, format reflect.Value, operands []any) [
 	safe := slices.Clone(operands)
 	for i, x := range operands {
 		if !slices.Contains(unread, i) {
-			safe[i] = value.Printable(k, x, nil)
+			safe[i] = value.Printable(vm, x, nil)
 		}
 	}
 	return safe
@@ -116,11 +121,9 @@ func rewrite(format string, operands []any) string {
 			if _, isError := value.Method[func() string](operands[n], "Error"); isError {
 				operands[n] = value.ErrorProxy{Box: value.Unwrap(operands[n]).(value.Box)}
 			}
-		case 'T':
-			b.WriteString(format[done:at] + string(value.TypeVerb))
-			done = at + 1
-		case 'p':
-			b.WriteString(format[done:at] + string(value.PointerVerb))
+		case 'T', 'p':
+			standIn := map[rune]rune{'T': value.TypeVerb, 'p': value.PointerVerb}[verb]
+			b.WriteString(format[done:at] + string(standIn))
 			done = at + 1
 		}
 	})
@@ -169,7 +172,7 @@ func (l *Library) Print(args []value.Value, line bool) {
 		if line && i > 0 {
 			b.WriteByte(' ')
 		}
-		switch v := arg.V; v.Kind() {
+		switch v := arg.Value; v.Kind() {
 		case reflect.Interface:
 			words := (*[2]uintptr)(arg.Addr())
 			fmt.Fprintf(&b, "(%#x,%#x)", words[0], words[1])

@@ -1,5 +1,8 @@
 package stdlib
 
+// This file gives each notebook its own standard streams, arguments, logger and flags. os.Stdout and its like are
+// closed files that only stand for a stream: each use of one is redirected to the console.
+
 import (
 	"flag"
 	"fmt"
@@ -7,6 +10,7 @@ import (
 	"log"
 	"os"
 	"reflect"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -29,7 +33,8 @@ func newProcess(program string, console Console) *process {
 	p := &process{console: console, args: []string{program}, flags: flag.NewFlagSet(program, flag.ContinueOnError)}
 	for i := range p.files {
 		// As a file, a token is closed: whatever bypasses the console fails.
-		if p.files[i], _ = os.Open(os.DevNull); p.files[i].Close() != nil {
+		p.files[i], _ = os.Open(os.DevNull)
+		if err := p.files[i].Close(); err != nil {
 			p.files[i] = new(os.File)
 		}
 	}
@@ -39,6 +44,7 @@ func newProcess(program string, console Console) *process {
 	return p
 }
 
+// variable returns the address of the notebook's own copy of a package's variable, or nil if it has none.
 func (p *process) variable(name string) unsafe.Pointer {
 	switch name {
 	case "os.Stdin":
@@ -58,15 +64,13 @@ func (p *process) variable(name string) unsafe.Pointer {
 // standard returns the method of the notebook's own logger or flag set that a function of package log or flag calls.
 func (p *process) standard(path, name string) reflect.Value {
 	switch {
-	case path == "log" && !isFatal(name):
+	case path == "log" && !among(name, "Fatal Fatalf Fatalln"):
 		return reflect.ValueOf(p.logger).MethodByName(name)
 	case path == "flag" && name != "Parse":
 		return reflect.ValueOf(p.flags).MethodByName(name)
 	}
 	return reflect.Value{}
 }
-
-func isFatal(name string) bool { return name == "Fatal" || name == "Fatalf" || name == "Fatalln" }
 
 // A stream is a file that leads to the console if it is one of the standard three.
 type stream struct {
@@ -76,7 +80,8 @@ type stream struct {
 
 func (p *process) stream(f *os.File) stream { return stream{f, p} }
 
-// redirect returns the proxy that compiled code must get if x is a standard stream or a file that is counted, and otherwise x.
+// redirect returns the proxy that compiled code must get if x is a standard stream or a file that is counted, and
+// otherwise x.
 func (p *process) redirect(x any) any {
 	if f, ok := x.(*os.File); ok && (p.stream(f).standard() || p.written != nil) {
 		return p.stream(f)
@@ -84,9 +89,7 @@ func (p *process) redirect(x any) any {
 	return x
 }
 
-func (s stream) standard() bool {
-	return s.File == s.p.files[0] || s.File == s.p.files[1] || s.File == s.p.files[2]
-}
+func (s stream) standard() bool { return slices.Contains(s.p.files[:], s.File) }
 
 func (s stream) Unproxy() any { return s.File }
 

@@ -1,5 +1,7 @@
 package stdlib
 
+// This file replaces the top-level functions of math/rand and math/rand/v2 by the methods of one generator.
+
 import (
 	oldrand "math/rand"
 	"math/rand/v2"
@@ -38,18 +40,18 @@ func (g *generator) overrides() map[string]any {
 	// Apart from Read and Seed, a Rand has no state but its source.
 	v1, v2 := oldrand.New(g), rand.New(g)
 	table := map[string]any{}
-	for path, r := range map[string]reflect.Value{"math/rand.": reflect.ValueOf(v1), "math/rand/v2.": reflect.ValueOf(v2)} {
-		for m, fn := range r.Methods() {
+	for path, r := range map[string]any{"math/rand.": v1, "math/rand/v2.": v2} {
+		for m, fn := range reflect.ValueOf(r).Methods() {
 			table[path+m.Name] = fn.Interface()
 		}
 	}
 	table["math/rand.Seed"] = g.Seed
 	table["math/rand.Read"] = func(b []byte) (int, error) { return oldrand.New(g).Read(b) }
 	table["math/rand/v2.N"] = intrinsic(func(_ *machine.Frame, in, out []value.Value) {
-		if in[0].V.CanInt() {
-			out[0].V.SetInt(v2.Int64N(in[0].V.Int()))
+		if in[0].CanInt() {
+			out[0].SetInt(v2.Int64N(in[0].Int()))
 		} else {
-			out[0].V.SetUint(v2.Uint64N(in[0].V.Uint()))
+			out[0].SetUint(v2.Uint64N(in[0].Uint()))
 		}
 	})
 	return table

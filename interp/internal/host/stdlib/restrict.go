@@ -1,5 +1,8 @@
 package stdlib
 
+// This file replaces the functions that open files in the restricted mode, so that they stay within one folder and
+// are charged to the budgets.
+
 import (
 	"errors"
 	"io/fs"
@@ -8,11 +11,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"unsafe"
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
-	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/restrict"
 	"lanebook/sim"
 )
@@ -27,17 +28,20 @@ func (l *Library) Restrict(p *restrict.Policy, dir string) {
 		l.meter.Spend(budget.Output, fileBytes)
 		return permitted(p.Create(name))
 	}
-	affordable := func(name string) {
+	chargeFile := func(name string) {
 		if info, err := permitted(p.Stat(name)); err == nil {
 			l.meter.Spend(budget.HostMemory, info.Size())
 		}
 	}
 	maps.Copy(l.overrides, map[string]any{
-		"os.Open":     func(name string) (*os.File, error) { return permitted(p.Open(name)) },
-		"os.Stat":     func(name string) (fs.FileInfo, error) { return permitted(p.Stat(name)) },
-		"os.ReadDir":  func(name string) ([]fs.DirEntry, error) { return permitted(p.ReadDir(name)) },
-		"os.ReadFile": func(name string) ([]byte, error) { affordable(name); return permitted(p.ReadFile(name)) },
-		"os.Create":   create,
+		"os.Open":    func(name string) (*os.File, error) { return permitted(p.Open(name)) },
+		"os.Stat":    func(name string) (fs.FileInfo, error) { return permitted(p.Stat(name)) },
+		"os.ReadDir": func(name string) ([]fs.DirEntry, error) { return permitted(p.ReadDir(name)) },
+		"os.ReadFile": func(name string) ([]byte, error) {
+			chargeFile(name)
+			return permitted(p.ReadFile(name))
+		},
+		"os.Create": create,
 		"os.WriteFile": func(name string, data []byte, _ fs.FileMode) error {
 			file, err := create(name)
 			if err != nil {
@@ -47,7 +51,7 @@ func (l *Library) Restrict(p *restrict.Policy, dir string) {
 			return errors.Join(err, file.Close())
 		},
 		SimPath + ".LoadDevice": func(name string) sim.Device {
-			affordable(name)
+			chargeFile(name)
 			// Unlike filepath.Join, this leaves each ".." to be resolved after the links before it, as in the check.
 			if dir != "." {
 				name = dir + string(filepath.Separator) + name
@@ -65,15 +69,8 @@ func permitted[T any](result T, err error) (T, error) {
 	return result, err
 }
 
-// A refused is a function that the policy does not allow, and that a cell has reached through an interface.
-type refused struct{ diag.Diagnostic }
-
-func (r refused) Call(*machine.Frame, []unsafe.Pointer, []machine.Reg, []machine.Reg) {
-	panic(&r.Diagnostic)
-}
-
-// checkEnds refuses a reader without an end, which compiled code could read for ever within one call.
-func checkEnds(x any) {
+// refuseEndless refuses a reader without an end, which compiled code could read for ever within one call.
+func refuseEndless(x any) {
 	switch x.(type) {
 	case *randv1.Rand, *rand.ChaCha8:
 		panic(restrict.Refusal("a random generator as an io.Reader", "it has no end").Help("call its Read method"))

@@ -1,5 +1,7 @@
 package value
 
+// This file keeps the true type of a value that is in an interface, and lets compiled code call its methods.
+
 import (
 	"reflect"
 	"unsafe"

@@ -1,8 +1,10 @@
 package value
 
+// This file compares values as == and reflect.DeepEqual do. Go's own comparison would take two types with one
+// erased form for the same, and would compare a proxy and not the value that it stands for.
+
 import (
 	"reflect"
-	"unsafe"
 )
 
 // Same reports whether x == y for two interfaces, and panics where Go does.
@@ -23,13 +25,13 @@ func Same(x, y any) bool {
 
 // Equal reports whether x == y for two values of one comparable type.
 func Equal(x, y Value) bool {
-	switch x.V.Kind() {
+	switch x.Kind() {
 	case reflect.Interface:
-		return Same(x.V.Interface(), y.V.Interface())
+		return Same(x.Value.Interface(), y.Value.Interface())
 	case reflect.Array:
 		return elements(x, y, Equal)
 	case reflect.Struct:
-		for i := range x.V.NumField() {
+		for i := range x.NumField() {
 			a, f := x.Field(i)
 			if b, _ := y.Field(i); f.Name != "_" && !Equal(a, b) {
 				return false
@@ -37,11 +39,12 @@ func Equal(x, y Value) bool {
 		}
 		return true
 	}
-	return x.V.Equal(y.V)
+	return x.Equal(y.Value)
 }
 
+// elements reports whether equal holds for each pair of elements of two lists of one length.
 func elements(x, y Value, equal func(x, y Value) bool) bool {
-	for i := range x.V.Len() {
+	for i := range x.Len() {
 		if !equal(x.Index(i), y.Index(i)) {
 			return false
 		}
@@ -50,39 +53,33 @@ func elements(x, y Value, equal func(x, y Value) bool) bool {
 }
 
 // DeepEqual is reflect.DeepEqual for values that may be boxed.
-func DeepEqual(k Keeper, x, y any) bool {
-	k.MapLock().Lock()
-	defer k.MapLock().Unlock()
+func DeepEqual(vm Machine, x, y any) bool {
+	vm.MapLock().Lock()
+	defer vm.MapLock().Unlock()
 	return make(visits).equal(Of(x), Of(y))
 }
 
 // visits holds the pairs of references under comparison, which count as equal when they are met again.
-type visits map[visit]bool
-
-type visit struct {
-	x, y unsafe.Pointer
-	len  int
-	r    reflect.Type
-}
+type visits map[[2]Ref]bool
 
 func (seen visits) equal(x, y Value) bool {
-	if !x.V.IsValid() || !y.V.IsValid() {
-		return x.V.IsValid() == y.V.IsValid()
+	if !x.IsValid() || !y.IsValid() {
+		return x.IsValid() == y.IsValid()
 	}
-	if x.T != y.T || x.V.Type() != y.V.Type() {
+	if x.T != y.T || x.Type() != y.Type() {
 		return false
 	}
-	switch x.V.Kind() {
+	switch x.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		return seen.references(x, y)
 	case reflect.Func:
-		return x.V.IsNil() && y.V.IsNil()
+		return x.IsNil() && y.IsNil()
 	case reflect.Interface:
 		return seen.equal(x.Elem(), y.Elem())
 	case reflect.Array:
 		return elements(x, y, seen.equal)
 	case reflect.Struct:
-		for i := range x.V.NumField() {
+		for i := range x.NumField() {
 			a, _ := x.Field(i)
 			if b, _ := y.Field(i); !seen.equal(a, b) {
 				return false
@@ -90,31 +87,30 @@ func (seen visits) equal(x, y Value) bool {
 		}
 		return true
 	}
-	return x.V.Equal(y.V)
+	return x.Equal(y.Value)
 }
 
+// references compares two pointers, slices or maps of one type.
 func (seen visits) references(x, y Value) bool {
-	if x.V.IsNil() || y.V.IsNil() {
-		return x.V.IsNil() == y.V.IsNil()
+	if x.IsNil() || y.IsNil() {
+		return x.IsNil() == y.IsNil()
 	}
-	v := visit{x: x.V.UnsafePointer(), y: y.V.UnsafePointer(), r: x.V.Type()}
-	if x.V.Kind() != reflect.Pointer {
-		if v.len = x.V.Len(); v.len != y.V.Len() {
-			return false
-		}
+	if x.Kind() != reflect.Pointer && x.Len() != y.Len() {
+		return false
 	}
-	if v.x == v.y || seen[v] {
+	pair := [2]Ref{x.Ref(), y.Ref()}
+	if pair[0] == pair[1] || seen[pair] {
 		return true
 	}
-	seen[v] = true
-	switch x.V.Kind() {
+	seen[pair] = true
+	switch x.Kind() {
 	case reflect.Pointer:
 		return seen.equal(x.Elem(), y.Elem())
 	case reflect.Slice:
 		return elements(x, y, seen.equal)
 	}
-	for it := x.V.MapRange(); it.Next(); {
-		other := y.V.MapIndex(it.Key())
+	for it := x.MapRange(); it.Next(); {
+		other := y.MapIndex(it.Key())
 		if !other.IsValid() || !seen.equal(x.mapElem(it.Value()), y.mapElem(other)) {
 			return false
 		}

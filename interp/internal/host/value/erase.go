@@ -1,5 +1,9 @@
 package value
 
+// This file erases a type to a reflect.Type with the same layout. A name gives way to its underlying type, an
+// embedded field to an ordinary one, and an interface of the user's to any. The types of compiled packages stay as
+// they are.
+
 import (
 	"fmt"
 	"go/types"
@@ -56,7 +60,7 @@ func (t *Type) construct() reflect.Type {
 		fields[i] = reflect.StructField{Name: f.Name, Type: part(f.Type), Tag: f.Tag}
 		if !f.Exported {
 			fields[i].PkgPath = "main"
-			if c := f.Name[0]; c >= 0x80 || taken[f.Name] && f.Name != "_" {
+			if c := f.Name[0]; c >= 0x80 || taken[f.Name] && f.Name != "_" { // reflect.StructOf would refuse it
 				fields[i].Name = fmt.Sprint("_", i)
 			}
 		}
@@ -77,7 +81,9 @@ func (t *Type) construct() reflect.Type {
 	case *types.Map:
 		return reflect.MapOf(key, elem)
 	case *types.Chan:
-		dirs := [...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}
+		dirs := [...]reflect.ChanDir{
+			types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir,
+		}
 		return reflect.ChanOf(dirs[u.Dir()], elem)
 	case *types.Signature:
 		return reflect.FuncOf(in, out, u.Variadic())
@@ -93,17 +99,19 @@ func basic(k types.BasicKind) reflect.Type {
 	zero := [...]any{
 		types.Bool: false, types.String: "", types.Uintptr: uintptr(0),
 		types.Int: 0, types.Int8: int8(0), types.Int16: int16(0), types.Int32: int32(0), types.Int64: int64(0),
-		types.Uint: uint(0), types.Uint8: uint8(0), types.Uint16: uint16(0), types.Uint32: uint32(0), types.Uint64: uint64(0),
+		types.Uint: uint(0), types.Uint8: uint8(0), types.Uint16: uint16(0),
+		types.Uint32: uint32(0), types.Uint64: uint64(0),
 		types.Float32: float32(0), types.Float64: 0.0, types.Complex64: complex64(0), types.Complex128: 0i,
 		types.UnsafePointer: unsafe.Pointer(nil), types.UntypedNil: unsafe.Pointer(nil), types.Invalid: struct{}{},
 	}
 	return reflect.TypeOf(zero[k])
 }
 
-// basicOfKind returns the predeclared type of a kind that is a boolean, a number or a string.
-func basicOfKind(k reflect.Kind) reflect.Type {
-	if k == reflect.String {
-		return basic(types.String)
+// Plain returns a boolean, a number or a string as a value of its predeclared type.
+func Plain(v Value) any {
+	if v.Kind() == reflect.String {
+		return v.String()
 	}
-	return basic(types.Bool + types.BasicKind(k-reflect.Bool)) // both packages list these in one order
+	kind := types.Bool + types.BasicKind(v.Kind()-reflect.Bool) // both packages list these in one order
+	return At(basic(kind), v.Addr()).Interface()
 }

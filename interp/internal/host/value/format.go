@@ -1,5 +1,8 @@
 package value
 
+// This file prints a value whose type package fmt cannot see. It follows that package's rules for methods, structs,
+// lists, maps and pointers, with the true names of types and fields, and gives each number and string back to fmt.
+
 import (
 	"cmp"
 	"fmt"
@@ -24,11 +27,13 @@ const (
 // Format prints b as package fmt would print the value that it holds.
 func (b Box) Format(s fmt.State, verb rune) { newFormatter(b.T.Origin, s, verb).operand(b) }
 
-func newFormatter(k Keeper, s fmt.State, verb rune) *formatter {
+func newFormatter(vm Machine, s fmt.State, verb rune) *formatter {
 	if verb == 'w' {
 		verb = 'v'
 	}
-	return &formatter{State: s, verb: verb, directive: fmt.FormatString(s, verb), goSyntax: verb == 'v' && s.Flag('#'), keeper: k}
+	return &formatter{
+		State: s, verb: verb, directive: fmt.FormatString(s, verb), goSyntax: verb == 'v' && s.Flag('#'), machine: vm,
+	}
 }
 
 // operand prints x. If that turns out to contain itself the cell ends, since package fmt would swallow a panic.
@@ -41,8 +46,8 @@ func (f *formatter) operand(x any) {
 	default:
 		f.value(Of(x), 0, true)
 	}
-	if f.endless {
-		f.keeper.Abort(errCycle)
+	if f.cyclic {
+		f.machine.Abort(errCycle)
 	}
 }
 
@@ -53,11 +58,11 @@ const maxFormatDepth = 10000
 type formatter struct {
 	fmt.State
 	verb      rune
-	directive string
-	goSyntax  bool
-	brief     bool // long lists and maps are shown by their ends
-	endless   bool // the value contains itself
-	keeper    Keeper
+	directive string // the verb with its flags, as in "%+8v"
+	goSyntax  bool   // it is %#v
+	brief     bool   // long lists and maps are shown by their ends
+	cyclic    bool   // the value contains itself
+	machine   Machine
 }
 
 func (f *formatter) text(s string) { _, _ = io.WriteString(f.State, s) }
@@ -73,16 +78,17 @@ func (f *formatter) either(a, b string) string {
 
 // value prints v. Methods are not called on what was reached through an unexported field.
 func (f *formatter) value(v Value, depth int, exported bool) {
-	if f.endless = f.endless || depth > maxFormatDepth; f.endless {
+	if f.cyclic || depth > maxFormatDepth {
+		f.cyclic = true
 		return
 	}
-	kind := v.V.Kind()
+	kind := v.Kind()
 	if exported && kind != reflect.Interface && f.method(v) {
 		return
 	}
 	switch kind {
 	case reflect.Interface:
-		if v.V.IsNil() {
+		if v.IsNil() {
 			f.text(f.either(v.Name()+"(nil)", "<nil>"))
 		} else {
 			f.value(v.Elem(), depth+1, exported)
@@ -98,9 +104,6 @@ func (f *formatter) value(v Value, depth int, exported bool) {
 	}
 }
 
-// Plain returns a boolean, a number or a string as a value of its predeclared type.
-func Plain(v Value) any { return At(basicOfKind(v.V.Kind()), v.Addr()).Interface() }
-
 // renamed prints x, and gives its type as name in a complaint about the verb.
 func (f *formatter) renamed(x any, name string) {
 	s := fmt.Sprintf(f.directive, x)
@@ -113,7 +116,7 @@ func (f *formatter) renamed(x any, name string) {
 
 func (f *formatter) fields(v Value, depth int, exported bool) {
 	f.text(f.either(v.Name(), "") + "{")
-	for i := range v.V.NumField() {
+	for i := range v.NumField() {
 		if i > 0 {
 			f.text(f.either(", ", " "))
 		}
@@ -126,29 +129,30 @@ func (f *formatter) fields(v Value, depth int, exported bool) {
 	f.text("}")
 }
 
+// collection prints a slice, an array or a map.
 func (f *formatter) collection(v Value, depth int, exported bool) {
-	kind := v.V.Kind()
-	if kind != reflect.Map && v.V.Type().Elem().Kind() == reflect.Uint8 && strings.ContainsRune("sqxX", f.verb) {
-		f.leaf(Bytes(v.Data(), uintptr(v.V.Len())))
+	kind := v.Kind()
+	if kind != reflect.Map && v.Type().Elem().Kind() == reflect.Uint8 && strings.ContainsRune("sqxX", f.verb) {
+		f.leaf(Bytes(v.Data(), uintptr(v.Len())))
 		return
 	}
-	if f.goSyntax && kind != reflect.Array && v.V.IsNil() {
+	if f.goSyntax && kind != reflect.Array && v.IsNil() {
 		f.text(v.Name() + "(nil)")
 		return
 	}
-	if t := v.V.Type(); kind == reflect.Map && v.T == nil && exported && !f.brief && Flat(t.Elem()) && (Flat(t.Key()) || t.Key().Kind() == reflect.String) {
+	if kind == reflect.Map && v.T == nil && exported && !f.brief && isPlainMap(v.Type()) {
 		// No code of the user's runs, so fmt can print it under the lock, which is three times as fast.
-		f.keeper.MapLock().Lock()
-		defer f.keeper.MapLock().Unlock()
-		f.leaf(v.V.Interface())
+		f.machine.MapLock().Lock()
+		defer f.machine.MapLock().Unlock()
+		f.leaf(v.Value.Interface())
 		return
 	}
 	var entries []Entry
 	open, n := "[", 0
 	if kind != reflect.Map {
-		n = v.V.Len()
+		n = v.Len()
 	} else {
-		open, entries = "map[", v.Entries(f.keeper)
+		open, entries = "map[", v.Entries(f.machine)
 		n = len(entries)
 		slices.SortFunc(entries, func(a, b Entry) int { return compare(a.Key, b.Key) })
 	}
@@ -176,28 +180,29 @@ func (f *formatter) collection(v Value, depth int, exported bool) {
 	}
 }
 
+// isPlainMap reports whether the entries of a map type hold no pointers, other than in keys that are strings.
+func isPlainMap(t reflect.Type) bool {
+	return Flat(t.Elem()) && (Flat(t.Key()) || t.Key().Kind() == reflect.String)
+}
+
+// reference prints a pointer, a channel or a func value.
 func (f *formatter) reference(v Value, depth int, exported bool) {
-	if v.V.Kind() == reflect.Pointer && depth == 0 && !v.V.IsNil() {
-		switch v.V.Type().Elem().Kind() {
-		case reflect.Struct, reflect.Slice, reflect.Array, reflect.Map:
-			f.text("&")
-			f.value(v.Elem(), depth+1, exported)
-			return
-		}
-	}
 	switch {
+	case depth == 0 && printsTarget(v):
+		f.text("&")
+		f.value(v.Elem(), depth+1, exported)
 	case !f.goSyntax:
-		f.renamed(v.V.UnsafePointer(), v.Name())
-	case v.V.IsNil():
+		f.renamed(v.UnsafePointer(), v.Name())
+	case v.IsNil():
 		f.text("(" + v.Name() + ")(nil)")
 	default:
-		f.text(fmt.Sprintf("(%s)(%p)", v.Name(), v.V.UnsafePointer()))
+		f.text(fmt.Sprintf("(%s)(%p)", v.Name(), v.UnsafePointer()))
 	}
 }
 
 // method prints v by one of the methods that package fmt knows, and reports whether it did.
 func (f *formatter) method(v Value) (done bool) {
-	if v.T == nil && v.V.Type().NumMethod() == 0 {
+	if v.T == nil && v.Type().NumMethod() == 0 {
 		return false
 	}
 	x, name := v.Interface(), "Format"
@@ -238,8 +243,8 @@ func (f *formatter) panicked(v Value, method string, cause any) {
 	}
 	switch {
 	case !recoverable:
-		f.keeper.Abort(cause)
-	case v.V.Kind() == reflect.Pointer && v.V.IsNil():
+		f.machine.Abort(cause)
+	case v.IsNilPointer():
 		f.text("<nil>")
 	default:
 		f.text(fmt.Sprintf("%%!%c(PANIC=%s method: %v)", f.verb, method, shown))
@@ -248,7 +253,7 @@ func (f *formatter) panicked(v Value, method string, cause any) {
 
 // compare orders two keys of a map as package fmt does.
 func compare(a, b Value) int {
-	x, y := a.V, b.V
+	x, y := a.Value, b.Value
 	switch {
 	case x.CanInt():
 		return cmp.Compare(x.Int(), y.Int())
@@ -278,7 +283,7 @@ func compare(a, b Value) int {
 		}
 	case reflect.Interface:
 		order = cmp.Compare(NameOf(x.Interface()), NameOf(y.Interface()))
-		if p, q := a.Elem(), b.Elem(); order == 0 && !x.IsNil() && p.V.Type() == q.V.Type() {
+		if p, q := a.Elem(), b.Elem(); order == 0 && !x.IsNil() && p.Type() == q.Type() {
 			return compare(p, q)
 		}
 	default:

@@ -1,9 +1,14 @@
 package value
 
+// This file writes a type as text, for two uses. A key is equal for identical types, even from different runs of
+// the type checker: a named type of the notebook's is written as its name and a digest of its declaration. A name
+// is what %T prints.
+
 import (
 	"crypto/sha256"
 	"fmt"
 	"go/types"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,12 +16,32 @@ import (
 // NotebookPath is the path of the package that holds what a notebook or a program declares.
 const NotebookPath = "main"
 
+// InNotebook reports whether pkg, which may be nil, is the package of a notebook or a program.
+func InNotebook(pkg *types.Package) bool { return pkg != nil && pkg.Path() == NotebookPath }
+
+// namedOf returns the named type that t is or points to, or nil.
+func namedOf(t types.Type) *types.Named {
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	named, _ := types.Unalias(t).(*types.Named)
+	return named
+}
+
+// Receiver returns the named type that a method with the given signature belongs to, or nil for a function.
+func Receiver(sig *types.Signature) *types.Named {
+	if sig.Recv() == nil {
+		return nil
+	}
+	return namedOf(sig.Recv().Type())
+}
+
 // Keys gives types an identity that outlasts one run of the type checker.
 // Two named types of a notebook are the same if their names and all that their declarations reach are.
 // The zero value is ready for use.
 type Keys struct {
-	shapes map[*types.TypeName]string
-	locals map[*types.TypeName]int
+	shapes map[*types.TypeName]string // the digests of the notebook's types
+	locals map[*types.TypeName]int    // numbers the types that are declared in functions
 }
 
 // Of returns a string that is equal for identical types.
@@ -41,7 +66,7 @@ func (k *Keys) key(t types.Type) (key string, local bool) {
 				k.locals[obj] = len(k.locals) + 1
 			}
 			return "#" + strconv.Itoa(k.locals[obj])
-		case obj.Pkg().Path() == NotebookPath:
+		case InNotebook(obj.Pkg()):
 			return obj.Name() + "@" + k.shape(n.Origin())
 		}
 		return obj.Pkg().Path() + "." + obj.Name()
@@ -58,7 +83,7 @@ func (k *Keys) shape(n *types.Named) string {
 	queue, seen := []*types.Named{n}, map[string]bool{n.Obj().Name(): true}
 	p := printer{member: qualified, named: func(m *types.Named) string {
 		obj := m.Obj()
-		if obj.Pkg() != nil && obj.Pkg().Path() == NotebookPath && !seen[obj.Name()] {
+		if InNotebook(obj.Pkg()) && !seen[obj.Name()] {
 			seen[obj.Name()] = true
 			queue = append(queue, m.Origin())
 		}
@@ -183,20 +208,20 @@ func (p *printer) members(keyword string, n int, item func(int)) {
 }
 
 func (p *printer) channel(t *types.Chan) {
-	if elem, ok := types.Unalias(t.Elem()).(*types.Chan); ok && t.Dir() == types.SendRecv && elem.Dir() == types.RecvOnly {
+	elem, ok := types.Unalias(t.Elem()).(*types.Chan)
+	if ok && t.Dir() == types.SendRecv && elem.Dir() == types.RecvOnly {
 		p.prefix("chan (", elem)
 		p.WriteString(")")
 		return
 	}
-	p.prefix([...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()], t.Elem())
+	keywords := [...]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}
+	p.prefix(keywords[t.Dir()], t.Elem())
 }
 
 func (p *printer) methods(t *types.Interface) {
-	for _, outer := range p.open {
-		if outer == t { // by embedding, an interface without a name can mention itself
-			p.WriteString("interface { ... }")
-			return
-		}
+	if slices.Contains(p.open, t) { // by embedding, an interface without a name can mention itself
+		p.WriteString("interface { ... }")
+		return
 	}
 	p.open = append(p.open, t)
 	p.members("interface", t.NumMethods(), func(i int) {

@@ -1,7 +1,8 @@
 package value
 
-// This file makes a value safe to print. Package fmt ends the process on one that contains itself,
-// and on a map that another goroutine writes; and a front end cannot take a very long one.
+// This file makes a value safe to print. Package fmt ends the process on one that contains itself, and on a map
+// that another goroutine writes; and a front end cannot take a very long one. So a value is scanned first, and goes
+// to our own formatter if it holds a map or is to be shortened.
 
 import (
 	"fmt"
@@ -20,88 +21,92 @@ const (
 	edgeText  = 1000
 )
 
-// A survey goes through all that printing a value would.
-type survey struct {
-	keeper Keeper
-	load   func(p unsafe.Pointer, size uintptr)
-	within map[visit]bool // the maps and slices on the way to the current part
-	parts  int
-	maps   bool
+// A scan goes through all that printing a value would, and counts what it meets.
+type scan struct {
+	machine Machine
+	load    func(p unsafe.Pointer, size uintptr)
+	within  map[Ref]bool // the maps and slices on the way to the current part
+	parts   int
+	maps    bool // the value holds one
 }
 
 // Printable returns what package fmt may be given in place of x. It panics if x contains itself.
 // If load is not nil, it is called for the memory beyond x itself that printing reads.
-func Printable(k Keeper, x any, load func(p unsafe.Pointer, size uintptr)) any {
-	if s := newSurvey(k, x, load); s.maps && Of(x).T == nil {
-		return Guarded{x, k, false}
+func Printable(vm Machine, x any, load func(p unsafe.Pointer, size uintptr)) any {
+	if s := scanOperand(vm, x, load); s.maps && Of(x).T == nil {
+		return SafeOperand{x, vm, false}
 	}
 	return x
 }
 
 // Show returns x as a cell shows it: as fmt.Print does, but shortened if it is large. load is as for [Printable].
-func Show(k Keeper, x any, load func(p unsafe.Pointer, size uintptr)) string {
-	if s := newSurvey(k, x, load); s.maps || s.parts > mostShown {
-		x = Guarded{x, k, s.parts > mostShown}
+func Show(vm Machine, x any, load func(p unsafe.Pointer, size uintptr)) string {
+	if s := scanOperand(vm, x, load); s.maps || s.parts > mostShown {
+		x = SafeOperand{x, vm, s.parts > mostShown}
 	}
 	text := fmt.Sprint(x)
 	if len(text) <= mostText {
 		return text
 	}
-	head, tail := strings.ToValidUTF8(text[:edgeText], ""), strings.ToValidUTF8(text[len(text)-edgeText:], "")
+	head := strings.ToValidUTF8(text[:edgeText], "")
+	tail := strings.ToValidUTF8(text[len(text)-edgeText:], "")
 	return fmt.Sprintf("%s ... %s (%d bytes)", head, tail, len(text))
 }
 
-// A Guarded value is printed by a formatter of ours. Like a Box it knows TypeVerb and PointerVerb.
-type Guarded struct {
-	x      any
-	keeper Keeper
-	brief  bool
+// A SafeOperand is printed by a formatter of ours. Like a Box it knows TypeVerb and PointerVerb.
+type SafeOperand struct {
+	x       any
+	machine Machine
+	brief   bool
 }
 
 // Format implements [fmt.Formatter].
-func (g Guarded) Format(s fmt.State, verb rune) {
-	f := newFormatter(g.keeper, s, verb)
+func (g SafeOperand) Format(s fmt.State, verb rune) {
+	f := newFormatter(g.machine, s, verb)
 	f.brief = g.brief
 	f.operand(g.x)
 }
 
-func newSurvey(k Keeper, x any, load func(unsafe.Pointer, uintptr)) (s survey) {
-	if t := reflect.TypeOf(x); t == nil || t.Kind() < reflect.Array || t.Kind() == reflect.String {
+// Composite reports whether x is anything but nil, a boolean, a number or a string.
+func Composite(x any) bool {
+	t := reflect.TypeOf(x)
+	return t != nil && t.Kind() >= reflect.Array && t.Kind() != reflect.String
+}
+
+// printsTarget reports whether v is a pointer that package fmt follows when it is a whole operand.
+func printsTarget(v Value) bool {
+	if !v.Points() {
+		return false
+	}
+	k := v.Type().Elem().Kind()
+	return k == reflect.Struct || k == reflect.Array || k == reflect.Slice || k == reflect.Map
+}
+
+// scanOperand returns the finished scan of x.
+func scanOperand(vm Machine, x any, load func(unsafe.Pointer, uintptr)) scan {
+	s := scan{machine: vm, load: load}
+	if !Composite(x) {
 		return s
 	}
-	s.keeper, s.load = k, load
 	v := Of(x)
-	if v.V.Kind() == reflect.Pointer && !v.V.IsNil() && !printsItself(v) {
-		switch v.V.Type().Elem().Kind() {
-		case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map:
-			s.read(v)
-			v = v.Elem()
-		}
+	if printsTarget(v) && !printsItself(v) {
+		s.read(v)
+		v = v.Elem()
 	}
 	s.value(v, 0)
 	return s
 }
 
-func (s *survey) read(v Value) {
+func (s *scan) read(v Value) {
 	if p, size := v.Referent(); size > 0 && s.load != nil {
 		s.load(p, size)
 	}
 }
 
-// Referent returns the memory that a slice or a pointer refers to.
-func (v Value) Referent() (unsafe.Pointer, uintptr) {
-	switch k := v.V.Kind(); {
-	case k == reflect.Slice && v.V.Len() > 0:
-		return v.Data(), uintptr(v.V.Len()) * v.Index(0).V.Type().Size()
-	case k == reflect.Pointer && !v.V.IsNil():
-		return v.V.UnsafePointer(), v.Elem().V.Type().Size()
-	}
-	return nil, 0
-}
-
+// printsItself reports whether package fmt would call a method of v, and not look inside.
 func printsItself(v Value) bool {
 	if v.T == nil {
-		return v.V.Type().NumMethod() > 0 && v.V.Kind() != reflect.Slice
+		return v.Type().NumMethod() > 0 && v.Kind() != reflect.Slice
 	}
 	x := v.Interface()
 	_, stringer := Method[func() string](x, "String")
@@ -110,8 +115,8 @@ func printsItself(v Value) bool {
 	return stringer || isError || formats
 }
 
-func (s *survey) value(v Value, depth int) {
-	kind := v.V.Kind()
+func (s *scan) value(v Value, depth int) {
+	kind := v.Kind()
 	if kind < reflect.Array || kind != reflect.Interface && printsItself(v) {
 		s.parts++
 		return
@@ -123,32 +128,32 @@ func (s *survey) value(v Value, depth int) {
 	case reflect.Interface:
 		s.value(v.Elem(), depth+1)
 	case reflect.Struct:
-		for i := range v.V.NumField() {
+		for i := range v.NumField() {
 			field, _ := v.Field(i)
 			s.value(field, depth+1)
 		}
 	case reflect.Map:
 		s.maps = true
-		if elem := v.V.Type().Elem(); Flat(elem) {
-			s.keeper.MapLock().Lock()
-			defer s.keeper.MapLock().Unlock()
-			s.parts += v.V.Len() * scalars(elem)
+		if elem := v.Type().Elem(); Flat(elem) {
+			s.machine.MapLock().Lock()
+			defer s.machine.MapLock().Unlock()
+			s.parts += v.Len() * scalars(elem)
 			return
 		}
-		defer s.enter(v, 0)()
-		for _, e := range v.Entries(s.keeper) {
+		defer s.enter(v)()
+		for _, e := range v.Entries(s.machine) {
 			s.value(e.Elem, depth+1)
 		}
 	case reflect.Slice, reflect.Array:
 		s.read(v)
-		if elem := v.V.Type().Elem(); Flat(elem) {
-			s.parts += v.V.Len() * scalars(elem)
+		if elem := v.Type().Elem(); Flat(elem) {
+			s.parts += v.Len() * scalars(elem)
 			return
 		}
 		if kind == reflect.Slice {
-			defer s.enter(v, v.V.Len())()
+			defer s.enter(v)()
 		}
-		for i := range v.V.Len() {
+		for i := range v.Len() {
 			s.value(v.Index(i), depth+1)
 		}
 	default:
@@ -156,14 +161,14 @@ func (s *survey) value(v Value, depth int) {
 	}
 }
 
-// enter notes that the survey is within a map, or a slice of the given length.
-func (s *survey) enter(v Value, n int) (leave func()) {
-	at := visit{x: v.V.UnsafePointer(), len: n, r: v.V.Type()}
+// enter notes that the scan is within a map or a slice, and panics if it already was.
+func (s *scan) enter(v Value) (leave func()) {
+	at := v.Ref()
 	if s.within[at] {
 		panic(errCycle)
 	}
 	if s.within == nil {
-		s.within = make(map[visit]bool)
+		s.within = map[Ref]bool{}
 	}
 	s.within[at] = true
 	return func() { delete(s.within, at) }

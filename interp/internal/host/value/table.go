@@ -1,5 +1,8 @@
 package value
 
+// This file makes the [Type] for a type of go/types, once for each key. Types may be cyclic, so it takes three
+// passes: it describes all the new parts, then erases them, and then fills in what depends on the erased form.
+
 import (
 	"go/types"
 	"reflect"
@@ -83,11 +86,8 @@ func (s *Scope) describe(t types.Type) *Type {
 
 // instance reports whether t is, or points to, an instance of one of the notebook's generic types.
 func instance(t types.Type) bool {
-	if p, ok := t.(*types.Pointer); ok {
-		t = types.Unalias(p.Elem())
-	}
-	n, ok := t.(*types.Named)
-	return ok && n.TypeArgs().Len() > 0 && n.Obj().Pkg().Path() == NotebookPath
+	n := namedOf(t)
+	return n != nil && n.TypeArgs().Len() > 0 && InNotebook(n.Obj().Pkg())
 }
 
 // fill describes the parts of d. A cycle passes through a named type, which is never
@@ -114,7 +114,8 @@ func (s *Scope) fill(d *Type) {
 	case *types.Struct:
 		for i := range u.NumFields() {
 			f := u.Field(i)
-			d.Fields = append(d.Fields, Field{f.Name(), part(f.Type()), reflect.StructTag(u.Tag(i)), f.Exported(), f.Embedded()})
+			tag := reflect.StructTag(u.Tag(i))
+			d.Fields = append(d.Fields, Field{f.Name(), part(f.Type()), tag, f.Exported(), f.Embedded()})
 			exact = exact && f.Exported() && !f.Embedded()
 		}
 	case *types.Signature:

@@ -1,8 +1,12 @@
 // Package value gives the user's types a form at run time.
 //
-// Package reflect cannot make a named or recursive type, so each of the user's types is erased to a
-// reflect.Type with the same layout, and a [Type] remembers what was lost. In an interface, a value
-// whose type lost anything travels in a [Box]; every other value is itself.
+// Package reflect cannot make a named or recursive type, so each of the user's types is erased to a reflect.Type
+// with the same layout, and a [Type] remembers what was lost. In an interface, a value whose type lost anything
+// travels in a [Box]; every other value is itself.
+//
+// Compiled code that looks inside a value would see only the erased type. So this package does the looking, with a
+// [Value], which pairs a variable with its true type: it prints and compares values, and ranges over maps, as
+// compiled Go would.
 package value
 
 import (
@@ -52,17 +56,20 @@ type Origin interface {
 	// Implements reports whether the dynamic value x has the methods of iface.
 	Implements(x any, iface *Type) bool
 
-	Keeper
+	Machine
 }
 
-// A Keeper keeps a notebook alive while compiled code goes through its values.
-type Keeper interface {
+// A Machine is what compiled code needs of the machine to go through the user's values without ending the process.
+type Machine interface {
 	// MapLock returns what is held during each operation on a map, since Go ends the process when two meet.
 	MapLock() *sync.Mutex
 
 	// Abort ends the running cell with a panic value that compiled code would swallow.
 	Abort(cause any)
 }
+
+// Kind returns the kind of the type, which erasure keeps.
+func (t *Type) Kind() reflect.Kind { return t.R.Kind() }
 
 // New returns the address of a new zero value.
 func (t *Type) New() unsafe.Pointer { return reflect.New(t.R).UnsafePointer() }
@@ -86,7 +93,7 @@ type Slice struct {
 // finish completes a type whose R is known.
 func (t *Type) finish() {
 	t.Size, t.Flat = t.R.Size(), Flat(t.R)
-	t.Copy = Copier(t.R)
+	t.Copy = copier(t.R)
 	if t.Exact {
 		t.Name = t.R.String()
 	} else {
@@ -110,8 +117,8 @@ func Flat(r reflect.Type) bool {
 	return r.Kind() <= reflect.Complex128
 }
 
-// Copier returns a function that copies a value with the layout of r.
-func Copier(r reflect.Type) func(dst, src unsafe.Pointer) {
+// copier returns a function that copies a value with the layout of r.
+func copier(r reflect.Type) func(dst, src unsafe.Pointer) {
 	switch r.Kind() {
 	case reflect.Bool, reflect.Int8, reflect.Uint8:
 		return move[uint8]

@@ -1,6 +1,7 @@
 package stdlib
 
-// This file foresees what calls of compiled functions allocate, since Go ends the process if it cannot be had.
+// This file estimates from its arguments what a call of a compiled function will allocate. Go ends the process when
+// it runs out of memory, so a call that is too large must be refused before it begins.
 
 import (
 	"image"
@@ -13,15 +14,17 @@ import (
 	"lanebook/internal/budget"
 )
 
-// An appetite returns the bytes that a call with the given arguments allocates, more or less.
-type appetite func(args []reflect.Value) int64
+// An allocation returns the bytes that a call with the given arguments allocates, more or less.
+type allocation func(args []reflect.Value) int64
 
-func appetiteOf(path, name string) appetite {
-	if yield := yieldOf(path, name); yield != nil {
+// allocationOf returns the estimate for a function, or nil if it allocates little.
+func allocationOf(path, name string) allocation {
+	if yield := largeResultOf(path, name); yield != nil {
 		return yield
 	}
 	switch {
-	case strings.HasPrefix(path+"."+name, "strings.Builder.Write"), strings.HasPrefix(path+"."+name, "bytes.Buffer.Write"):
+	case strings.HasPrefix(path+"."+name, "strings.Builder.Write"),
+		strings.HasPrefix(path+"."+name, "bytes.Buffer.Write"):
 		return func(a []reflect.Value) int64 { return growth(a[0], span(a[1])) }
 	case path == "os" && name == "ReadFile":
 		return func(a []reflect.Value) int64 {
@@ -46,17 +49,18 @@ func growth(buffer reflect.Value, n int64) int64 {
 	return 2*int64(b.Cap()) + n
 }
 
-// yieldOf knows the functions that can make much out of little.
-func yieldOf(path, name string) appetite {
+// largeResultOf returns the estimate for a function that can make a large result from small arguments, or nil.
+func largeResultOf(path, name string) allocation {
 	text := func(v reflect.Value) string { return unsafe.String((*byte)(v.UnsafePointer()), v.Len()) }
-	each := func(arg int, size int64) appetite {
+	// each allocates size bytes times an argument. A negative arg counts from the last.
+	each := func(arg int, size int64) allocation {
 		return func(a []reflect.Value) int64 { return budget.Times(size, a[(len(a)+arg)%len(a)].Int()) }
 	}
 	switch path + "." + name {
 	case "strings.Repeat", "bytes.Repeat":
 		return func(a []reflect.Value) int64 { return budget.Times(span(a[0]), a[1].Int()) }
 	case "strings.Join", "bytes.Join":
-		return joined
+		return joinBytes
 	case "strings.Replace", "strings.ReplaceAll", "bytes.Replace", "bytes.ReplaceAll":
 		return func(a []reflect.Value) int64 {
 			n := int64(strings.Count(text(a[0]), text(a[1])))
@@ -67,7 +71,8 @@ func yieldOf(path, name string) appetite {
 		}
 	case "strings.Split", "strings.SplitAfter", "bytes.Split", "bytes.SplitAfter":
 		return func(a []reflect.Value) int64 { return 16 * int64(strings.Count(text(a[0]), text(a[1]))) }
-	case "strings.Builder.Grow", "bytes.Buffer.Grow", "bufio.NewReaderSize", "bufio.NewWriterSize", "math/big.Float.Text":
+	case "strings.Builder.Grow", "bytes.Buffer.Grow", "math/big.Float.Text",
+		"bufio.NewReaderSize", "bufio.NewWriterSize":
 		return each(-1, 1)
 	case "strconv.FormatFloat", "strconv.FormatComplex", "strconv.AppendFloat":
 		return each(-2, 1)
@@ -80,7 +85,7 @@ func yieldOf(path, name string) appetite {
 	case "math/big.Int.SetBit":
 		return func(a []reflect.Value) int64 { return max(0, a[2].Int()/8) * int64(a[3].Uint()&1) }
 	case "math/big.Int.Exp":
-		return power
+		return expBytes
 	case "fmt.Printf", "fmt.Sprintf", "fmt.Errorf", "fmt.Fprintf", "fmt.Appendf", "log.Printf", "log.Panicf":
 		return func(a []reflect.Value) int64 { return padding(a[len(a)-2].String(), a[len(a)-1]) }
 	}
@@ -93,7 +98,8 @@ func yieldOf(path, name string) appetite {
 	return nil
 }
 
-func joined(a []reflect.Value) int64 {
+// joinBytes is the allocation of Join(elems, sep).
+func joinBytes(a []reflect.Value) int64 {
 	n := budget.Times(int64(a[0].Len()), span(a[1]))
 	for i := range a[0].Len() {
 		n += span(a[0].Index(i))
@@ -101,9 +107,10 @@ func joined(a []reflect.Value) int64 {
 	return n
 }
 
-// power is the appetite of z.Exp(x, y, m).
-func power(a []reflect.Value) int64 {
-	x, y, m := (*big.Int)(a[1].UnsafePointer()), (*big.Int)(a[2].UnsafePointer()), (*big.Int)(a[3].UnsafePointer())
+// expBytes is the allocation of z.Exp(x, y, m).
+func expBytes(a []reflect.Value) int64 {
+	arg := func(i int) *big.Int { return (*big.Int)(a[i].UnsafePointer()) }
+	x, y, m := arg(1), arg(2), arg(3)
 	if x == nil || y == nil || m != nil && m.Sign() != 0 || y.Sign() <= 0 {
 		return 0
 	}

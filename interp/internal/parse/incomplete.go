@@ -1,21 +1,26 @@
 package parse
 
+// This file reads code that is still being typed. It works on tokens and open brackets, since such code seldom
+// parses. To make it parse, it tries a few endings in turn, and takes the first that the parser accepts.
+
 import (
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lanebook/internal/diag"
 )
 
-// Mend returns code that is being typed, with the line up to end in its place, and if possible without a syntax error.
-// To that end it closes the brackets that are open there, leaves out the rest, and blanks a few faulty lines before it.
-func Mend(code string, end int) string {
+// Repair returns code that is being typed, with the line up to end in its place, and if possible without a syntax
+// error. To that end it closes the brackets that are open there, leaves out the rest, and blanks a few faulty lines
+// before it.
+func Repair(code string, end int) string {
 	const tries = 4
 	for range tries {
-		mended, fault := finish(code, end)
+		mended, fault := closeBrackets(code, end)
 		lines := strings.SplitAfter(code[:end], "\n")
 		if fault == nil || fault.Line < 1 || fault.Line >= len(lines) {
 			return mended
@@ -27,12 +32,12 @@ func Mend(code string, end int) string {
 		lines[fault.Line-1] = strings.Repeat(" ", len(lines[fault.Line-1])-1) + "\n"
 		code = strings.Join(lines, "") + code[end:]
 	}
-	mended, _ := finish(code, end)
+	mended, _ := closeBrackets(code, end)
 	return mended
 }
 
-// finish returns the first way of going on from end that parses, or else the plainest with its error.
-func finish(code string, end int) (string, *diag.Diagnostic) {
+// closeBrackets returns the first way of going on from end that parses, or else the plainest with its error.
+func closeBrackets(code string, end int) (string, *diag.Diagnostic) {
 	lexemes, _ := scan("", code[:end])
 	open, _ := brackets(lexemes)
 	var closers strings.Builder
@@ -59,9 +64,9 @@ func finish(code string, end int) (string, *diag.Diagnostic) {
 // ParseLoosely returns as much of a cell's syntax as the parser can make out.
 func ParseLoosely(fset *token.FileSet, name, code string) *Cell {
 	lexemes, _ := scan(name, code)
-	pieces := cut(lexemes, len(code))
+	pieces := split(lexemes, len(code))
 	parse := func(p part) *ast.File {
-		file, _ := parser.ParseFile(fset, name, frame(name, code, pieces, p), parser.SkipObjectResolution|parser.AllErrors)
+		file, _ := parser.ParseFile(fset, name, partFile(name, code, pieces, p), parser.SkipObjectResolution|parser.AllErrors)
 		return file
 	}
 	cell := &Cell{Imports: parse(imports).Imports, Decls: parse(decls).Decls}
@@ -80,7 +85,7 @@ func Quoted(code string) (quoted bool, path int) {
 	if slices.ContainsFunc(lexemes, func(l lexeme) bool { return l.offset == len(code)+1 }) {
 		return false, -1
 	}
-	pieces := cut(lexemes, len(code))
+	pieces := split(lexemes, len(code))
 	for _, l := range slices.Backward(lexemes) {
 		if l.tok == token.STRING && l.offset+len(l.lit) > len(code) && pieces[len(pieces)-1].part == imports {
 			return true, l.offset + 1
@@ -104,4 +109,22 @@ func OpenCall(code string) int {
 		}
 	}
 	return -1
+}
+
+// InName reports whether r can be part of an identifier.
+func InName(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Unfinished reports whether code stops inside brackets, a comment, a raw string or an expression,
+// and how many brackets are then open.
+func Unfinished(code string) (unfinished bool, depth int) {
+	lexemes, faults := scan("", code)
+	open, stray := brackets(lexemes)
+	if stray != nil {
+		return false, 0
+	}
+	if len(faults) > 0 {
+		msg := faults[0].Msg
+		return msg == "comment not terminated" || msg == "raw string literal not terminated", 0
+	}
+	return len(open) > 0 || len(lexemes) > 0 && lexemes[len(lexemes)-1].tok != token.SEMICOLON, len(open)
 }

@@ -1,6 +1,12 @@
 package typecheck
 
+// This file carries the type of a variable from the check that declared it into a later one. Each check has its own
+// objects for the notebook's named types, so the type is written out as syntax again. A named type that is still
+// current is written by its name, and so gains the newest methods. Any other part is kept as it was, under a hidden
+// alias.
+
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -20,7 +26,7 @@ func variable(name string, t types.Type) *Def {
 // eachNamed calls visit for each of the notebook's named types that the spelling of t mentions.
 func eachNamed(t types.Type, visit func(*types.Named)) {
 	eachPart(t, func(t types.Type) {
-		if n, ok := t.(*types.Named); ok && n.Obj().Pkg() != nil && n.Obj().Pkg().Path() == value.NotebookPath {
+		if n, ok := t.(*types.Named); ok && value.InNotebook(n.Obj().Pkg()) {
 			visit(n.Origin())
 		}
 	})
@@ -31,8 +37,9 @@ func eachPart(t types.Type, visit func(types.Type)) {
 	var open []*types.Interface
 	var walk func(types.Type)
 	walk = func(t types.Type) {
-		visit(types.Unalias(t))
-		switch t := types.Unalias(t).(type) {
+		t = types.Unalias(t)
+		visit(t)
+		switch t := t.(type) {
 		case *types.Named:
 			for arg := range t.TypeArgs().Types() {
 				walk(arg)
@@ -47,7 +54,10 @@ func eachPart(t types.Type, visit func(types.Type)) {
 				walk(f.Type())
 			}
 		case *types.Signature:
-			for _, v := range append(slices.Collect(t.Params().Variables()), slices.Collect(t.Results().Variables())...) {
+			walk(t.Params())
+			walk(t.Results())
+		case *types.Tuple:
+			for v := range t.Variables() {
 				walk(v.Type())
 			}
 		case *types.Interface:
@@ -72,10 +82,9 @@ func (c *Checker) currentTypes(env *Env, ts ...types.Type) map[*types.Named]bool
 	if len(all) == 0 {
 		return nil
 	}
-	d := &draft{Checker: c, env: env, depth: typesOnly}
-	d.gather(names...)
-	d.assemble()
-	c.run(d.pkg, []*ast.File{d.file}, nil) // a type with an error equals no other
+	d := c.builder(env)
+	d.depth = typesOnly
+	d.checkOnce(names) // a type with an error equals no other
 	var keys value.Keys
 	current := map[*types.Named]bool{}
 	for _, n := range all {
@@ -93,20 +102,31 @@ func (c *Checker) Current(env *Env, t types.Type) bool {
 	return all
 }
 
-// A speller writes a type from an earlier check as syntax for a new one.
-// A type that is current goes by its name, so that it is the new check's. Any other goes by a hidden alias.
-type speller struct {
+// A typeWriter writes a type from an earlier check as syntax for a new one.
+type typeWriter struct {
 	scope   *types.Scope
 	current map[*types.Named]bool
 }
 
-func (s speller) alias(t types.Type) ast.Expr {
+// declaration returns the syntax of a variable, or of a hidden alias of its type.
+func (s typeWriter) declaration(def *Def) ast.Decl {
+	name, typ := ast.NewIdent(def.Name), s.expr(def.Var.Type)
+	if def.alias {
+		// Any valid position of "=" will do. Package types expects a bare name there to have a declaration.
+		return genDecl(token.TYPE, &ast.TypeSpec{Name: name, Assign: 1, Type: &ast.ParenExpr{X: typ}})
+	}
+	return genDecl(token.VAR, &ast.ValueSpec{Names: []*ast.Ident{name}, Type: typ})
+}
+
+// alias declares a hidden name for t, and returns it.
+func (s typeWriter) alias(t types.Type) ast.Expr {
 	name := mark + strconv.Itoa(s.scope.Len())
 	s.scope.Insert(types.NewTypeName(token.NoPos, nil, name, t))
 	return ast.NewIdent(name)
 }
 
-func (s speller) expr(t types.Type) ast.Expr {
+// expr returns the syntax of t. It takes t apart only as far as there is a current type in it.
+func (s typeWriter) expr(t types.Type) ast.Expr {
 	renamed := false
 	eachNamed(t, func(n *types.Named) { renamed = renamed || s.current[n] })
 	if !renamed {
@@ -120,11 +140,13 @@ func (s speller) expr(t types.Type) ast.Expr {
 	case *types.Slice:
 		return &ast.ArrayType{Elt: s.expr(t.Elem())}
 	case *types.Array:
-		return &ast.ArrayType{Len: &ast.BasicLit{Kind: token.INT, Value: strconv.FormatInt(t.Len(), 10)}, Elt: s.expr(t.Elem())}
+		return &ast.ArrayType{Len: &ast.BasicLit{Kind: token.INT, Value: fmt.Sprint(t.Len())}, Elt: s.expr(t.Elem())}
 	case *types.Map:
 		return &ast.MapType{Key: s.expr(t.Key()), Value: s.expr(t.Elem())}
 	case *types.Chan:
-		dirs := [...]ast.ChanDir{types.SendRecv: ast.SEND | ast.RECV, types.SendOnly: ast.SEND, types.RecvOnly: ast.RECV}
+		dirs := [...]ast.ChanDir{
+			types.SendRecv: ast.SEND | ast.RECV, types.SendOnly: ast.SEND, types.RecvOnly: ast.RECV,
+		}
 		return &ast.ChanType{Dir: dirs[t.Dir()], Value: s.expr(t.Elem())}
 	case *types.Signature:
 		return s.signature(t)
@@ -136,7 +158,7 @@ func (s speller) expr(t types.Type) ast.Expr {
 	return s.alias(t)
 }
 
-func (s speller) named(t *types.Named) ast.Expr {
+func (s typeWriter) named(t *types.Named) ast.Expr {
 	var origin ast.Expr = ast.NewIdent(t.Obj().Name())
 	if !s.current[t.Origin()] {
 		origin = s.alias(t.Origin())
@@ -151,22 +173,25 @@ func (s speller) named(t *types.Named) ast.Expr {
 	return instance
 }
 
-func (s speller) signature(t *types.Signature) *ast.FuncType {
+func (s typeWriter) signature(t *types.Signature) *ast.FuncType {
 	list := func(vars *types.Tuple, variadic bool) *ast.FieldList {
 		fields := new(ast.FieldList)
 		for i := range vars.Len() {
-			if typ := vars.At(i).Type(); variadic && i == vars.Len()-1 {
-				fields.List = append(fields.List, &ast.Field{Type: &ast.Ellipsis{Elt: s.expr(typ.(*types.Slice).Elem())}})
+			typ := vars.At(i).Type()
+			field := new(ast.Field)
+			if variadic && i == vars.Len()-1 {
+				field.Type = &ast.Ellipsis{Elt: s.expr(typ.(*types.Slice).Elem())}
 			} else {
-				fields.List = append(fields.List, &ast.Field{Type: s.expr(typ)})
+				field.Type = s.expr(typ)
 			}
+			fields.List = append(fields.List, field)
 		}
 		return fields
 	}
 	return &ast.FuncType{Params: list(t.Params(), t.Variadic()), Results: list(t.Results(), false)}
 }
 
-func (s speller) structure(t *types.Struct) ast.Expr {
+func (s typeWriter) structure(t *types.Struct) ast.Expr {
 	fields := new(ast.FieldList)
 	for i := range t.NumFields() {
 		f := t.Field(i)
@@ -184,13 +209,14 @@ func (s speller) structure(t *types.Struct) ast.Expr {
 	return &ast.StructType{Fields: fields}
 }
 
-func (s speller) methods(t *types.Interface) ast.Expr {
+func (s typeWriter) methods(t *types.Interface) ast.Expr {
 	fields := new(ast.FieldList)
 	for embedded := range t.EmbeddedTypes() {
 		fields.List = append(fields.List, &ast.Field{Type: s.expr(embedded)})
 	}
 	for m := range t.ExplicitMethods() {
-		fields.List = append(fields.List, &ast.Field{Names: []*ast.Ident{ast.NewIdent(m.Name())}, Type: s.signature(m.Signature())})
+		names := []*ast.Ident{ast.NewIdent(m.Name())}
+		fields.List = append(fields.List, &ast.Field{Names: names, Type: s.signature(m.Signature())})
 	}
 	return &ast.InterfaceType{Methods: fields}
 }

@@ -1,5 +1,8 @@
 package stdlib
 
+// This file decodes JSON into the user's types. It has package json split one level of the data at a time, and
+// decodes each part by its true type. A part whose type package json can see is left to that package.
+
 import (
 	"cmp"
 	"encoding/json"
@@ -11,8 +14,8 @@ import (
 
 // A decoder decodes JSON into a variable of one of the user's types.
 type decoder struct {
-	v      value.Value
-	keeper value.Keeper
+	v       value.Value
+	machine value.Machine
 }
 
 func (d *decoder) UnmarshalJSON(data []byte) error { return d.decode(d.v, data) }
@@ -22,7 +25,7 @@ type textUnmarshaler func([]byte) error
 func (u *textUnmarshaler) UnmarshalText(text []byte) error { return (*u)(text) }
 
 func (d *decoder) decode(v value.Value, data []byte) error {
-	kind, null := v.V.Kind(), string(data) == "null"
+	kind, null := v.Kind(), string(data) == "null"
 	if v.T != nil && kind == reflect.Pointer && !null {
 		return d.decode(v.Target(), data)
 	}
@@ -35,7 +38,7 @@ func (d *decoder) decode(v value.Value, data []byte) error {
 		}
 	}
 	switch {
-	case null, v.T == nil && (kind != reflect.Map || v.V.Type().Name() != "" || v.V.IsNil()):
+	case null, v.T == nil && (kind != reflect.Map || v.Type().Name() != "" || v.IsNil()):
 	case kind == reflect.Struct:
 		return d.decodeStruct(v, data)
 	case kind == reflect.Map:
@@ -43,20 +46,23 @@ func (d *decoder) decode(v value.Value, data []byte) error {
 	case kind == reflect.Array, kind == reflect.Slice && data[0] != '"':
 		return d.decodeList(v, data)
 	}
-	return json.Unmarshal(data, v.V.Addr().Interface())
+	return json.Unmarshal(data, v.Value.Addr().Interface())
 }
 
 // parts decodes one level of data into raw, and gives v's type in an error.
 func parts(v value.Value, data []byte, raw any) error {
 	err := json.Unmarshal(data, raw)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if mismatch.Type = v.V.Type(); v.T != nil {
+		mismatch.Type = v.Type()
+		if v.T != nil {
 			mismatch.Type = typeOf(v.T)
 		}
 	}
 	return err
 }
 
+// decodeStruct has package json match the keys with the properties, and then decodes each one. Like that package,
+// it goes on after an error and returns the first.
 func (d *decoder) decodeStruct(v value.Value, data []byte) (err error) {
 	properties := jsonFields(v)
 	fields := make([]reflect.StructField, len(properties))
@@ -96,17 +102,17 @@ func (d *decoder) decodeList(v value.Value, data []byte) (err error) {
 		return err
 	}
 	switch {
-	case v.V.Kind() == reflect.Array:
-		v.V.SetZero()
-	case 0 < len(raw) && len(raw) <= v.V.Cap(): // it may be USM
-		v.V.SetLen(len(raw))
+	case v.Kind() == reflect.Array:
+		v.SetZero()
+	case 0 < len(raw) && len(raw) <= v.Cap(): // it may be USM
+		v.SetLen(len(raw))
 		for i := range raw {
-			v.Index(i).V.SetZero()
+			v.Index(i).SetZero()
 		}
 	default:
-		v.V.Set(reflect.MakeSlice(v.V.Type(), len(raw), len(raw)))
+		v.Set(reflect.MakeSlice(v.Type(), len(raw), len(raw)))
 	}
-	for i := range min(len(raw), v.V.Len()) {
+	for i := range min(len(raw), v.Len()) {
 		err = cmp.Or(err, d.decode(v.Index(i), raw[i]))
 	}
 	return err
@@ -117,20 +123,20 @@ func (d *decoder) decodeMap(v value.Value, data []byte) (err error) {
 	if err := parts(v, data, &raw); err != nil {
 		return err
 	}
-	if v.V.IsNil() {
-		v.V.Set(reflect.MakeMap(v.V.Type()))
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
 	}
 	for key, part := range raw {
 		e := v.NewEntry()
 		if unmarshal, ok := methodOf[func([]byte) error](e.Key, true, "UnmarshalText"); ok {
 			err = cmp.Or(err, unmarshal([]byte(key)))
-		} else if e.Key.V.Kind() == reflect.String {
-			e.Key.V.SetString(key)
+		} else if e.Key.Kind() == reflect.String {
+			e.Key.SetString(key)
 		} else {
-			err = cmp.Or(err, json.Unmarshal([]byte(key), e.Key.V.Addr().Interface()))
+			err = cmp.Or(err, json.Unmarshal([]byte(key), e.Key.Value.Addr().Interface()))
 		}
 		err = cmp.Or(err, d.decode(e.Elem, part))
-		v.Put(d.keeper, e)
+		v.Put(d.machine, e)
 	}
 	return err
 }

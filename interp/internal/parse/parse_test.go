@@ -10,7 +10,8 @@ import (
 	"lanebook/interp/internal/parse"
 )
 
-// cases gives for each cell its numbers of imports, declarations and statements and whether it has a result, or its error.
+// cases gives for each cell its numbers of imports, declarations and statements and whether it has a result, or its
+// error.
 var cases = map[string]string{
 	"":                                         "0 0 0 false",
 	"// nothing":                               "0 0 0 false",

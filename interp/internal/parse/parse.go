@@ -1,4 +1,12 @@
-// Package parse parses a cell, which mixes imports, declarations and statements.
+// Package parse parses a cell, which mixes imports, declarations and statements in any order.
+//
+// Go's parser reads only whole files. So [Parse] splits the cell into pieces at the semicolons outside brackets,
+// and tells the part of each piece from its first tokens. It then parses the cell once for each part, with the
+// pieces of the other parts blanked, and with the statements wrapped in a function. Blanks keep every token in its
+// place, so each position is the one that the user sees.
+//
+// [Sections] comes before that, and finds the magics and shell commands, which are not Go. [Repair] and
+// [ParseLoosely] serve completion, which must make sense of a cell that is still being typed.
 package parse
 
 import (
@@ -8,6 +16,7 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,6 +41,7 @@ const (
 	stmts
 )
 
+// A lexeme is a token with its text and its offset.
 type lexeme struct {
 	offset int
 	tok    token.Token
@@ -54,16 +64,16 @@ func Parse(fset *token.FileSet, name, code string) (*Cell, *diag.Diagnostic) {
 	if len(faults) > 0 {
 		return nil, SyntaxError(faults)
 	}
-	if d := balance(name, code, lexemes); d != nil {
+	if d := checkBrackets(name, code, lexemes); d != nil {
 		return nil, d
 	}
-	pieces := cut(lexemes, len(code))
+	pieces := split(lexemes, len(code))
 	var cell Cell
 	for _, p := range []part{imports, decls, stmts} {
 		if !slices.ContainsFunc(pieces, func(x piece) bool { return x.part == p }) {
 			continue
 		}
-		file, err := parser.ParseFile(fset, name, frame(name, code, pieces, p), parser.SkipObjectResolution)
+		file, err := parser.ParseFile(fset, name, partFile(name, code, pieces, p), parser.SkipObjectResolution)
 		if err != nil {
 			return nil, clamp(SyntaxError(err), code)
 		}
@@ -106,21 +116,35 @@ func clamp(d *diag.Diagnostic, code string) *diag.Diagnostic {
 	return d
 }
 
-func scan(name, code string) (lexemes []lexeme, faults scanner.ErrorList) {
-	file := token.NewFileSet().AddFile(name, -1, len(code))
-	var s scanner.Scanner
-	s.Init(file, []byte(code), faults.Add, 0)
-	for {
-		pos, tok, lit := s.Scan()
-		if tok == token.EOF {
-			return lexemes, faults
+// Position returns the line and column of an offset in the cell with the given name.
+func Position(name, code string, offset int) diag.Pos {
+	before := code[:offset]
+	return diag.Pos{File: name, Line: strings.Count(before, "\n") + 1, Column: offset - strings.LastIndex(before, "\n")}
+}
+
+// lex yields the tokens of code without its comments. onError may be nil.
+func lex(name, code string, onError scanner.ErrorHandler) iter.Seq[lexeme] {
+	return func(yield func(lexeme) bool) {
+		file := token.NewFileSet().AddFile(name, -1, len(code))
+		var s scanner.Scanner
+		s.Init(file, []byte(code), onError, 0)
+		for {
+			pos, tok, lit := s.Scan()
+			if tok == token.EOF || !yield(lexeme{file.Offset(pos), tok, lit}) {
+				return
+			}
 		}
-		lexemes = append(lexemes, lexeme{file.Offset(pos), tok, lit})
 	}
 }
 
-// nesting returns 1 for an opening bracket, -1 for a closing one, and otherwise 0.
-func nesting(tok token.Token) int {
+// scan returns all the tokens of code, and the scanner's errors.
+func scan(name, code string) (lexemes []lexeme, faults scanner.ErrorList) {
+	lexemes = slices.Collect(lex(name, code, faults.Add))
+	return lexemes, faults
+}
+
+// Nesting returns 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+func Nesting(tok token.Token) int {
 	switch tok {
 	case token.LPAREN, token.LBRACK, token.LBRACE:
 		return 1
@@ -130,19 +154,15 @@ func nesting(tok token.Token) int {
 	return 0
 }
 
-// balance reports a bracket without a partner, which would pair with one of those that frame adds.
-func balance(name, code string, lexemes []lexeme) *diag.Diagnostic {
-	fault := func(l lexeme, format string) *diag.Diagnostic {
-		before := code[:l.offset]
-		at := diag.Pos{File: name, Line: strings.Count(before, "\n") + 1, Column: l.offset - strings.LastIndex(before, "\n")}
-		return diag.Errorf(at, diag.Compile, format, l.tok)
-	}
+// checkBrackets reports a bracket without a partner, which would pair with one of those that partFile adds.
+func checkBrackets(name, code string, lexemes []lexeme) *diag.Diagnostic {
 	open, stray := brackets(lexemes)
 	if stray != nil {
-		return fault(*stray, "unexpected '%s'")
+		return diag.Errorf(Position(name, code, stray.offset), diag.Compile, "unexpected '%s'", stray.tok)
 	}
 	if len(open) > 0 {
-		return fault(open[len(open)-1], "'%s' is never closed")
+		last := open[len(open)-1]
+		return diag.Errorf(Position(name, code, last.offset), diag.Compile, "'%s' is never closed", last.tok)
 	}
 	return nil
 }
@@ -150,7 +170,7 @@ func balance(name, code string, lexemes []lexeme) *diag.Diagnostic {
 // brackets returns the brackets that stay open, or the first one that closes none of its kind.
 func brackets(lexemes []lexeme) (open []lexeme, stray *lexeme) {
 	for _, l := range lexemes {
-		switch nesting(l.tok) {
+		switch Nesting(l.tok) {
 		case 1:
 			open = append(open, l)
 		case -1:
@@ -163,20 +183,21 @@ func brackets(lexemes []lexeme) (open []lexeme, stray *lexeme) {
 	return open, nil
 }
 
-// cut divides a cell at the semicolons outside brackets.
-func cut(lexemes []lexeme, size int) []piece {
+// split divides a cell at the semicolons outside brackets.
+func split(lexemes []lexeme, size int) []piece {
 	var pieces []piece
 	for len(lexemes) > 0 {
 		n, depth := 0, 0
 		for ; n < len(lexemes) && (depth > 0 || lexemes[n].tok != token.SEMICOLON); n++ {
-			depth += nesting(lexemes[n].tok)
+			depth += Nesting(lexemes[n].tok)
 		}
 		p := piece{part: classify(lexemes[:n], len(pieces) == 0), start: lexemes[0].offset, end: size}
 		if n < len(lexemes) {
 			p.semicolon = lexemes[n].lit == ";"
 			n++
 		}
-		if lexemes = lexemes[n:]; len(lexemes) > 0 {
+		lexemes = lexemes[n:]
+		if len(lexemes) > 0 {
 			p.end = lexemes[0].offset
 		}
 		pieces = append(pieces, p)
@@ -184,6 +205,7 @@ func cut(lexemes []lexeme, size int) []piece {
 	return pieces
 }
 
+// classify tells the part of a piece from its tokens. Only the first piece can be a package clause.
 func classify(l []lexeme, first bool) part {
 	switch {
 	case len(l) == 0:
@@ -205,15 +227,16 @@ func declaresFunc(l []lexeme) bool {
 	}
 	depth := 0
 	for i := 1; i+2 < len(l); i++ {
-		if depth += nesting(l[i].tok); depth == 0 {
+		depth += Nesting(l[i].tok)
+		if depth == 0 { // after the receiver, or the parameters
 			return l[i+1].tok == token.IDENT && l[i+2].tok == token.LPAREN
 		}
 	}
 	return false
 }
 
-// frame returns a Go file with the pieces of one part in their places, and blanks for the others.
-func frame(name, code string, pieces []piece, keep part) []byte {
+// partFile returns a Go file with the pieces of one part in their places, and blanks for the others.
+func partFile(name, code string, pieces []piece, keep part) []byte {
 	head, tail := "package main;", ""
 	if keep == stmts {
 		head, tail = "package main;func _() {", "\n}"

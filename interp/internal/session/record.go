@@ -1,5 +1,7 @@
 package session
 
+// This file passes the runtime's events on to the output of the latest cell, if that records them.
+
 import (
 	"encoding/json"
 
@@ -7,15 +9,15 @@ import (
 	"lanebook/internal/diag"
 )
 
-// A Witnessed is an Output that may keep a record of what the runtime does.
-type Witnessed interface {
+// A Recording is an Output that may keep a record of what the runtime does.
+type Recording interface {
 	Witness() (binding.Witness, bool)
 }
 
 var _ binding.Witness = host{}
 
 func (h host) witness() (binding.Witness, bool) {
-	if out, ok := h.out().(Witnessed); ok {
+	if out, ok := h.out().(Recording); ok {
 		return out.Witness()
 	}
 	return nil, false
