@@ -1,22 +1,22 @@
 package interp
 
+// This file completes and describes names in a cell that is being typed. It answers for the magics itself,
+// and blanks them out of the cell, which leaves Go at the same offsets for package assist.
+
 import (
+	"context"
 	"go/doc/comment"
 	"strings"
 
 	"lanebook/internal/repl"
 	"lanebook/internal/rich"
 	"lanebook/interp/internal/assist"
-)
-
-var (
-	_ repl.Completer = (*Notebook)(nil)
-	_ repl.Inspector = (*Notebook)(nil)
+	"lanebook/interp/internal/parse"
 )
 
 // Complete returns what may take the place of code[start:end]. All offsets are in bytes.
 func (n *Notebook) Complete(code string, cursor int) (matches []repl.Match, start, end int) {
-	text, in := n.assisted(code, cursor)
+	text, in := n.splitAtCursor(code, cursor)
 	if in.Magic != "" {
 		for _, name := range magics() {
 			if strings.HasPrefix(name, code[in.Start:cursor]) {
@@ -37,7 +37,7 @@ func (n *Notebook) Complete(code string, cursor int) (matches []repl.Match, star
 
 // Inspect describes the name at a byte offset of code, or else the function in whose call that is.
 func (n *Notebook) Inspect(code string, cursor int) (description rich.Bundle, found bool) {
-	text, in := n.assisted(code, cursor)
+	text, in := n.splitAtCursor(code, cursor)
 	if in.Magic != "" {
 		return rich.Bundle{Text: help}, true
 	}
@@ -56,4 +56,20 @@ func (n *Notebook) Inspect(code string, cursor int) (description rich.Bundle, fo
 		}
 	}
 	return rich.Bundle{Text: text}, true
+}
+
+// splitAtCursor returns the Go of a cell that is being typed, and the magic or command that the cursor is in,
+// if any. What follows %help counts as Go while the cursor is there.
+func (n *Notebook) splitAtCursor(code string, cursor int) (text string, in parse.Section) {
+	sections := n.sections(context.Background(), code)
+	for i, s := range sections {
+		switch {
+		case s.Magic == "" || cursor <= s.Start || cursor > s.End:
+		case cursor > s.Body && (s.Magic == "%help" || s.Magic == "%time"):
+			sections[i].End = s.Body
+		default:
+			in = s
+		}
+	}
+	return parse.Blank(code, sections), in
 }

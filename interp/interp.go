@@ -1,5 +1,8 @@
 // Package interp runs Go as the cells of a notebook, or as a program in one file.
 //
+// A [Notebook] runs cells, and is the interpreter that package jupyter serves. [RunProgram] runs a package main.
+// A [Mode] limits what either may do.
+//
 // A cell is split, checked with go/types, lowered by way of go/ssa, and evaluated by yaegi.
 // Each stage is a package under internal, and package session there joins them.
 package interp
@@ -20,21 +23,22 @@ import (
 
 // A Notebook holds the definitions and values of the cells that it has run.
 // It imports packages of the user's own from the current folder.
+//
+// It is a jupyter.Interpreter, a jupyter.Completer and a jupyter.Inspector. Package jupyter exports and describes
+// each type of package repl that its methods use, under the same name.
 type Notebook struct {
-	mode     Mode
-	ceiling  budget.Limits // the budgets that it was started with
-	session  *session.Session
-	unlocked string // the name of a cell with %lock that failed in the restricted mode
+	mode       Mode
+	ceiling    budget.Limits // the budgets that it was started with
+	session    *session.Session
+	failedLock string // the name of a cell with %lock that failed in the restricted mode
 }
-
-var _ repl.Interpreter = (*Notebook)(nil)
 
 // New returns an empty notebook without limits.
 func New() *Notebook { return Mode{}.New() }
 
 // Execute runs a cell and returns nil if it succeeded. Cancelling ctx interrupts the cell.
 func (n *Notebook) Execute(ctx context.Context, cell repl.Cell, out repl.Frontend) *repl.Failure {
-	err := n.run(ctx, cell, out)
+	err := cellRun{n, cell, out}.run(ctx) // this may replace the session
 	return failure(n.session, err)
 }
 
@@ -47,10 +51,12 @@ func failure(s *session.Session, err error) *repl.Failure {
 	case exited:
 		d = diag.Errorf(exit.At, diag.Panic, "%v ends the cell", exit)
 	case d == nil:
-		return &repl.Failure{Name: "interrupted", Message: "the cell was interrupted", Traceback: []string{"the cell was interrupted"}}
+		const message = "the cell was interrupted"
+		return &repl.Failure{Name: "interrupted", Message: message, Traceback: []string{message}}
 	}
 	message, _, _ := strings.Cut(d.Message, "\n")
-	return &repl.Failure{Name: string(d.Code), Message: message, Traceback: strings.Split(d.Render(s.Line), "\n"), Diagnostic: d}
+	traceback := strings.Split(d.Render(s.Line), "\n")
+	return &repl.Failure{Name: string(d.Code), Message: message, Traceback: traceback, Diagnostic: d}
 }
 
 // IsComplete says whether a console should run code or ask for another line, and in that case how to indent it.

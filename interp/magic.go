@@ -1,10 +1,14 @@
 package interp
 
+// This file validates and carries out the magics, which are the lines of a cell that begin with %.
+
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"go/token"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,7 +17,6 @@ import (
 	"lanebook/internal/repl"
 	"lanebook/internal/rich"
 	"lanebook/interp/internal/assist"
-	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/restrict"
 )
@@ -36,74 +39,8 @@ func magics() []string {
 	return []string{"%budget", "%help", "%lock", "%param", "%reset", "%time", "%who"}
 }
 
-// sections divides a cell at its magics and commands.
-func (n *Notebook) sections(ctx context.Context, code string) []parse.Section {
-	return parse.Sections(code, func(text string, name int) (defined bool) {
-		if ctx.Err() == nil {
-			n.session.Assist(func(a assist.Assistant) { defined = a.Defined(text, name) })
-		}
-		return defined
-	})
-}
-
-// A cellRun is a cell while it runs.
-type cellRun struct {
-	*Notebook
-	repl.Cell
-	out repl.Frontend
-}
-
-// run runs the sections of a cell in order, until one fails. Its error is like that of a session's Cell.
-func (n *Notebook) run(ctx context.Context, cell repl.Cell, out repl.Frontend) (err error) {
-	c, sections := cellRun{n, cell, out}, n.sections(ctx, cell.Code)
-	if ctx.Err() != nil {
-		return machine.ErrInterrupted
-	}
-	if n.unlocked != "" {
-		return restrict.Refusal("any more cells", n.unlocked+" was to lock its definitions, and failed").Help("mend what made that cell fail")
-	}
-	if n.mode.restricted && slices.ContainsFunc(sections, func(s parse.Section) bool { return s.Magic == "%lock" }) {
-		n.session.Lock(c.name())
-		defer func() {
-			if err != nil { // an earlier cell's definitions may stand in the place of its own
-				n.unlocked = c.name()
-			}
-		}()
-	}
-	n.session.Refill()
-	for _, s := range sections {
-		if fault := c.vet(s); fault != nil {
-			return fault
-		}
-	}
-	for _, s := range sections {
-		if err := c.section(ctx, s); err != nil {
-			return err
-		}
-		if ctx.Err() != nil && s != sections[len(sections)-1] {
-			return machine.ErrInterrupted
-		}
-	}
-	return nil
-}
-
-func (c cellRun) name() string { return c.session.Name(c.Count, c.Code) }
-
-func (c cellRun) position(offset int) diag.Pos {
-	before := c.Code[:offset]
-	return diag.Pos{File: c.name(), Line: strings.Count(before, "\n") + 1, Column: offset - strings.LastIndex(before, "\n")}
-}
-
-func (c cellRun) argument(s parse.Section) string {
-	text := c.Code[s.Body:s.End]
-	if s.Magic != "!" {
-		text, _, _ = strings.Cut(text, "//")
-	}
-	return strings.TrimSpace(text)
-}
-
-// vet reports a magic that is unknown or wrongly used.
-func (c cellRun) vet(s parse.Section) *diag.Diagnostic {
+// validate reports a magic that is unknown or wrongly used.
+func (c cellRun) validate(s parse.Section) *diag.Diagnostic {
 	switch {
 	case s.Magic == "":
 	case c.mode.restricted && s.Magic == "!":
@@ -112,10 +49,10 @@ func (c cellRun) vet(s parse.Section) *diag.Diagnostic {
 		return c.refuse(s, s.Magic, "it would forget what other cells have defined and locked")
 	case s.Magic == "!":
 		if c.argument(s) == "" {
-			return diag.Errorf(c.position(s.Start), diag.Compile, "no command follows !")
+			return c.errorf(s, "no command follows !")
 		}
 	case !slices.Contains(magics(), s.Magic):
-		return diag.Errorf(c.position(s.Start), diag.Compile, "unknown magic %s", c.Code[s.Start:s.Body]).
+		return c.errorf(s, "unknown magic %s", c.Code[s.Start:s.Body]).
 			Help("there are %s and !COMMAND", strings.Join(magics(), ", "))
 	case s.Magic == "%budget":
 		_, fault := c.budgets(s)
@@ -125,21 +62,23 @@ func (c cellRun) vet(s parse.Section) *diag.Diagnostic {
 		return fault
 	case s.Magic == "%time":
 		if strings.TrimSpace(c.Code[s.Body:s.End]) == "" {
-			return diag.Errorf(c.position(s.Start), diag.Compile, "no Go follows %%time")
+			return c.errorf(s, "no Go follows %%time")
 		}
 	case s.Magic != "%help" && c.argument(s) != "":
-		return diag.Errorf(c.position(s.Start), diag.Compile, "%s takes no argument", s.Magic)
+		return c.errorf(s, "%s takes no argument", s.Magic)
 	}
 	return nil
 }
 
+// refuse returns the error for a section that the restricted mode does not allow.
 func (c cellRun) refuse(s parse.Section, what, reason string) *diag.Diagnostic {
 	d := restrict.Refusal(what, reason).Help("remove this line")
-	d.Pos = c.position(s.Start)
+	d.Pos = c.position(s)
 	return d
 }
 
-func (c cellRun) section(ctx context.Context, s parse.Section) error {
+// runSection carries out a section that has been validated.
+func (c cellRun) runSection(ctx context.Context, s parse.Section) error {
 	switch s.Magic {
 	case "!":
 		return c.shell(ctx, s)
@@ -147,7 +86,7 @@ func (c cellRun) section(ctx context.Context, s parse.Section) error {
 		return c.help(s)
 	case "%budget":
 		c.limit(s)
-	case "%lock":
+	case "%lock": // it holds for the whole cell, so run has seen to it
 	case "%who":
 		var list string
 		c.session.Assist(func(a assist.Assistant) { list = a.Who() })
@@ -157,21 +96,25 @@ func (c cellRun) section(ctx context.Context, s parse.Section) error {
 	case "%reset":
 		c.session.Close()
 		c.session = c.mode.New().session
-	default:
+	case "%time":
 		start := time.Now()
-		if err := c.session.Cell(ctx, c.name(), s.Go(c.Code), newCellOutput(c.out, c.session)); err != nil || s.Magic == "" {
+		if err := c.evaluate(ctx, s.Go(c.Code)); err != nil {
 			return err
 		}
-		c.out.Display(rich.Bundle{Text: fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start))), Volatile: true})
+		text := fmt.Sprintf("%v on this computer, which is no device's time", rounded(time.Since(start)))
+		c.out.Display(rich.Bundle{Text: text, Volatile: true})
+	default:
+		return c.evaluate(ctx, s.Go(c.Code))
 	}
 	return nil
 }
 
-// budgets returns the limits after a %budget. In the restricted mode they only ever fall, so a student's own line gains nothing.
+// budgets returns the limits after a %budget.
+// In the restricted mode they only ever fall, so a student's own line gains nothing.
 func (c cellRun) budgets(s parse.Section) (budget.Limits, *diag.Diagnostic) {
-	limits, list := c.mode.limits, c.argument(s)
-	if err := limits.Set(cmp.Or(list, " ")); err != nil {
-		return limits, diag.Errorf(c.position(s.Start), diag.Compile, "%v", err).Help("write a list such as %%budget steps=1e8,host-steps=1e7")
+	limits := c.mode.limits
+	if err := limits.Set(cmp.Or(c.argument(s), " ")); err != nil {
+		return limits, c.errorf(s, "%v", err).Help("write a list such as %%budget steps=1e8,host-steps=1e7")
 	}
 	if c.mode.restricted {
 		return limits.Within(c.mode.limits), nil
@@ -179,14 +122,17 @@ func (c cellRun) budgets(s parse.Section) (budget.Limits, *diag.Diagnostic) {
 	return limits.Within(c.ceiling), nil
 }
 
+// limit carries out a %budget. A session that began without budgets cannot count, so one that is empty is replaced.
 func (c cellRun) limit(s parse.Section) {
 	c.mode.limits, _ = c.budgets(s)
+	limited := c.session.Limit(c.mode.limits)
 	switch {
-	case c.session.Limit(c.mode.limits):
+	case limited:
 	case c.session.Fresh():
 		c.session = c.mode.New().session
 	default:
-		fmt.Fprintln(c.out.Stdout(), "budgets count only if they come before any Go: restart the kernel or run %reset, and then run this cell first")
+		fmt.Fprintln(c.out.Stdout(), "budgets count only if they come before any Go: "+
+			"restart the kernel or run %reset, and then run this cell first")
 	}
 }
 
@@ -207,7 +153,7 @@ func (c cellRun) help(s parse.Section) error {
 	}
 	b, found := c.Inspect(name, len(name))
 	if !found {
-		return diag.Errorf(c.position(s.Start), diag.Compile, "undefined: %s", name)
+		return c.errorf(s, "undefined: %s", name)
 	}
 	if pager, ok := c.out.(repl.Pager); ok {
 		pager.Page(b)
@@ -217,18 +163,28 @@ func (c cellRun) help(s parse.Section) error {
 	return nil
 }
 
-// assisted returns the Go of a cell that is being typed, and the magic or command that the cursor is in, if any.
-// What follows %help counts as Go while the cursor is there.
-func (n *Notebook) assisted(code string, cursor int) (text string, in parse.Section) {
-	sections := n.sections(context.Background(), code)
-	for i, s := range sections {
-		switch {
-		case s.Magic == "" || cursor <= s.Start || cursor > s.End:
-		case cursor > s.Body && (s.Magic == "%help" || s.Magic == "%time"):
-			sections[i].End = s.Body
-		default:
-			in = s
-		}
+// setting reads the NAME = VALUE of a %param. A value in quotes stands for what they hold.
+func (c cellRun) setting(s parse.Section) (name, value string, fault *diag.Diagnostic) {
+	name, value, ok := strings.Cut(c.Code[s.Body:s.End], "=")
+	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	if !ok || !token.IsIdentifier(name) {
+		return "", "", c.errorf(s, "%%param takes NAME = VALUE")
 	}
-	return parse.Blank(code, sections), in
+	if text, err := strconv.Unquote(value); err == nil && value[0] == '"' {
+		value = text
+	}
+	return name, value, nil
+}
+
+// param gives a variable or a constant a value, which is read as its type asks.
+func (c cellRun) param(ctx context.Context, s parse.Section) error {
+	name, value, fault := c.setting(s) // validate has seen that there is no fault yet
+	var code string
+	c.session.Assist(func(a assist.Assistant) { code, fault = a.Assignment(name, value) })
+	at := c.position(s)
+	if fault != nil {
+		fault.Pos = at
+		return fault
+	}
+	return c.evaluate(ctx, strings.Repeat("\n", at.Line-1)+code)
 }

@@ -23,7 +23,9 @@ func RunProgram(ctx context.Context, name string, src []byte, stdin io.Reader, s
 }
 
 // RunProgram is [RunProgram] in mode m. The whole program has the budgets of one cell.
-func (m Mode) RunProgram(ctx context.Context, name string, src []byte, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+func (m Mode) RunProgram(
+	ctx context.Context, name string, src []byte, stdin io.Reader, stdout, stderr io.Writer,
+) (status int) {
 	if stdin == nil {
 		stdin = strings.NewReader("")
 	}

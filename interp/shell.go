@@ -22,7 +22,7 @@ func (c cellRun) shell(ctx context.Context, s parse.Section) error {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return diag.Errorf(c.position(s.Start), diag.Unsupported, "cannot start a shell: %v", err)
+		return diag.Errorf(c.position(s), diag.Unsupported, "cannot start a shell: %v", err)
 	}
 	defer context.AfterFunc(ctx, func() {
 		killGroup(cmd.Process)
@@ -33,11 +33,12 @@ func (c cellRun) shell(ctx context.Context, s parse.Section) error {
 	copying.Go(func() { _, _ = io.Copy(c.out.Stdout(), stdout) }) // these fail only after an interrupt
 	copying.Go(func() { _, _ = io.Copy(c.out.Stderr(), stderr) })
 	copying.Wait()
-	switch err := cmd.Wait(); {
+	err = cmd.Wait()
+	switch {
 	case ctx.Err() != nil:
 		return machine.ErrInterrupted
 	case err != nil:
-		return diag.Errorf(c.position(s.Start), diag.Panic, "the command failed: %v", err)
+		return diag.Errorf(c.position(s), diag.Panic, "the command failed: %v", err)
 	}
 	return nil
 }

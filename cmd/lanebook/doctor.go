@@ -1,6 +1,9 @@
 package main
 
 // This file says why Jupyter cannot start the kernel, or why charts are not live. It changes nothing.
+//
+// It follows the steps that Jupyter takes: find Jupyter, find the kernelspec on its path, start the binary that the
+// kernelspec names, and load ECharts from beside it. Each step prints a line, and each problem its remedy.
 
 import (
 	"encoding/json"
@@ -17,8 +20,8 @@ import (
 	"lanebook/jupyter"
 )
 
-// An examination is one run of the doctor.
-type examination struct {
+// A doctor is one call of the doctor command.
+type doctor struct {
 	out      io.Writer
 	own      *jupyter.Installation // the one that the user most likely means, or nil
 	problems int
@@ -33,48 +36,50 @@ func (c console) doctor(args []string) (status int, err error) {
 	}
 	var stored *storedNotebook
 	if notebook != "" {
-		if stored, err = readStored(notebook); err != nil {
+		stored, err = readStored(notebook)
+		if err != nil {
 			return exitBadCall, err
 		}
 	}
 
-	e := &examination{out: c.stdout}
+	d := &doctor{out: c.stdout}
 	for _, in := range installations() {
-		if holdsSpec(in.Kernelspec) && e.own == nil {
-			e.own = &in
+		if holdsSpec(in.Kernelspec) && d.own == nil {
+			d.own = &in
 		}
 	}
-	j := e.findJupyter(*program)
-	if dir := e.findSpec(j); dir != "" {
-		e.checkSpec(dir)
-		e.checkECharts(dir)
+	j := d.findJupyter(*program)
+	dir := d.findSpec(j)
+	if dir != "" {
+		d.checkSpec(dir)
+		d.checkECharts(dir)
 	}
 	if stored != nil {
-		e.checkNotebook(j, stored)
+		d.checkNotebook(j, stored)
 	}
-	if e.problems > 0 {
-		fmt.Fprintln(e.out, "\nAfter a remedy, restart the kernel and reload the page.")
+	if d.problems > 0 {
+		fmt.Fprintln(d.out, "\nAfter a remedy, restart the kernel and reload the page.")
 		return exitUserError, nil
 	}
-	fmt.Fprintln(e.out, "\nNo problem found. Charts are live in JupyterLab; other viewers may show still pictures.")
+	fmt.Fprintln(d.out, "\nNo problem found. Charts are live in JupyterLab; other viewers may show still pictures.")
 	if stored == nil {
-		fmt.Fprintln(e.out, "If JupyterLab shows those too, run: lanebook doctor NOTEBOOK.ipynb")
+		fmt.Fprintln(d.out, "If JupyterLab shows those too, run: lanebook doctor NOTEBOOK.ipynb")
 	}
 	return exitOK, nil
 }
 
-func (e *examination) ok(format string, args ...any) {
-	fmt.Fprintf(e.out, "ok       "+format+"\n", args...)
+func (d *doctor) ok(format string, args ...any) {
+	fmt.Fprintf(d.out, "ok       "+format+"\n", args...)
 }
 
 // unknown reports a check that could not be made.
-func (e *examination) unknown(format string, args ...any) {
-	fmt.Fprintf(e.out, "unknown  "+format+"\n", args...)
+func (d *doctor) unknown(format string, args ...any) {
+	fmt.Fprintf(d.out, "unknown  "+format+"\n", args...)
 }
 
-func (e *examination) problem(remedy, format string, args ...any) {
-	e.problems++
-	fmt.Fprintf(e.out, "PROBLEM  %s\n         remedy: %s\n", fmt.Sprintf(format, args...), remedy)
+func (d *doctor) problem(remedy, format string, args ...any) {
+	d.problems++
+	fmt.Fprintf(d.out, "PROBLEM  %s\n         remedy: %s\n", fmt.Sprintf(format, args...), remedy)
 }
 
 // holdsSpec reports whether dir has a kernelspec, or is there and hides from this user whether it has.
@@ -117,45 +122,52 @@ func sameFile(a, b string) bool {
 func dataDir(spec string) string { return filepath.Dir(filepath.Dir(spec)) }
 
 // findSpec returns the kernelspec that Jupyter uses, or else one that it should, or else "".
-func (e *examination) findSpec(j *jupyterProgram) string {
+func (d *doctor) findSpec(j *jupyterProgram) string {
 	found := slices.DeleteFunc(j.specs(), func(dir string) bool { return !holdsSpec(dir) })
-	if len(found) == 0 && e.own == nil {
+	if len(found) == 0 && d.own == nil {
 		if dir := closedFolder(j); dir != "" {
-			e.problem(makeReadable(dir), "the kernelspec may be in %s, which you may not read", dir)
+			d.problem(makeReadable(dir), "the kernelspec may be in %s, which you may not read", dir)
 		} else {
-			e.problem("run "+self()+" install", "the kernel is not installed, for you or anywhere that Jupyter looks")
+			d.problem("run "+self()+" install", "the kernel is not installed, for you or anywhere that Jupyter looks")
 		}
 		return ""
 	}
-	if e.own != nil && j != nil {
-		own := e.own.Kernelspec
+	if d.own != nil && j != nil {
+		own := d.own.Kernelspec
 		switch i := slices.IndexFunc(found, func(dir string) bool { return sameFile(dir, own) }); {
 		case i < 0:
-			e.problem("start Jupyter with JUPYTER_PATH="+quote(dataDir(own))+", or run "+reinstall(j.specs()[0]),
+			d.problem("start Jupyter with JUPYTER_PATH="+quote(dataDir(own))+", or run "+reinstall(j.specs()[0]),
 				"the kernelspec %s is not on Jupyter's path, which is %s", own, strings.Join(j.data, ", "))
 		case i > 0:
-			e.problem("remove the folder "+quote(found[0])+", or start Jupyter with JUPYTER_PATH="+quote(dataDir(own)),
+			d.problem("remove the folder "+quote(found[0])+", or start Jupyter with JUPYTER_PATH="+quote(dataDir(own)),
 				"the kernelspec %s is shadowed by %s, which Jupyter finds first", own, found[0])
 		}
 	}
 	if len(found) == 0 {
-		return e.own.Kernelspec
+		return d.own.Kernelspec
 	}
 	if _, err := readSpec(found[0]); err == nil { // or else checkSpec says why Jupyter passes it over
-		e.checkListed(j, found[0])
+		d.checkListed(j, found[0])
 	}
 	return found[0]
 }
 
-func (e *examination) checkListed(j *jupyterProgram, dir string) {
-	switch listed, err := j.lists("lanebook"); {
+// checkListed sees whether Jupyter offers the kernelspec in dir.
+func (d *doctor) checkListed(j *jupyterProgram, dir string) {
+	var list struct{ Kernelspecs map[string]json.RawMessage }
+	out, err := ask(j.path, "kernelspec", "list", "--json")
+	if err == nil {
+		err = json.Unmarshal(out, &list)
+	}
+	switch {
 	case err != nil:
-		e.problem("install JupyterLab beside it, with `pip install jupyterlab` or `conda install jupyterlab`", "Jupyter cannot list its kernels: %v", err)
-	case !listed:
-		e.problem("add lanebook to KernelSpecManager.allowed_kernelspecs, in one of "+strings.Join(j.config, ", "),
+		d.problem("install JupyterLab beside it, with `pip install jupyterlab` or `conda install jupyterlab`",
+			"Jupyter cannot list its kernels: %v", err)
+	case list.Kernelspecs["lanebook"] == nil:
+		d.problem("add lanebook to KernelSpecManager.allowed_kernelspecs, in one of "+strings.Join(j.config, ", "),
 			"Jupyter's configuration leaves out the kernelspec %s", dir)
 	default:
-		e.ok("Jupyter lists the kernelspec %s", dir)
+		d.ok("Jupyter lists the kernelspec %s", dir)
 	}
 }
 
@@ -175,90 +187,64 @@ func readSpec(dir string) (argv []string, err error) {
 	return spec.Argv, nil
 }
 
-func makeReadable(path string) string { return "as its owner, run chmod -R a+rX " + quote(path) }
-
-func (e *examination) checkSpec(dir string) {
+// checkSpec sees whether the kernelspec in dir starts this version of lanebook.
+func (d *doctor) checkSpec(dir string) {
 	argv, err := readSpec(dir)
 	remedy := "run " + reinstall(dir)
 	if errors.Is(err, fs.ErrPermission) {
-		e.problem(makeReadable(dir), "you may not read the kernelspec %s", dir)
+		d.problem(makeReadable(dir), "you may not read the kernelspec %s", dir)
 		return
-	} else if err != nil {
-		e.problem(remedy, "%s is damaged: %v", filepath.Join(dir, "kernel.json"), err)
+	}
+	if err != nil {
+		d.problem(remedy, "%s is damaged: %v", filepath.Join(dir, "kernel.json"), err)
 		return
 	}
 	binary, err := lookPath(argv[0])
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		e.problem(remedy, "the kernelspec starts %s, which is missing", argv[0])
-		return
+		d.problem(remedy, "the kernelspec starts %s, which is missing", argv[0])
 	case err != nil:
-		e.problem("as its owner, run chmod a+rx "+quote(argv[0])+"; on a file system mounted noexec, install with another --prefix",
+		const noexec = "; on a file system mounted noexec, install with another --prefix"
+		d.problem("as its owner, run chmod a+rx "+quote(argv[0])+noexec,
 			"the kernelspec starts %s, which is not executable", argv[0])
-		return
 	case len(argv) < 2 || argv[1] != "kernel":
-		e.unknown("the kernelspec starts a command of your own, which was not tried: %s", strings.Join(argv, " "))
-		return
+		d.unknown("the kernelspec starts a command of your own, which was not tried: %s", strings.Join(argv, " "))
+	default:
+		d.checkVersion(binary, remedy)
 	}
+}
+
+func (d *doctor) checkVersion(binary, remedy string) {
 	out, err := ask(binary, "--version")
 	theirs, isOurs := strings.CutPrefix(strings.TrimSpace(string(out)), "lanebook ")
 	switch {
 	case err != nil:
-		e.problem(remedy, "the kernelspec starts %s, which does not run on this machine (%s/%s): %v", binary, runtime.GOOS, runtime.GOARCH, err)
+		d.problem(remedy, "the kernelspec starts %s, which does not run on this machine (%s/%s): %v",
+			binary, runtime.GOOS, runtime.GOARCH, err)
 	case !isOurs:
-		e.problem(remedy, "the kernelspec starts %s, which is not lanebook", binary)
+		d.problem(remedy, "the kernelspec starts %s, which is not lanebook", binary)
 	case theirs != version:
-		e.problem("to have this one, "+remedy, "the kernelspec starts lanebook %s at %s, and this is %s", theirs, binary, version)
+		d.problem("to have this one, "+remedy, "the kernelspec starts lanebook %s at %s, and this is %s",
+			theirs, binary, version)
 	default:
-		e.ok("the kernelspec starts lanebook %s at %s", theirs, binary)
+		d.ok("the kernelspec starts lanebook %s at %s", theirs, binary)
 	}
 }
 
-func (e *examination) checkECharts(dir string) {
+func (d *doctor) checkECharts(dir string) {
 	remedy := "run " + reinstall(dir)
 	if js, _ := bundledECharts(); js == nil {
 		remedy += " --echarts FILE, with the echarts.min.js of a release archive; or run ./install.sh in a clone"
 	}
-	switch err := (jupyter.Installation{Kernelspec: dir}).CheckECharts(); {
-	case errors.Is(err, fs.ErrNotExist):
-		e.problem(remedy, "charts are still, since ECharts is missing from %s", dir)
-	case errors.Is(err, fs.ErrPermission):
-		e.problem(makeReadable(dir), "charts are still, since you may not read ECharts in %s", dir)
-	case err != nil:
-		e.problem(remedy, "charts may be still, since ECharts is damaged: %v", err)
-	default:
-		e.ok("ECharts is beside it, for live charts")
-	}
-}
-
-// reinstall returns the command that installs this binary with its kernelspec in dir.
-func reinstall(dir string) string {
-	command, data := self()+" install", dataDir(dir)
-	if in, err := jupyter.NewInstallation(""); err == nil && (in.Kernelspec == dir || sameFile(in.Kernelspec, dir)) {
-		return command
-	}
-	if in, err := jupyter.NewInstallation(filepath.Dir(filepath.Dir(data))); err == nil && in.Kernelspec == dir {
-		return command + " --prefix " + quote(filepath.Dir(filepath.Dir(data)))
-	}
-	return "JUPYTER_DATA_DIR=" + quote(data) + " " + command
-}
-
-// self returns a word that starts this binary from a shell.
-func self() string {
-	path, err := os.Executable()
-	if found, _ := lookPath("lanebook"); err != nil || sameFile(found, path) {
-		return "lanebook"
-	}
-	return quote(path)
-}
-
-// quote makes one word of a path, for the platform's shell.
-func quote(path string) string {
+	err := jupyter.Installation{Kernelspec: dir}.CheckECharts()
 	switch {
-	case !strings.ContainsAny(path, " \t\n!\"#$&'()*;<>?[]^`{|}") && (runtime.GOOS == "windows" || !strings.Contains(path, `\`)):
-		return path
-	case runtime.GOOS == "windows":
-		return `"` + path + `"`
+	case errors.Is(err, fs.ErrNotExist):
+		d.problem(remedy, "charts are still, since ECharts is missing from %s", dir)
+	case errors.Is(err, fs.ErrPermission):
+		d.problem(makeReadable(dir), "charts are still, since you may not read ECharts in %s", dir)
+	case err != nil:
+		d.problem(remedy, "charts may be still, since ECharts is damaged: %v", err)
+	default:
+		d.ok("ECharts is beside it, for live charts")
 	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,7 +35,7 @@ func lookPath(name string) (string, error) {
 	return path, err
 }
 
-// ask returns a program's output. An error has its last words.
+// ask returns a program's output. If it fails, the error is the last line of its standard error.
 func ask(program string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
@@ -52,41 +53,38 @@ func ask(program string, args ...string) ([]byte, error) {
 }
 
 // findJupyter returns the named Jupyter, or else that on the PATH, or else the one that install.sh made; or nil.
-func (e *examination) findJupyter(name string) *jupyterProgram {
-	const remedy = "activate the environment that has it, or name it with --jupyter; or else run `pip install jupyterlab` or `conda install jupyterlab`"
-	candidates := []string{name}
-	if name == "" {
-		if candidates[0] = "jupyter"; e.own != nil {
-			candidates = append(candidates, filepath.Join(dataDir(e.own.Kernelspec), "lanebook-lab", "bin", "jupyter"))
-		}
-	}
-	for i, candidate := range candidates {
-		path, err := lookPath(candidate)
-		if err != nil {
-			continue
-		}
-		if i > 0 { // as install.sh --lab starts it
-			list := append([]string{dataDir(e.own.Kernelspec)}, filepath.SplitList(os.Getenv("JUPYTER_PATH"))...)
+func (d *doctor) findJupyter(name string) *jupyterProgram {
+	const remedy = "activate the environment that has it, or name it with --jupyter; " +
+		"or else run `pip install jupyterlab` or `conda install jupyterlab`"
+	path, err := lookPath(cmp.Or(name, "jupyter"))
+	if err != nil && name == "" && d.own != nil {
+		data := dataDir(d.own.Kernelspec)
+		path, err = lookPath(filepath.Join(data, "lanebook-lab", "bin", "jupyter"))
+		if err == nil { // as install.sh --lab starts it
+			list := append([]string{data}, filepath.SplitList(os.Getenv("JUPYTER_PATH"))...)
 			_ = os.Setenv("JUPYTER_PATH", strings.Join(list, string(os.PathListSeparator)))
 		}
-		var paths struct{ Data, Config []string }
-		out, err := ask(path, "--paths", "--json")
-		if err == nil && (json.Unmarshal(out, &paths) != nil || len(paths.Data) == 0) {
-			err = errors.New("--paths --json lists no folders")
-		}
-		if err != nil {
-			e.problem("install it again, or name another with --jupyter", "the Jupyter at %s does not work: %v", path, err)
-			return nil
-		}
-		e.ok("Jupyter is %s", path)
-		return &jupyterProgram{path, paths.Data, paths.Config}
 	}
-	if name == "" {
-		e.problem(remedy, "there is no jupyter on the PATH")
-	} else {
-		e.problem(remedy, "there is no program %s", name)
+	switch {
+	case err != nil && name == "":
+		d.problem(remedy, "there is no jupyter on the PATH")
+		return nil
+	case err != nil:
+		d.problem(remedy, "there is no program %s", name)
+		return nil
 	}
-	return nil
+
+	var paths struct{ Data, Config []string }
+	out, err := ask(path, "--paths", "--json")
+	if err == nil && (json.Unmarshal(out, &paths) != nil || len(paths.Data) == 0) {
+		err = errors.New("--paths --json lists no folders")
+	}
+	if err != nil {
+		d.problem("install it again, or name another with --jupyter", "the Jupyter at %s does not work: %v", path, err)
+		return nil
+	}
+	d.ok("Jupyter is %s", path)
+	return &jupyterProgram{path, paths.Data, paths.Config}
 }
 
 // specs returns the folders in which j looks for our kernelspec, in order: none if j is nil.
@@ -99,40 +97,24 @@ func (j *jupyterProgram) specs() (dirs []string) {
 	return dirs
 }
 
-func (j *jupyterProgram) lists(kernel string) (bool, error) {
-	out, err := ask(j.path, "kernelspec", "list", "--json")
-	if err != nil {
-		return false, err
-	}
-	var list struct{ Kernelspecs map[string]json.RawMessage }
-	err = json.Unmarshal(out, &list)
-	return list.Kernelspecs[kernel] != nil, err
-}
-
-// python returns the interpreter that runs Jupyter: that of its first line, or else one in its environment.
-func (j *jupyterProgram) python() (string, error) {
-	for _, name := range pythons(j.path) {
-		if path, err := lookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("no Python goes with %s", j.path)
-}
-
-// trusts reports whether a notebook has the user's signature. The command `jupyter trust` could only tell by signing it.
+// trusts reports whether a notebook has the user's signature.
+// The command `jupyter trust` could only tell by signing it.
 func (j *jupyterProgram) trusts(path string) (bool, error) {
 	const script = `
 import sys, nbformat, nbformat.sign
 app = nbformat.sign.TrustNotebookApp()
 app.initialize([])
 print(app.notary.check_signature(nbformat.read(sys.argv[1], nbformat.NO_CONVERT)))`
-	python, err := j.python()
-	if err != nil {
-		return false, err
+	for _, name := range pythons(j.path) {
+		python, err := lookPath(name)
+		if err != nil {
+			continue
+		}
+		// Python would import a file of the current folder before its own, and a stranger's notebook may come with any.
+		out, err := ask(python, "-c", "import sys; sys.path = [p for p in sys.path if p]"+script, path)
+		return bytes.HasSuffix(bytes.TrimSpace(out), []byte("True")), err
 	}
-	// Python would import a file of the current folder before its own, and a stranger's notebook may come with any.
-	out, err := ask(python, "-c", "import sys; sys.path = [p for p in sys.path if p]"+script, path)
-	return bytes.HasSuffix(bytes.TrimSpace(out), []byte("True")), err
+	return false, fmt.Errorf("no Python goes with %s", j.path)
 }
 
 // A storedNotebook is what the doctor needs of a notebook's file.
@@ -151,32 +133,32 @@ func readStored(path string) (*storedNotebook, error) {
 		Cells    []json.RawMessage
 	}
 	if text, err := textfile.Decode(data); err != nil || json.Unmarshal(text, &file) != nil || file.Cells == nil {
-		if _, err = jupyter.ReadNotebook(path); err == nil { // it knows the cause best
-			err = fmt.Errorf("%s is not an .ipynb file", path)
-		}
-		return nil, err
+		_, err = jupyter.ReadNotebook(path) // it knows the cause best
+		return nil, cmp.Or(err, fmt.Errorf("%s is not an .ipynb file", path))
 	}
 	return &storedNotebook{path, file.Metadata.Kernelspec.Name, bytes.Contains(data, []byte(" data-option="))}, nil
 }
 
-func (e *examination) checkNotebook(j *jupyterProgram, nb *storedNotebook) {
+func (d *doctor) checkNotebook(j *jupyterProgram, nb *storedNotebook) {
 	if nb.kernel != "" && !strings.EqualFold(nb.kernel, "lanebook") {
-		e.problem("open it, and choose Kernel > Change Kernel > Go (lanebook)", "%s asks for the kernel %q", nb.path, nb.kernel)
+		d.problem("open it, and choose Kernel > Change Kernel > Go (lanebook)",
+			"%s asks for the kernel %q", nb.path, nb.kernel)
 	}
 	if !nb.charts {
-		e.ok("%s holds no plots; those that you draw will be live", nb.path)
+		d.ok("%s holds no plots; those that you draw will be live", nb.path)
 		return
 	}
 	if j == nil {
 		return
 	}
-	switch trusted, err := j.trusts(nb.path); {
+	trusted, err := j.trusts(nb.path)
+	switch {
 	case err != nil:
-		e.unknown("whether Jupyter trusts %s: %v", nb.path, err)
+		d.unknown("whether Jupyter trusts %s: %v", nb.path, err)
 	case !trusted:
-		e.problem("run its cells; or, if you trust where it came from, run "+quote(j.path)+" trust "+quote(nb.path),
+		d.problem("run its cells; or, if you trust where it came from, run "+quote(j.path)+" trust "+quote(nb.path),
 			"the charts stored in %s are still, since Jupyter runs no scripts in a notebook that it does not trust", nb.path)
 	default:
-		e.ok("Jupyter trusts %s", nb.path)
+		d.ok("Jupyter trusts %s", nb.path)
 	}
 }

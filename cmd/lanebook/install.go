@@ -1,13 +1,16 @@
 package main
 
+// This file installs the running binary, and finds a copy of ECharts to go with it: the one that the user names,
+// or the one beside the binary in a release archive, or one that was installed before.
+
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"lanebook/internal/textfile"
 	release "lanebook/internal/version"
@@ -30,12 +33,7 @@ func (c console) install(args []string) error {
 		return c.uninstall(in)
 	}
 
-	var echarts []byte
-	if *echartsPath != "" {
-		echarts, err = readECharts(*echartsPath)
-	} else if echarts, err = bundledECharts(); echarts == nil && err == nil && in.ECharts() == nil {
-		echarts = intactECharts()
-	}
+	echarts, err := chooseECharts(*echartsPath, in)
 	if err != nil {
 		return err
 	}
@@ -50,9 +48,11 @@ func (c console) install(args []string) error {
 	if err := in.Install(binary, echarts); err != nil {
 		return err
 	}
-	fmt.Fprintf(c.stdout, "Installed lanebook %s.\n  binary      %s\n  kernelspec  %s\n", version, in.Binary, in.Kernelspec)
+	fmt.Fprintf(c.stdout, "Installed lanebook %s.\n  binary      %s\n  kernelspec  %s\n",
+		version, in.Binary, in.Kernelspec)
 	if in.ECharts() == nil {
-		fmt.Fprintln(c.stdout, "Charts will be still pictures. For live ones, install from a release archive, or with --echarts FILE.")
+		fmt.Fprintln(c.stdout,
+			"Charts will be still pictures. For live ones, install from a release archive, or with --echarts FILE.")
 	}
 	fmt.Fprintf(c.stdout, "If Jupyter does not list the kernel, run: %s doctor\n", quote(in.Binary))
 	return nil
@@ -71,6 +71,18 @@ func (c console) uninstall(in jupyter.Installation) error {
 	return nil
 }
 
+// chooseECharts returns the library to install, or nil if there is none or the one that is there should stay.
+func chooseECharts(path string, in jupyter.Installation) ([]byte, error) {
+	if path != "" {
+		return readECharts(path)
+	}
+	js, err := bundledECharts()
+	if js == nil && err == nil && in.ECharts() == nil {
+		js = intactECharts()
+	}
+	return js, err
+}
+
 // readECharts catches the likely mix-ups: the package's archive, or a download's error page.
 func readECharts(path string) ([]byte, error) {
 	js, err := os.ReadFile(path)
@@ -78,7 +90,8 @@ func readECharts(path string) ([]byte, error) {
 		return nil, err
 	}
 	js, err = textfile.Decode(js)
-	if err != nil || bytes.HasPrefix(bytes.TrimSpace(js), []byte("<")) || !bytes.Contains(js, []byte("_echarts_instance_")) {
+	text := strings.TrimSpace(string(js))
+	if err != nil || strings.HasPrefix(text, "<") || !strings.Contains(text, "_echarts_instance_") {
 		return nil, fmt.Errorf("%s is not ECharts: give dist/echarts.min.js from the npm package echarts", path)
 	}
 	return js, nil
@@ -94,7 +107,8 @@ func bundledECharts() ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case fmt.Sprintf("%x", sha256.Sum256(js)) != release.EChartsSHA256:
-		return nil, fmt.Errorf("%s is not the ECharts that was released: unpack the archive again, or name a file with --echarts", path)
+		const remedy = "unpack the archive again, or name a file with --echarts"
+		return nil, fmt.Errorf("%s is not the ECharts that was released: %s", path, remedy)
 	}
 	return js, nil
 }

@@ -10,6 +10,7 @@ import (
 	"lanebook/jupyter"
 )
 
+// kernel serves one notebook, until a client asks for a shutdown, or SIGTERM comes, or Jupyter has gone.
 func (c console) kernel(args []string) error {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
@@ -17,11 +18,13 @@ func (c console) kernel(args []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	flags := newFlags("kernel")
-	mode := modeFlags(flags)
+	var o modeOptions
+	o.define(flags)
 	path, err := parse(flags, args, "connection file...")
-	if err == nil {
-		c.mode, err = mode()
+	if err != nil {
+		return err
 	}
+	mode, err := o.mode()
 	if err != nil {
 		return err
 	}
@@ -34,5 +37,6 @@ func (c console) kernel(args []string) error {
 			stop()
 		}()
 	}
-	return jupyter.Kernel{Interpreter: c.mode.New(), Version: version, Interrupts: interrupts, Log: c.stderr}.Serve(ctx, path)
+	k := jupyter.Kernel{Interpreter: mode.New(), Version: version, Interrupts: interrupts, Log: c.stderr}
+	return k.Serve(ctx, path)
 }

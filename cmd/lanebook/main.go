@@ -22,7 +22,6 @@ import (
 	"github.com/spf13/pflag"
 
 	release "lanebook/internal/version"
-	"lanebook/interp"
 )
 
 const version = release.Lanebook
@@ -72,17 +71,18 @@ The exit status is 1 after an error in your code or a problem found, and 2 for
 a wrong call or a file that cannot be read or written.
 `
 
-// A console holds the standard streams that the process started with.
+// A console holds the standard streams that the process started with. Each command is one of its methods,
+// in a file of that command's name.
 type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	mode           interp.Mode // of the code that it runs
 }
 
 func main() {
-	os.Exit(console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}.main(os.Args[1:]))
+	os.Exit(console{os.Stdin, os.Stdout, os.Stderr}.main(os.Args[1:]))
 }
 
+// main carries out a command line. A command's error is printed here, and gives the status of a bad call.
 func (c console) main(args []string) (status int) {
 	if len(args) == 0 {
 		fmt.Fprint(c.stderr, usage)
@@ -102,10 +102,12 @@ func (c console) main(args []string) (status int) {
 	case "kernel":
 		err = c.kernel(args)
 	case "-h", "-help", "--help", "help":
-		if command, err = "", pflag.ErrHelp; len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-			if command = args[0]; usageOf(command) == "" {
-				err = unknownCommand(command)
-			}
+		command, err = "", pflag.ErrHelp
+		if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+			command = args[0]
+		}
+		if usageOf(command) == "" {
+			err = unknownCommand(command)
 		}
 	case "-V", "-version", "--version", "version":
 		fmt.Fprintln(c.stdout, "lanebook", version)
@@ -157,56 +159,4 @@ func unknownCommand(word string) error {
 		return badCall("%s is no command: to run it, put run before it", word)
 	}
 	return badCall("unknown command %q: the commands are run, install, doctor, setup-papermill and kernel", word)
-}
-
-// oneDash refuses a long option in the style of Go's own tools, since pflag would read -json as -j son.
-func oneDash(flags *pflag.FlagSet, args []string) error {
-	for _, arg := range args {
-		if arg == "--" {
-			break
-		}
-		word, _, _ := strings.Cut(arg, "=")
-		if name, ok := strings.CutPrefix(word, "-"); ok && flags.Lookup(name) != nil {
-			return badCall("%s needs two dashes: -%[1]s", word)
-		}
-	}
-	return nil
-}
-
-func badCall(format string, args ...any) error {
-	return fmt.Errorf(format+" (see lanebook --help)", args...)
-}
-
-func newFlags(command string) *pflag.FlagSet {
-	flags := pflag.NewFlagSet(command, pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	return flags
-}
-
-// parse reads flags, which may come before or after a command's one operand, and returns that.
-// want says what it is, or is "" if the command has none. In brackets, it may be left out.
-// With "..." after it, further operands are ignored: a client such as "jupyter run" passes its own on to the kernel.
-func parse(flags *pflag.FlagSet, args []string, want string) (operand string, err error) {
-	if err := oneDash(flags, args); err != nil {
-		return "", err
-	}
-	if err := flags.Parse(args); err != nil {
-		return "", badCall("%w", err)
-	}
-	// An empty value is most often a shell variable that was never set.
-	flags.Visit(func(f *pflag.Flag) {
-		if f.Value.String() == "" {
-			err = badCall("--%s has an empty value", f.Name)
-		}
-	})
-	want, more := strings.CutSuffix(want, "...")
-	switch n := flags.NArg(); {
-	case want == "" && n > 0:
-		return "", badCall("%s takes only options, and got %q", flags.Name(), flags.Arg(0))
-	case want != "" && want[0] != '[' && n == 0:
-		return "", badCall("%s needs a %s", flags.Name(), want)
-	case n > 1 && !more:
-		return "", badCall("%s takes one %s, and got %q", flags.Name(), strings.Trim(want, "[]"), flags.Args())
-	}
-	return flags.Arg(0), err
 }

@@ -1,9 +1,9 @@
 package main
 
-// This file installs the Python package by which papermill gives parameters to a notebook.
+// This file installs the Python package by which papermill gives parameters to a notebook. It finds the Python that
+// runs papermill, and writes the package's files into its site folder as pip would, so that no network is needed.
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"errors"
@@ -29,8 +29,9 @@ const (
 // findSite prints the folder in which to install, if this Python has papermill.
 const findSite = `import importlib.util, os, site, sys, sysconfig
 if not importlib.util.find_spec("papermill"): sys.exit(1)
-own = sysconfig.get_path("purelib")
-sys.stdout.buffer.write(os.fsencode(own if os.access(own, os.W_OK) or not site.ENABLE_USER_SITE else site.getusersitepackages()))`
+folder = sysconfig.get_path("purelib")
+if site.ENABLE_USER_SITE and not os.access(folder, os.W_OK): folder = site.getusersitepackages()
+sys.stdout.buffer.write(os.fsencode(folder))`
 
 func (c console) setupPapermill(args []string) error {
 	flags := newFlags("setup-papermill")
@@ -43,17 +44,23 @@ func (c console) setupPapermill(args []string) error {
 	if err != nil {
 		return err
 	}
+	if *uninstall {
+		return c.removeTranslator(site)
+	}
+
+	const metadata = `Metadata-Version: 2.1
+Name: lanebook-papermill
+Version: 1
+Summary: Parameters for lanebook's notebooks
+`
 	files := []struct{ name, text string }{
 		{translatorFile, translator},
-		{translatorInfo + "/METADATA", "Metadata-Version: 2.1\nName: lanebook-papermill\nVersion: 1\nSummary: Parameters for lanebook's notebooks\n"},
-		{translatorInfo + "/RECORD", ""}, // for pip uninstall
+		{translatorInfo + "/METADATA", metadata},
+		{translatorInfo + "/RECORD", ""}, // lists all four, for pip uninstall
 		{translatorInfo + "/entry_points.txt", "[papermill.engine]\nlanebook = lanebook_papermill:Engine\n"},
 	}
 	for _, f := range files {
 		files[2].text += f.name + ",,\n"
-	}
-	if *uninstall {
-		return c.removeTranslator(site)
 	}
 	if err := os.MkdirAll(filepath.Join(site, translatorInfo), 0o777); err != nil {
 		return err
@@ -71,7 +78,8 @@ func (c console) removeTranslator(site string) error {
 	if err := os.RemoveAll(filepath.Join(site, translatorInfo)); err != nil {
 		return err
 	}
-	switch err := os.Remove(filepath.Join(site, translatorFile)); {
+	err := os.Remove(filepath.Join(site, translatorFile))
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		fmt.Fprintf(c.stdout, "There is no lanebook-papermill in %s\n", site)
 	case err != nil:
@@ -91,26 +99,30 @@ func papermillSite(python string) (string, error) {
 		return "", err
 	}
 	for _, program := range candidates {
-		if site, err := exec.Command(program, "-c", findSite).Output(); err == nil && len(site) > 0 {
+		site, err := exec.Command(program, "-c", findSite).Output()
+		if err == nil && len(site) > 0 {
 			return string(site), nil
 		}
 	}
-	return "", fmt.Errorf("%s has no papermill: install that first, or name its Python with --python", cmp.Or(python, "the Python on the PATH"))
+	return "", fmt.Errorf("%s has no papermill: install that first, or name its Python with --python",
+		cmp.Or(python, "the Python on the PATH"))
 }
 
 // pythons returns the programs that may run a command that is written in Python, the likeliest first.
 func pythons(command string) (all []string) {
-	if script, err := exec.LookPath(command); err == nil {
-		text, _ := os.ReadFile(script) // without it there are the other candidates
-		line, _, _ := bytes.Cut(text, []byte("\n"))
-		if rest, ok := strings.CutPrefix(string(line), "#!"); ok && strings.Contains(filepath.Base(rest), "python") {
-			program, _, _ := strings.Cut(strings.TrimSpace(rest), " -")
-			all = append(all, program)
-		}
-		if resolved, err := filepath.EvalSymlinks(script); err == nil {
-			dir := filepath.Dir(resolved)
-			all = append(all, filepath.Join(dir, "python"), filepath.Join(dir, "..", "python")) // the second is conda's, on Windows
-		}
+	script, err := exec.LookPath(command)
+	if err != nil {
+		return nil
+	}
+	text, _ := os.ReadFile(script) // without it there are the other candidates
+	line, _, _ := strings.Cut(string(text), "\n")
+	if rest, ok := strings.CutPrefix(line, "#!"); ok && strings.Contains(filepath.Base(rest), "python") {
+		program, _, _ := strings.Cut(strings.TrimSpace(rest), " -")
+		all = append(all, program)
+	}
+	if resolved, err := filepath.EvalSymlinks(script); err == nil {
+		// The second is conda's, on Windows.
+		all = append(all, filepath.Join(resolved, "../python"), filepath.Join(resolved, "../../python"))
 	}
 	return all
 }

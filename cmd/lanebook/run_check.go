@@ -11,7 +11,8 @@ import (
 func (c console) showDifferences(nb *jupyter.Notebook, r *report) {
 	all, cause := nb.Differences()
 	for _, d := range all {
-		fmt.Fprintf(c.stderr, "%s: %s differs (- saved, + now)\n  | %s\n", r.File, nb.Place(d.Index), opening(nb.Source(d.Index)))
+		fmt.Fprintf(c.stderr, "%s: %s differs (- saved, + now)\n  | %s\n",
+			r.File, nb.Place(d.Index), firstLine(nb.Source(d.Index)))
 		for line := range strings.Lines(d.Text) {
 			fmt.Fprint(c.stderr, "  ", line)
 		}
@@ -23,7 +24,8 @@ func (c console) showDifferences(nb *jupyter.Notebook, r *report) {
 		if len(all) > 1 {
 			count = fmt.Sprint(len(all), " cells differ")
 		}
-		if r.Error = count + ". " + cause; r.Status == statusOK {
+		r.Error = count + ". " + cause
+		if r.Status == statusOK {
 			r.Status = statusDiffers
 		}
 		fmt.Fprintf(c.stderr, "lanebook: %s: %s\nTo save the new outputs, run it with --in-place.\n", r.File, r.Error)
@@ -32,8 +34,8 @@ func (c console) showDifferences(nb *jupyter.Notebook, r *report) {
 	}
 }
 
-// opening returns the start of a cell, by which a reader can find it.
-func opening(source string) string {
+// firstLine returns the start of a cell, by which a reader can find it.
+func firstLine(source string) string {
 	const most = 100
 	line, _, more := strings.Cut(strings.TrimSpace(source), "\n")
 	if runes := []rune(strings.TrimSpace(line)); more || len(runes) > most {

@@ -1,9 +1,12 @@
 package main
 
-// This file runs notebooks side by side, each in a process of its own.
+// This file runs notebooks side by side, each in a process of its own, so that one which crashes or hangs costs
+// only itself. A child is this binary, run with the same options and --child. What it prints is kept until those
+// before it have ended. If it ends without a report, the parent makes one that says how.
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +15,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -25,7 +29,7 @@ const (
 )
 
 // runMany runs the notebooks, and prints what became of each in their order. It returns the highest status.
-func (c console) runMany(ctx context.Context, paths []string, o *runOptions) (status int, err error) {
+func (c *runCommand) runMany(ctx context.Context, paths []string) (status int, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -41,16 +45,16 @@ func (c console) runMany(ctx context.Context, paths []string, o *runOptions) (st
 		ended[i] = make(chan *child, 1)
 	}
 	close(waiting)
-	for range min(o.jobs, len(paths)) {
+	for range min(c.jobs, len(paths)) {
 		workers.Go(func() {
 			for i := range waiting {
-				ended[i] <- runChild(ctx, self, paths[i], o)
+				ended[i] <- c.runChild(ctx, self, paths[i])
 			}
 		})
 	}
 	for _, next := range ended {
 		ch := <-next
-		if err := ch.print(c, o); err != nil {
+		if err := c.printChild(ch); err != nil {
 			return 0, err
 		}
 		status = max(status, ch.status)
@@ -62,104 +66,106 @@ func (c console) runMany(ctx context.Context, paths []string, o *runOptions) (st
 type child struct {
 	path   string
 	status int
-	output transcript
-	lost   *report // stands in for the child's own word, if it gave none
+	transcript
+	fault *report // says how the child ended, if it could not say so itself
 }
 
-func runChild(ctx context.Context, self, path string, o *runOptions) *child {
+func (c *runCommand) runChild(ctx context.Context, self, path string) *child {
 	ch := &child{path: path}
-	if !o.json { // a report is bounded by the child, and worthless if it is cut
-		ch.output.limit = maxPrinted
+	if !c.json { // a report is bounded by the child, and worthless if it is cut
+		ch.limit = maxPrinted
 	}
 	deadline := ctx
-	if o.timeout > 0 { // the child keeps the time itself, unless it is stuck
+	if c.timeout > 0 { // the child keeps the time itself, unless it is stuck
 		var cancel context.CancelFunc
-		deadline, cancel = context.WithTimeout(ctx, o.timeout+grace)
+		deadline, cancel = context.WithTimeout(ctx, c.timeout+grace)
 		defer cancel()
 	}
-	cmd := exec.CommandContext(deadline, self, slices.Concat([]string{"run"}, o.given, []string{"--child", "--", path})...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = transcriber{&ch.output, false}, transcriber{&ch.output, true}, grace
-	leash, err := cmd.StdinPipe() // see obey
+	args := slices.Concat([]string{"run"}, c.given, []string{"--child", "--", path})
+	cmd := exec.CommandContext(deadline, self, args...)
+	cmd.Stdout, cmd.Stderr = transcriptWriter{&ch.transcript, false}, transcriptWriter{&ch.transcript, true}
+	cmd.WaitDelay = grace
+	stdin, err := cmd.StdinPipe() // see untilClosed
 	if err == nil {
-		cmd.Cancel = leash.Close
+		cmd.Cancel = stdin.Close
 		err = cmd.Run()
 	}
 	ch.status = cmd.ProcessState.ExitCode()
-	if ch.spoke(o.json) {
+	if ch.endedNormally(c.json) {
 		return ch
 	}
-	ch.lost = newReport(path)
+
+	r := newReport(path)
 	switch {
 	case ctx.Err() != nil:
-		ch.lost.Status = statusInterrupted
+		r.Status = statusInterrupted
 	case deadline.Err() != nil:
-		ch.lost.timedOut(o.timeout)
+		r.timedOut(c.timeout)
 	case cmd.ProcessState == nil:
-		ch.lost.Status, ch.lost.Error = statusCrashed, fmt.Sprintf("its process did not start: %v", err)
+		r.Status, r.Error = statusCrashed, fmt.Sprintf("its process did not start: %v", err)
 	default:
-		cause := fatal.Find(ch.output.stream(true))
-		if cause == nil {
-			cause = []byte(cmd.ProcessState.String())
-		}
-		ch.lost.Status, ch.lost.Error = statusCrashed, fmt.Sprintf("its process died (%s)", cause)
+		cause := cmp.Or(fatal.FindString(ch.stream(true)), cmd.ProcessState.String())
+		r.Status, r.Error = statusCrashed, "its process died ("+cause+")"
 	}
-	ch.status = ch.lost.Status.exit()
+	ch.fault, ch.status = r, r.Status.exit()
 	return ch
 }
 
 // fatal matches the line in which Go's runtime says why it ends a process.
 var fatal = regexp.MustCompile(`(?m)^(fatal error: |panic: |SIG[A-Z]+: ).*`)
 
-// spoke reports whether the child ended of its own accord, and said what it had to.
-func (ch *child) spoke(asJSON bool) bool {
+// endedNormally reports whether the child ended of its own accord, and with --json printed its report.
+func (ch *child) endedNormally(asJSON bool) bool {
 	if asJSON {
 		var r report
 		return json.Unmarshal(ch.report(), &r) == nil && r.Version == reportVersion && r.Status.exit() == ch.status
 	}
 	// Go's runtime shares a status with a bad call.
 	return ch.status == exitOK || ch.status == exitUserError || ch.status == exitInterrupted ||
-		ch.status == exitBadCall && !fatal.Match(ch.output.stream(true))
+		ch.status == exitBadCall && !fatal.MatchString(ch.stream(true))
 }
 
-// report returns the last line of the child's standard output. A cell can have written before it, by opening /dev/stdout.
+// report returns the last line of the child's standard output.
+// A cell can have written before it, by opening /dev/stdout.
 func (ch *child) report() []byte {
-	text := ch.output.stream(false)
-	return text[bytes.LastIndexByte(bytes.TrimSuffix(text, []byte("\n")), '\n')+1:]
+	text := ch.stream(false)
+	return []byte(text[strings.LastIndex(strings.TrimSuffix(text, "\n"), "\n")+1:])
 }
 
-func (ch *child) print(c console, o *runOptions) (err error) {
+// printChild prints a child's report, or else all that it printed, under its name.
+func (c *runCommand) printChild(ch *child) (err error) {
 	switch {
-	case o.json && ch.lost != nil:
-		return ch.lost.write(c.stdout)
-	case o.json:
+	case c.json && ch.fault != nil:
+		return ch.fault.write(c.stdout)
+	case c.json:
 		_, err = c.stdout.Write(ch.report())
 		return err
 	}
-	if !o.check && slices.ContainsFunc(ch.output.parts, func(p part) bool { return !p.stderr }) {
+	if !c.check && ch.stream(false) != "" {
 		_, err = fmt.Fprintf(c.stdout, "==> %s <==\n", ch.path)
 	}
-	for _, p := range ch.output.parts {
+	for _, p := range ch.parts {
 		if p.stderr {
 			_, _ = c.stderr.Write(p.text) // there is nowhere to tell of a failure
 		} else if err == nil {
 			_, err = c.stdout.Write(p.text)
 		}
 	}
-	if ch.output.cut {
+	if ch.cut {
 		fmt.Fprintf(c.stderr, "\nlanebook: %s: only the first %d MiB of its output are shown\n", ch.path, maxPrinted>>20)
 	}
-	if ch.lost != nil && ch.lost.Error != "" {
-		fmt.Fprintf(c.stderr, "lanebook: %s: %s\n", ch.path, ch.lost.Error)
+	if ch.fault != nil && ch.fault.Error != "" {
+		fmt.Fprintf(c.stderr, "lanebook: %s: %s\n", ch.path, ch.fault.Error)
 	}
 	return err
 }
 
-// obey returns the context of a child, which is cancelled when its standard input ends. The parent
+// untilClosed returns the context of a child, which is cancelled when its standard input ends. The parent
 // closes that to interrupt it, and the system does if the parent dies. So no child is left running.
-func obey(ctx context.Context, leash io.Reader) context.Context {
+func untilClosed(ctx context.Context, stdin io.Reader) context.Context {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
-		_, _ = io.Copy(io.Discard, leash) // an error ends it as well
+		_, _ = io.Copy(io.Discard, stdin) // an error ends it as well
 		cancel()
 		time.Sleep(grace)
 		os.Exit(exitInterrupted)
@@ -181,25 +187,27 @@ type part struct {
 }
 
 // stream returns all of one stream, once the process has ended.
-func (t *transcript) stream(stderr bool) (text []byte) {
+func (t *transcript) stream(stderr bool) string {
+	var text []byte
 	for _, p := range t.parts {
 		if p.stderr == stderr {
 			text = append(text, p.text...)
 		}
 	}
-	return text
+	return string(text)
 }
 
-// A transcriber is one stream of a transcript.
-type transcriber struct {
+// A transcriptWriter is one stream of a transcript.
+type transcriptWriter struct {
 	*transcript
 	stderr bool
 }
 
-func (t transcriber) Write(b []byte) (int, error) {
+func (t transcriptWriter) Write(b []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.size += len(b); t.limit > 0 && t.size > t.limit {
+	t.size += len(b)
+	if t.limit > 0 && t.size > t.limit {
 		t.cut = true
 	} else {
 		t.parts = append(t.parts, part{t.stderr, bytes.Clone(b)})

@@ -33,6 +33,7 @@ const (
 	statusInterrupted runStatus = "interrupted"
 )
 
+// exit returns the exit status that goes with s.
 func (s runStatus) exit() int {
 	switch s {
 	case statusOK:
@@ -46,7 +47,14 @@ func (s runStatus) exit() int {
 }
 
 func newReport(path string) *report {
-	return &report{Version: reportVersion, Lanebook: version, File: path, Status: statusOK, Models: map[string]int{}, Cells: json.RawMessage("[]")}
+	return &report{
+		Version:  reportVersion,
+		Lanebook: version,
+		File:     path,
+		Status:   statusOK,
+		Models:   map[string]int{},
+		Cells:    json.RawMessage("[]"),
+	}
 }
 
 func (r *report) timedOut(limit time.Duration) {

@@ -37,9 +37,12 @@ func (g *Gauge) Holds(n int64) bool {
 	return fits(n)
 }
 
+// fits reports whether n more bytes are within the limits of the container, the computer and the address space.
 func fits(n int64) bool {
 	samples := []metrics.Sample{
-		{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
 	}
 	metrics.Read(samples)
 	idle := int64(samples[1].Value.Uint64() + samples[2].Value.Uint64())

@@ -1,5 +1,7 @@
 package rich
 
+// This file lays out a table twice, as HTML and as text whose columns line up in a terminal.
+
 import (
 	"fmt"
 	"html"
@@ -29,11 +31,11 @@ func Table(header []string, rows [][]string) Bundle {
 			widths[i] = max(widths[i], columns(oneLine(cell)))
 		}
 	}
-	wordy := make([]bool, len(widths))
+	hasWords := make([]bool, len(widths))
 	for _, row := range rows {
 		for i, cell := range row {
 			_, err := strconv.ParseFloat(cell, 64)
-			wordy[i] = wordy[i] || err != nil && cell != ""
+			hasWords[i] = hasWords[i] || err != nil && cell != ""
 		}
 	}
 
@@ -51,10 +53,12 @@ func Table(header []string, rows [][]string) Bundle {
 		for i, cell := range cells {
 			text := oneLine(cell)
 			gap, align := strings.Repeat(" ", widths[i]-columns(text)), "right"
-			if cells[i] = gap + text; wordy[i] {
+			cells[i] = gap + text
+			if hasWords[i] {
 				cells[i], align = text+gap, "left"
 			}
-			fmt.Fprintf(&page, `<%s style="text-align:%s;white-space:pre-wrap">%s</%[1]s>`, tag, align, html.EscapeString(cell))
+			const format = `<%s style="text-align:%s;white-space:pre-wrap">%s</%[1]s>`
+			fmt.Fprintf(&page, format, tag, align, html.EscapeString(cell))
 		}
 		page.WriteString(after + "\n")
 		lines = append(lines, strings.TrimRight(strings.Join(cells, "  "), " "))

@@ -13,10 +13,11 @@ import (
 // Other encodings cannot be told apart, and are an error. If all lines end in CR alone, they get LF.
 func Decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		var err error
-		if data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err != nil {
+		decoded, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+		if err != nil {
 			return nil, err
 		}
+		data = decoded
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if !bytes.Contains(data, []byte("\n")) {
@@ -25,7 +26,8 @@ func Decode(data []byte) ([]byte, error) {
 	for i := 0; i < len(data); {
 		r, size := utf8.DecodeRune(data[i:])
 		if r == utf8.RuneError && size == 1 || r == 0 {
-			return nil, fmt.Errorf("line %d has the byte 0x%02x, which is not UTF-8 text: save the file as UTF-8", Line(data, i), data[i])
+			return nil, fmt.Errorf("line %d has the byte 0x%02x, which is not UTF-8 text: save the file as UTF-8",
+				Line(data, i), data[i])
 		}
 		i += size
 	}
