@@ -87,3 +87,40 @@ func FuzzParse(f *testing.F) {
 		ast.Inspect(&ast.BlockStmt{List: cell.Stmts}, visit)
 	})
 }
+
+// TestSections writes each section of a cell as its magic, a colon and its body. Only the name done is defined.
+func TestSections(t *testing.T) {
+	defined := func(text string, name int) bool { return strings.HasPrefix(text[name:], "done") }
+	for code, want := range map[string]string{
+		"x := 1\n%who\ny":          ":x := 1|%who:|:y",
+		"x := a\n\t%% who it's":    ":x := a|%:who it's",
+		"f(a\n% b)\ns := `\n!ls`":  ":f(a\n% b)\ns := `\n!ls`",
+		"!ls -l\n!done\n!(a)":      "!:ls -l|:!done\n!(a)",
+		"%time f(\n1)\ng()":        "%time:f(\n1)|:g()",
+		"%%time\nf()\ng()\n%reset": "%time:f()\ng()|%reset:",
+	} {
+		var sections []string
+		for _, s := range parse.Sections(code, defined) {
+			sections = append(sections, s.Magic+":"+strings.TrimSpace(code[s.Body:s.End]))
+		}
+		if got := strings.Join(sections, "|"); got != want {
+			t.Errorf("%q: got %q, want %q", code, got, want)
+		}
+	}
+}
+
+// TestRepair repairs cells that are being typed. The cursor is at the "|".
+func TestRepair(t *testing.T) {
+	for code, want := range map[string]string{
+		"f(a|, b)":         "f(a, b)",
+		"f(g[x|\ny := 1":   "f(g[x])\ny := 1",
+		"func f() { if x|": "func f() { if x {}}",
+		"switch { case x|": "switch { case x:}",
+		"a b\nf(x|":        "   \nf(x)",
+	} {
+		before, after, _ := strings.Cut(code, "|")
+		if got := parse.Repair(before+after, len(before)); got != want {
+			t.Errorf("%q: got %q, want %q", code, got, want)
+		}
+	}
+}
