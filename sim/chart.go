@@ -28,7 +28,7 @@ func Sweep(parameter string, values []int, launch func(value int) *Profile) char
 }
 
 // Roofline places launches on one GPU by their floating-point operations per second, and per byte of DRAM traffic.
-func Roofline(launches ...*Profile) chart.Chart { return sealed(report.Roofline(present(launches))) }
+func Roofline(launches ...*Profile) chart.Chart { return sealed(report.Roofline(present(launches)...)) }
 
 // LaneMap shows which sector or bank each lane of a sub-group uses, in the worst request of one access.
 // That is the most wasteful of those whose text begins with access, such as "tile[tx]"; "" stands for any.

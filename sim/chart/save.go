@@ -99,7 +99,7 @@ func (d datum) MarshalJSON() ([]byte, error) {
 // FromECharts returns the still picture of a chart that was built with go-echarts, so that it can be saved.
 // It must have unstacked upright bars, lines or dots, on one pair of axes.
 func FromECharts(e figure.EChart) Chart {
-	_, still, err := figure.Foreign(e)
+	_, still, err := figure.FromECharts(e)
 	if err != nil {
 		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "cannot draw this chart: %v", err))
 	}

@@ -1,79 +1,61 @@
 package report
 
+// This file chooses the view of a command by its kind and its device, and has the sentences that those views share.
+
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"lanebook/internal/diag"
 	"lanebook/internal/rich"
 	"lanebook/sim/internal/report/figure"
 	"lanebook/sim/internal/result"
 )
 
-// Profile shows what a command did. line returns the source line at a position, or "".
-func Profile(p *result.Profile, line func(diag.Pos) string) rich.Bundle {
-	return profilePage(p, line).bundle()
-}
+// Profile shows what a command did.
+func Profile(p *result.Profile, src Source) rich.Bundle { return profilePage(p, src).bundle() }
 
 // ProfileCharts returns the charts that [Profile] shows, folded or not.
-func ProfileCharts(p *result.Profile, line func(diag.Pos) string) []figure.Chart {
-	return profilePage(p, line).all
-}
+func ProfileCharts(p *result.Profile, src Source) []figure.Chart { return profilePage(p, src).all }
 
-func profilePage(p *result.Profile, line source) *page {
-	pg := new(page)
+func profilePage(p *result.Profile, src Source) *page {
+	pg := &page{source: models(p)}
 	switch p.Command {
 	case result.CommandCopy, result.CommandFill, result.CommandPrefetch, result.CommandHostTask:
-		pg.transfer(p)
+		kind := string(p.Command)
+		what := strings.ToUpper(kind[:1]) + kind[1:] + when(p.Command != result.CommandHostTask, " of "+size(p.Bytes))
+		pg.heading(join(": ", when(p.Name != kind, p.Name), what), p.Device)
+		pg.say(timing(p), transfers(p))
 	default:
 		if p.DeviceKind == result.KindGPU {
-			pg.gpuLaunch(p, line)
+			pg.gpuLaunch(p, src)
 		} else {
-			pg.launch(p, line)
+			pg.launch(p, src)
 		}
 	}
+	pg.table(migrationTable(p.Migrations))
 	return pg
 }
 
-func (pg *page) transfer(p *result.Profile) {
-	what := strings.ToUpper(string(p.Command[:1])) + string(p.Command[1:])
-	if p.Command != result.CommandHostTask {
-		what += " of " + size(p.Bytes)
-	}
-	pg.heading(join(": ", when(p.Name != string(p.Command), p.Name), what), p.Device)
-	pg.say(timing(p), pcie(p), migration(p))
-	pg.table(migrationTable(p.Migrations))
-}
-
-func (pg *page) launch(p *result.Profile, src source) {
+// launch writes the view of a kernel on any device but a GPU.
+func (pg *page) launch(p *result.Profile, src Source) {
 	pg.heading(cmp.Or(p.Name, "Kernel"), p.Device)
-	pg.say(work(p), timing(p), when(p.Bottleneck != "", fmt.Sprintf("Bottleneck: %s.", p.Bottleneck)))
-	pg.say(pcie(p), migration(p))
-
+	pg.say(launchSize(p), timeAndBottleneck(p))
+	pg.say(transfers(p))
 	all := accesses(p)
-	var charts []figure.Chart
-	switch p.DeviceKind {
-	case result.KindFPGA:
-		charts = fpgaCharts(p, all)
-	default:
-		charts = []figure.Chart{byteChart("Global", all)}
+	if p.DeviceKind == result.KindFPGA {
+		pg.fpgaCharts(p, all)
+	} else {
+		pg.draw(byteChart("Global", all))
 	}
-	for i := range charts {
-		charts[i].Source = model(p.Device, p.ModelVersion)
-	}
-	pg.draw(charts...)
-
 	if p.Report != nil {
-		pg.design(p.Report, src, true)
+		pg.loops(p.Report, src)
+		pg.parts(p.Report, src, true)
 	}
 	pg.table(accessTable(all, src))
-	pg.table(migrationTable(p.Migrations))
 }
 
-// work says how large a launch is.
-func work(p *result.Profile) string {
+func launchSize(p *result.Profile) string {
 	if p.Command == result.CommandSingleTask {
 		return "A single task."
 	}
@@ -81,21 +63,24 @@ func work(p *result.Profile) string {
 		return ""
 	}
 	text := shape(p.GlobalRange) + " work-item" + when(slices.Max(p.GlobalRange) != 1, "s")
+	groups := " in " + count(p.Groups, "work-group") + " of "
 	switch {
 	case p.Groups > 0 && len(p.LocalRange) > 0:
-		text += fmt.Sprintf(" in %s of %s", count(p.Groups, "work-group"), shape(p.LocalRange))
+		text += groups + shape(p.LocalRange)
 	case p.Groups > 0 && p.DeviceKind == result.KindGPU:
-		text += fmt.Sprintf(", which the runtime put in %s of %s", count(p.Groups, "work-group"), number(p.GroupSize))
+		text += ", which the runtime put" + groups + number(p.GroupSize)
 	}
 	return text + "."
 }
 
+func modelledTime(p *result.Profile) string { return duration(p.Time) + estimate(p.TimeEstimated) }
+
+// timing gives a command's time, or says why it has none.
 func timing(p *result.Profile) string {
 	switch {
-	case p.Time > 0 && p.Bytes > 0:
-		return fmt.Sprintf("Modelled time: %s, or %s GB/s.", duration(p.Time, p.TimeEstimated), short(float64(p.Bytes)/float64(p.Time)))
-	case p.Time > 0:
-		return fmt.Sprintf("Modelled time: %s.", duration(p.Time, p.TimeEstimated))
+	case timed(p):
+		rate := when(p.Bytes > 0, ", or "+short(float64(p.Bytes)/float64(p.Time))+" GB/s")
+		return labelled("Modelled time", modelledTime(p)+rate)
 	case p.DeviceKind == result.KindEmulator || p.DeviceKind == result.KindCPU:
 		return "This device runs and checks code, and has no model of time or occupancy."
 	case p.Command == result.CommandPrefetch:
@@ -104,44 +89,55 @@ func timing(p *result.Profile) string {
 	return when(p.Bytes > 0, "Its time is not modelled.")
 }
 
-// directions says how many bytes went each way.
-func directions(toDevice, toHost int64) string {
-	return join(" and ", when(toDevice > 0, size(toDevice)+" to the device"), when(toHost > 0, size(toHost)+" to the host"))
+func timeAndBottleneck(p *result.Profile) string {
+	return join(" ", timing(p), labelled("Bottleneck", string(p.Bottleneck)))
 }
 
-func pcie(p *result.Profile) string {
-	moved := directions(p.PCIeToDevice, p.PCIeToHost)
-	return when(moved != "", "It moved "+moved+" over PCIe.")
+// A transfer is the bytes that went each way between the host and the device.
+type transfer struct{ toDevice, toHost int64 }
+
+func (t *transfer) add(more transfer) {
+	t.toDevice += more.toDevice
+	t.toHost += more.toHost
 }
 
-func migration(p *result.Profile) string {
-	var toDevice, toHost int64
-	var hints []string
+func (t transfer) String() string {
+	return join(" and ",
+		when(t.toDevice > 0, size(t.toDevice)+" to the device"),
+		when(t.toHost > 0, size(t.toHost)+" to the host"))
+}
+
+func migrated(m result.Migration) transfer {
+	if m.ToDevice {
+		return transfer{toDevice: m.Bytes}
+	}
+	return transfer{toHost: m.Bytes}
+}
+
+// transfers says what a command moved over PCIe itself, and what migrated for it.
+func transfers(p *result.Profile) string {
+	var total transfer
+	var hints string
 	estimated := false
 	for _, m := range p.Migrations {
-		if m.Hint != "" {
-			hints = append(hints, "Hint: "+m.Hint+".")
-		}
-		if m.ToDevice {
-			toDevice += m.Bytes
-		} else {
-			toHost += m.Bytes
-		}
+		total.add(migrated(m))
+		hints = join(" ", hints, labelled("Hint", m.Hint))
 		estimated = estimated || m.TimeEstimated
 	}
-	moved := directions(toDevice, toHost)
-	return when(moved != "", join(" ", "Migration moved "+moved+when(p.Migration > 0, " in "+duration(p.Migration, estimated))+".", join(" ", hints...)))
+	own, moved := transfer{p.PCIeToDevice, p.PCIeToHost}.String(), total.String()
+	took := when(p.Migration > 0, " in "+duration(p.Migration)+estimate(estimated))
+	return join(" ",
+		when(own != "", "It moved "+own+" over PCIe."),
+		when(moved != "", join(" ", "Migration moved "+moved+took+".", hints)))
 }
 
 func migrationTable(migrations []result.Migration) table {
 	t := table{title: "Migrations", folded: true, columns: []column{
-		{name: "Memory", code: true}, {name: "To"}, {name: "Size", number: true}, {name: "Pages", number: true}, {name: "Time", number: true},
+		{"Memory", code}, {"To", words}, {"Size", numbers}, {"Pages", numbers}, {"Time", numbers},
 	}}
 	for _, m := range migrations {
-		t.rows = append(t.rows, row{cells: []string{
-			m.Name, cmp.Or(when(m.ToDevice, "device"), "host"), size(m.Bytes),
-			when(m.Pages > 0, number(m.Pages)), when(m.Time > 0, duration(m.Time, m.TimeEstimated)),
-		}})
+		took := when(m.Time > 0, duration(m.Time)+estimate(m.TimeEstimated))
+		t.add(m.Name, either(m.ToDevice, "device", "host"), size(m.Bytes), positive(m.Pages), took)
 	}
 	return t
 }

@@ -1,5 +1,7 @@
 package report
 
+// This file shows the traffic of each access in the source beside its ideal, as charts and as a table.
+
 import (
 	"cmp"
 	"fmt"
@@ -15,9 +17,13 @@ func accesses(p *result.Profile) []result.Access {
 	if len(all) == 0 {
 		add := func(kind result.AccessKind, g result.GlobalTraffic, l result.LocalTraffic) {
 			text := fmt.Sprintf("all %ss", kind)
-			all = append(all,
-				result.Access{Text: text, Kind: kind, Global: true, Requests: g.Requests, Bytes: g.Bytes, Sectors: g.Sectors, IdealSectors: g.IdealSectors},
-				result.Access{Text: text, Kind: kind, Requests: l.Requests, Wavefronts: l.Wavefronts, IdealWavefronts: l.IdealWavefronts})
+			all = append(all, result.Access{
+				Text: text, Kind: kind, Global: true,
+				Requests: g.Requests, Bytes: g.Bytes, Sectors: g.Sectors, IdealSectors: g.IdealSectors,
+			}, result.Access{
+				Text: text, Kind: kind,
+				Requests: l.Requests, Wavefronts: l.Wavefronts, IdealWavefronts: l.IdealWavefronts,
+			})
 		}
 		add(result.AccessLoad, p.GlobalLoads, p.LocalLoads)
 		add(result.AccessStore, p.GlobalStores, p.LocalStores)
@@ -36,101 +42,96 @@ func transactions(a result.Access) amount {
 	return amount{a.Wavefronts, a.IdealWavefronts}
 }
 
+func (a *amount) add(actual, ideal int64) {
+	a.actual += actual
+	a.ideal += ideal
+}
+
+func (a amount) excess() int64 { return a.actual - a.ideal }
+
 // wasteful reports whether the excess deserves attention: a tenth or more.
-func (a amount) wasteful() bool { return a.ideal > 0 && 10*(a.actual-a.ideal) >= a.ideal }
+func (a amount) wasteful() bool { return a.ideal > 0 && 10*a.excess() >= a.ideal }
 
 // ratio returns "8×", or "" if there is no excess.
 func (a amount) ratio() string {
-	if a.ideal == 0 || a.actual <= a.ideal {
+	if a.ideal == 0 || a.excess() <= 0 {
 		return ""
 	}
-	if 100*(a.actual-a.ideal) < a.ideal {
-		return "under 1.01×"
-	}
-	return short(float64(a.actual)/float64(a.ideal)) + "×"
+	return either(100*a.excess() < a.ideal, "under 1.01", short(float64(a.actual)/float64(a.ideal))) + "×"
 }
 
-// A flow is one row of a traffic chart.
-type flow struct {
-	figure.Row
+// A trafficRow is one access in a chart, or several small ones together.
+type trafficRow struct {
+	name, note string
 	amount
 }
 
-// maxFlows keeps a view to about one screen. The table has every access.
-const maxFlows = 5
+func byActual(a, b trafficRow) int { return cmp.Compare(a.actual, b.actual) }
 
-// flows returns the accesses to one kind of memory in source order, and their total.
+// maxTrafficRows keeps a view to about one screen. The table has every access.
+const maxTrafficRows = 5
+
+// trafficRows returns the accesses to global or to local memory in source order, and their total.
 // If they are many, the smallest are gathered in a last row.
-func flows(all []result.Access, global bool, measure func(result.Access) amount) (rows []flow, total amount) {
-	var order []int
+func trafficRows(all []result.Access, global bool, of func(result.Access) amount) (rows []trafficRow, total amount) {
 	for _, a := range all {
 		if a.Global == global && !a.Constant {
-			f := flow{figure.Row{Name: cmp.Or(a.Text, string(a.Kind)), Code: true, Note: join(" at ", string(a.Kind), place(a.Pos))}, measure(a)}
-			order, rows = append(order, len(rows)), append(rows, f)
-			total = amount{total.actual + f.actual, total.ideal + f.ideal}
+			kind, n := string(a.Kind), of(a)
+			rows = append(rows, trafficRow{cmp.Or(a.Text, kind), join(" at ", kind, place(a.Pos)), n})
+			total.add(n.actual, n.ideal)
 		}
 	}
-	if len(rows) <= maxFlows {
+	if len(rows) <= maxTrafficRows {
 		return rows, total
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(rows[j].actual, rows[i].actual) })
-	rest := flow{figure.Row{Name: fmt.Sprint(len(rows)-maxFlows+1, " others"), Note: "together"}, total}
-	var kept []flow
-	for _, i := range slices.Sorted(slices.Values(order[:maxFlows-1])) {
-		kept = append(kept, rows[i])
-		rest.amount = amount{rest.actual - rows[i].actual, rest.ideal - rows[i].ideal}
+	kept := greatest(rows, maxTrafficRows-1, byActual)
+	rest := trafficRow{fmt.Sprint(len(rows)-len(kept), " others"), "together", total}
+	for _, r := range kept {
+		rest.add(-r.actual, -r.ideal)
 	}
 	return append(kept, rest), total
 }
 
-// gpuTrafficCharts shows sectors beside their ideal, and then wavefronts if the kernel uses local memory.
-func gpuTrafficCharts(all []result.Access) []figure.Chart {
-	rows, total := flows(all, true, transactions)
-	charts := []figure.Chart{idealChart("Global", "sector", rows, total,
-		"Global memory moves in whole sectors. A sub-group needs the fewest when its work-items use adjacent, aligned addresses.")}
-	if rows, total := flows(all, false, transactions); len(rows) > 0 {
-		charts = append(charts, idealChart("Local", "wavefront", rows, total,
+// trafficCharts shows a GPU's sectors beside their ideal, and then its wavefronts if the kernel uses local memory.
+func (pg *page) trafficCharts(all []result.Access) {
+	rows, total := trafficRows(all, true, transactions)
+	pg.draw(idealChart("Global", "sector", rows, total,
+		"Global memory moves in whole sectors. A sub-group needs the fewest when its work-items use adjacent, aligned addresses."))
+	rows, total = trafficRows(all, false, transactions)
+	if len(rows) > 0 {
+		pg.draw(idealChart("Local", "wavefront", rows, total,
 			"A wavefront reads or writes one word in each bank. Work-items that want different words of one bank must take turns."))
 	}
-	return charts
 }
 
-func idealChart(memory, unit string, rows []flow, total amount, lesson string) figure.Chart {
+func idealChart(memory, unit string, rows []trafficRow, total amount, subtitle string) figure.Chart {
 	if len(rows) == 0 {
 		return noTraffic(memory)
 	}
-	bars := figure.Bars{
-		Axis:   figure.Axis{Name: unit + "s"},
-		Series: []figure.Series{{Name: "actual", Color: figure.Blue}, {Name: "ideal", Color: figure.Grey}},
+	bars := newBars(unit+"s", "actual", "ideal")
+	bars.Code = true
+	for _, r := range rows {
+		label := number(r.actual) + when(r.ratio() != "", " ("+r.ratio()+" ideal)")
+		bars.Add(r.name, r.note, bar(float64(r.actual), label).MarkedIf(r.wasteful()), bar(float64(r.ideal), ""))
 	}
-	for _, f := range rows {
-		f.Bars = []figure.Bar{
-			{Value: float64(f.actual), Label: number(f.actual) + when(f.ratio() != "", " ("+f.ratio()+" ideal)"), Marked: f.wasteful()},
-			{Value: float64(f.ideal)},
-		}
-		bars.Rows = append(bars.Rows, f.Row)
-	}
-	verdict := cmp.Or(when(total.ratio() != "", total.ratio()+" the ideal"), "which is ideal")
-	return figure.Chart{Title: fmt.Sprintf("%s memory traffic: %s, %s", memory, count(total.actual, unit), verdict), Subtitle: lesson, Plot: bars}
+	ratio := either(total.ratio() != "", total.ratio()+" the ideal", "which is ideal")
+	return bars.Chart(memory+" memory traffic: "+count(total.actual, unit)+", "+ratio, subtitle)
 }
 
 // byteChart shows the bytes of global memory that each access asked for.
 func byteChart(memory string, all []result.Access) figure.Chart {
-	rows, total := flows(all, true, func(a result.Access) amount { return amount{actual: a.Bytes} })
+	rows, total := trafficRows(all, true, func(a result.Access) amount { return amount{actual: a.Bytes} })
 	if len(rows) == 0 {
 		return noTraffic(memory)
 	}
-	unit, name := byteUnit(slices.MaxFunc(rows, func(a, b flow) int { return cmp.Compare(a.actual, b.actual) }).actual)
-	bars := figure.Bars{Axis: figure.Axis{Name: name}, Series: []figure.Series{{Name: name, Color: figure.Blue}}}
-	for _, f := range rows {
-		f.Bars = []figure.Bar{{Value: float64(f.actual) / unit, Label: size(f.actual)}}
-		bars.Rows = append(bars.Rows, f.Row)
+	unit, name := byteUnit(slices.MaxFunc(rows, byActual).actual)
+	bars := newBars(name, name)
+	bars.Code = true
+	for _, r := range rows {
+		bars.Add(r.name, r.note, bar(float64(r.actual)/unit, size(r.actual)))
 	}
-	return figure.Chart{
-		Title:    fmt.Sprintf("%s memory traffic: %s", memory, size(total.actual)),
-		Subtitle: "The bytes that each access asked for. Hardware may move more, in whole bursts, or fewer, through a cache.",
-		Plot:     bars,
-	}
+	return bars.Chart(memory+" memory traffic: "+size(total.actual),
+		"The bytes that each access asked for. Hardware may move more, in whole bursts, or fewer, through a cache.")
 }
 
 func noTraffic(memory string) figure.Chart {
@@ -138,26 +139,20 @@ func noTraffic(memory string) figure.Chart {
 }
 
 // accessTable lists every access under its source line.
-func accessTable(all []result.Access, src source) table {
+func accessTable(all []result.Access, src Source) table {
 	t := table{title: "Memory accesses by source line", folded: true, columns: []column{
-		{name: "Line"}, {name: "Access", code: true}, {name: "Kind"}, {name: "Requests", number: true}, {name: "Bytes", number: true},
-		{name: "Sectors", number: true}, {name: "Wavefronts", number: true}, {name: "vs ideal", number: true},
+		{"Line", words}, {"Access", code}, {"Kind", words}, {"Requests", numbers}, {"Bytes", numbers},
+		{"Sectors", numbers}, {"Wavefronts", numbers}, {"vs ideal", numbers},
 	}}
 	for i, a := range all {
 		n := transactions(a)
-		r := row{cells: []string{
-			"", a.Text, cmp.Or(when(a.Global, "global "), when(a.Constant, "constant "), "local ") + string(a.Kind),
-			when(a.Requests > 0, number(a.Requests)), when(a.Bytes > 0, size(a.Bytes)),
-			when(a.Sectors > 0, number(a.Sectors)), when(a.Wavefronts > 0, number(a.Wavefronts)),
-			when(n.ideal > 0, cmp.Or(n.ratio(), "1×")),
-		}}
-		if n.wasteful() {
-			r.marked = []int{5, 6, 7}
-		}
+		kind := either(a.Global, "global ", either(a.Constant, "constant ", "local ")) + string(a.Kind)
+		row := t.add("", a.Text, kind, positive(a.Requests), when(a.Bytes > 0, size(a.Bytes)),
+			positive(a.Sectors), positive(a.Wavefronts), when(n.ideal > 0, cmp.Or(n.ratio(), "1×")))
+		row.markIf(n.wasteful(), 5, 6, 7)
 		if i == 0 || a.File != all[i-1].File || a.Line != all[i-1].Line {
-			r.cells[0], r.quote = place(a.Pos), src.at(a.Pos)
+			row.cells[0], row.quote = place(a.Pos), src.at(a.Pos)
 		}
-		t.rows = append(t.rows, r)
 	}
 	return t
 }

@@ -1,13 +1,17 @@
 package figure
 
+// This file fits an axis to its data, and draws it in a scene.
+//
+// A linear axis takes the least step of 1, 2, 2.5 or 5 times a power of ten that covers the data in few enough steps.
+// A logarithmic one takes powers of two or of ten. Where the labels would collide, only every nth tick is drawn.
+
 import (
 	"math"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/go-echarts/go-echarts/v2/opts"
-	"github.com/go-echarts/go-echarts/v2/types"
-	"gonum.org/v1/plot"
+
+	"lanebook/internal/kmath"
 )
 
 // An Axis is a scale of numbers. That of [Bars] is always linear, from zero.
@@ -19,51 +23,6 @@ type Axis struct {
 	Tight   bool   // it ends with the data, not at the next tick
 }
 
-// A scale is an axis that has been fitted to its data.
-type scale struct {
-	Axis
-	step  float64
-	steps int
-}
-
-// fit returns a with at most four steps of 1, 2, 2.5 or 5 times a power of ten, which reach largest.
-// If the data are whole numbers, so are the steps.
-func (a Axis) fit(largest float64, whole bool) scale {
-	if a.Percent {
-		return scale{a, 25, 4}
-	}
-	if largest <= 0 {
-		return scale{a, 1, 1}
-	}
-	for exp := -9; ; exp++ {
-		for _, m := range []float64{1, 2, 2.5, 5} {
-			step := m * math.Pow10(exp)
-			if 4*step >= largest && (!whole || step == math.Trunc(step)) {
-				return scale{a, step, int(math.Ceil(largest / step))}
-			}
-		}
-	}
-}
-
-func (s scale) max() float64 { return s.step * float64(s.steps) }
-
-func (s scale) suffix() string {
-	if s.Percent {
-		return "%"
-	}
-	return ""
-}
-
-// Ticks makes s a [plot.Ticker].
-func (s scale) Ticks(_, _ float64) []plot.Tick {
-	ticks := make([]plot.Tick, s.steps+1)
-	for i := range ticks {
-		v := float64(i) * s.step
-		ticks[i] = plot.Tick{Value: v, Label: Number(v) + s.suffix()}
-	}
-	return ticks
-}
-
 // What lies under a frame: the labels of the ticks, then the axis's name.
 const (
 	tickGap    = 6
@@ -71,40 +30,186 @@ const (
 	axisHeight = 42
 )
 
-// stillX makes s the horizontal axis of p, and draws it with its grid.
-func (s scale) stillX(c canvas, f frame, p *plot.Plot) {
-	p.X.Min, p.X.Max, p.X.Tick.Marker = 0, s.max(), s
-	centre := func(text string, x, top float64) {
-		c.write(label{text: text, style: smallStyle, x: x - smallStyle.width(text)/2, y: top + float64(smallStyle.size)/2})
+func (a Axis) suffix() string {
+	if a.Percent {
+		return "%"
 	}
-	for _, t := range s.Ticks(0, 0) {
-		x := math.Round(f.left + p.X.Norm(t.Value)*f.width)
-		c.fill(frame{x - 1, f.top, 1, f.height}, rule)
-		centre(t.Label, x, f.bottom()+tickGap)
-	}
-	centre(smallStyle.clip(s.Name, f.width), f.left+f.width/2, f.bottom()+nameGap)
+	return ""
 }
 
-// liveX returns s as a horizontal axis.
-func (s scale) liveX(f frame) opts.XAxis {
-	labels := smallStyle.axisLabel()
-	labels.Margin, labels.Formatter = tickGap, types.FuncStr("{value}"+s.suffix())
-	return opts.XAxis{
-		Type: "value", Min: 0, Max: s.max(), MinInterval: s.step, MaxInterval: s.step,
-		Name: smallStyle.clip(s.Name, f.width), NameLocation: "middle", NameGap: nameGap,
-		AxisLabel: labels,
-		SplitLine: &opts.SplitLine{LineStyle: &opts.LineStyle{Color: rule.CSS()}},
+// A fittedAxis is an axis that has been fitted to data of any sign.
+type fittedAxis struct {
+	Axis
+	lo, hi float64
+	ticks  []float64
+}
+
+// holds reports whether v has a place on a. The bounds keep every later step finite.
+func (a Axis) holds(v float64) bool { return math.Abs(v) < 1e300 && (!a.Log || v > 1e-300) }
+
+// fit returns a with about the given number of steps, which cover all the values that it holds.
+func (a Axis) fit(values []float64, steps int) fittedAxis {
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !a.holds(v) })
+	if len(values) == 0 {
+		values = []float64{1}
+	}
+	lo, hi := slices.Min(values), slices.Max(values)
+	fitted := fittedAxis{Axis: a}
+	switch {
+	case a.Log:
+		fitted.ticks = logTicks(values, lo, hi)
+	case a.Percent:
+		fitted.ticks = []float64{0, 25, 50, 75, 100}
+	default:
+		if a.Zero || !a.Tight && hi-lo >= max(hi, -lo)/2 || lo == hi {
+			lo, hi = min(lo, 0), max(hi, 0)
+		}
+		fitted.ticks = linearTicks(lo, hi, steps, all(values, isWhole))
+	}
+	fitted.lo, fitted.hi = fitted.ticks[0], fitted.ticks[len(fitted.ticks)-1]
+	if a.Tight && !a.Percent && lo < hi {
+		fitted.lo, fitted.hi = lo, hi
+		fitted.ticks = slices.DeleteFunc(fitted.ticks, func(t float64) bool { return t < lo || t > hi })
+	}
+	return fitted
+}
+
+func all(values []float64, ok func(float64) bool) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !ok(v) })
+}
+
+func isWhole(v float64) bool { return v == math.Trunc(v) }
+
+// roundStep returns the first step of 1, 2, 2.5 or 5 times a power of ten that is not below least, and whole if asked.
+func roundStep(least float64, whole bool) float64 {
+	for exp := -301; ; exp++ {
+		for _, m := range []float64{1, 2, 2.5, 5} {
+			if step := m * math.Pow10(exp); step >= least && (!whole || isWhole(step)) {
+				return step
+			}
+		}
 	}
 }
 
-// Number returns v with commas between thousands, and at most nine decimals.
-func Number(v float64) string {
-	whole, decimals, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'f', 9, 64), ".")
-	for i := len(whole) - 3; i > 0; i -= 3 {
-		whole = whole[:i] + "," + whole[i:]
+func linearTicks(lo, hi float64, steps int, whole bool) (ticks []float64) {
+	if lo == hi {
+		return []float64{0, 1}
 	}
-	if v < 0 {
-		whole = "-" + whole
+	if n := float64(steps); whole && lo == 0 && hi >= 16 && powerOfTwo(hi) { // sizes read best in halves
+		for !powerOfTwo(n) {
+			n--
+		}
+		for i := 0.0; i <= n; i++ {
+			ticks = append(ticks, hi*i/n)
+		}
+		return ticks
 	}
-	return strings.TrimSuffix(whole+"."+strings.TrimRight(decimals, "0"), ".")
+	step := roundStep(max((hi-lo)/float64(steps), max(hi, -lo)*1e-9, 1e-300), whole)
+	for i := math.Floor(lo / step); i <= math.Ceil(hi/step) || len(ticks) < 2; i++ {
+		ticks = append(ticks, i*step)
+	}
+	return ticks
+}
+
+func powerOfTwo(v float64) bool {
+	fraction, _ := math.Frexp(v)
+	return fraction == 0.5
+}
+
+// logTicks returns powers of two if all the values are such, and otherwise powers of ten, with 2 and 5 between a few.
+func logTicks(values []float64, lo, hi float64) (ticks []float64) {
+	if lo < hi && all(values, powerOfTwo) {
+		for v := lo; v <= hi; v *= 2 {
+			ticks = append(ticks, v)
+		}
+		return ticks
+	}
+	for exp := -301; exp <= 301; exp++ {
+		power := math.Pow10(exp)
+		ticks = append(ticks, power)
+		if hi/lo < 100 {
+			ticks = append(ticks, 2*power, 5*power)
+		}
+	}
+	first := slices.IndexFunc(ticks, func(t float64) bool { return t > lo }) - 1
+	last := slices.IndexFunc(ticks, func(t float64) bool { return t >= hi })
+	return ticks[first : max(last, first+1)+1]
+}
+
+// share returns where v lies, from 0 to 1.
+func (a fittedAxis) share(v float64) float64 {
+	v = max(a.lo, min(v, a.hi))
+	if a.Log {
+		log, _, _ := kmath.Lookup("Log") // the same bits on every machine
+		lo := log(a.lo, 0, 0)
+		return (log(v, 0, 0) - lo) / max(log(a.hi, 0, 0)-lo, 1e-300)
+	}
+	return (v - a.lo) / (a.hi - a.lo)
+}
+
+// x and y return the place of v in f. They round the product, so that no machine fuses it.
+func (a fittedAxis) x(f frame, v float64) float64 {
+	return f.left + math.Round(a.share(v)*f.width*10)/10
+}
+func (a fittedAxis) y(f frame, v float64) float64 {
+	return f.bottom() - math.Round(a.share(v)*f.height*10)/10
+}
+
+func (a fittedAxis) label(v float64) string {
+	if a.Percent {
+		return Number(v) + "%"
+	}
+	return significant(v, 10)
+}
+
+// labelWidth returns the width of the widest tick.
+func (a fittedAxis) labelWidth() (w float64) {
+	for _, t := range a.ticks {
+		w = max(w, smallStyle.width(a.label(t)))
+	}
+	return math.Ceil(w)
+}
+
+// strideFor returns how many items of the given size to step over, so that n of them fit in room.
+func strideFor(n int, size, room float64) int { return max(1, int(math.Ceil(float64(n)*size/room))) }
+
+// below draws the axis under f, with its grid.
+func (a fittedAxis) below(s *scene, f frame) {
+	stride := strideFor(len(a.ticks)-1, a.labelWidth()+8, f.width)
+	for i := 0; i < len(a.ticks); i += stride {
+		x := a.x(f, a.ticks[i])
+		s.fill(frame{x, f.top, 1, f.height}, gridColor, "")
+		s.tickBelow(a.label(a.ticks[i]), x, f)
+	}
+	s.nameBelow(a.Name, f)
+}
+
+// beside draws the grid of the axis in f, and its ticks to the left if they are wanted.
+func (a fittedAxis) beside(s *scene, f frame, labelled bool) {
+	stride := strideFor(len(a.ticks)-1, 18, f.height)
+	for i := 0; i < len(a.ticks); i += stride {
+		y := a.y(f, a.ticks[i])
+		s.fill(frame{f.left, y, f.width, 1}, gridColor, "")
+		if labelled {
+			s.write(a.label(a.ticks[i]), smallStyle, f.left-tickGap, y, atRight)
+		}
+	}
+}
+
+// hidden returns the axis as an axis that ECharts uses and does not draw.
+func (a fittedAxis) hidden() opts.XAxis {
+	hidden := opts.XAxis{Type: "value", Min: a.lo, Max: a.hi}
+	if a.Log {
+		hidden.Type = "log"
+	}
+	return hidden
+}
+
+// rounded returns v with fewer digits, if that does not move it.
+func (a fittedAxis) rounded(v float64) float64 {
+	near := Round(v, 5)
+	if isWhole(v) || math.Abs(a.share(near)-a.share(v)) > 1e-4 {
+		near = v
+	}
+	return max(a.lo, min(near, a.hi))
 }

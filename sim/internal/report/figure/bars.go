@@ -1,14 +1,17 @@
 package figure
 
+// This file draws horizontal bars. They are the one plot whose axes, labels and legend ECharts places by itself,
+// so the still drawing follows the gaps and sizes of ECharts.
+
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
-	"gonum.org/v1/plot"
+	"github.com/go-echarts/go-echarts/v2/types"
 )
 
 // Bars is a plot of horizontal bars, in rows that read from the top down.
@@ -16,6 +19,15 @@ type Bars struct {
 	Axis   Axis
 	Series []Series // two or more get a legend
 	Rows   []Row
+	Code   bool // the names of the rows are source code
+}
+
+// Add adds a row.
+func (p *Bars) Add(name, note string, bars ...Bar) { p.Rows = append(p.Rows, Row{name, note, bars}) }
+
+// Chart returns p with the words that explain it.
+func (p Bars) Chart(title, subtitle string) Chart {
+	return Chart{Title: title, Subtitle: subtitle, Plot: p}
 }
 
 // A Series names one bar of every row.
@@ -24,10 +36,12 @@ type Series struct {
 	Color Color
 }
 
+// Named returns the series that has a name and is drawn in c.
+func (c Color) Named(name string) Series { return Series{name, c} }
+
 // A Row is a group of bars.
 type Row struct {
 	Name string
-	Code bool   // Name is source code
 	Note string // small print under the name
 	Bars []Bar  // one for each series
 }
@@ -39,22 +53,20 @@ type Bar struct {
 	Marked bool   // it needs attention
 }
 
+// MarkedIf returns b with Marked set to ok.
+func (b Bar) MarkedIf(ok bool) Bar { return Bar{b.Value, b.Label, ok} }
+
 // bar returns the row's bar for series i, ready to draw.
 func (r Row) bar(i int) Bar {
 	if i >= len(r.Bars) {
 		return Bar{}
 	}
 	b := r.Bars[i]
-	drawable := b.Value >= 0 && b.Value < 1e300
-	if b.Label == "" && drawable {
-		b.Label = Number(b.Value)
-	} else if b.Label == "" {
-		b.Label = fmt.Sprint(b.Value)
+	value := Number(b.Value)
+	if drawable := b.Value >= 0 && b.Value < 1e300; !drawable {
+		value, b.Value = fmt.Sprint(b.Value), 0
 	}
-	if !drawable {
-		b.Value = 0
-	}
-	b.Label = Clean(b.Label)
+	b.Label = Clean(cmp.Or(b.Label, value))
 	return b
 }
 
@@ -66,7 +78,7 @@ func (b Bar) look(s Series) (Color, style) {
 }
 
 func (p Bars) text(b *strings.Builder) {
-	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
+	w := aligned(b, 2)
 	if len(p.Series) > 1 {
 		fmt.Fprintf(w, "  %s\t", Clean(p.Axis.Name))
 		for _, s := range p.Series {
@@ -96,7 +108,9 @@ const (
 type arrangedBars struct {
 	series    []Series
 	rows      []Row
-	scale     scale
+	axis      Axis
+	step      float64 // between the ticks
+	steps     int     // at most four
 	frame     frame
 	names     style
 	notes     bool
@@ -105,18 +119,16 @@ type arrangedBars struct {
 }
 
 func (p Bars) arrange(top float64) arrangement {
-	a := &arrangedBars{series: p.Series, names: plainStyle, thickness: 12}
+	a := &arrangedBars{series: p.Series, axis: p.Axis, names: plainStyle, thickness: 12, step: 1, steps: 1}
 	if len(p.Series) == 1 {
 		a.thickness = 16
 	}
-	for _, r := range p.Rows {
-		a.notes = a.notes || r.Note != ""
-		if r.Code {
-			a.names = codeStyle
-		}
+	if p.Code {
+		a.names = codeStyle
 	}
 	names, largest, whole := 150.0, 0.0, true
 	for _, r := range p.Rows {
+		a.notes = a.notes || r.Note != ""
 		row := Row{Name: a.names.clip(r.Name, maxNameWidth), Note: smallStyle.clip(r.Note, maxNameWidth)}
 		names = max(names, a.names.width(row.Name), smallStyle.width(row.Note))
 		for i, s := range p.Series {
@@ -126,28 +138,36 @@ func (p Bars) arrange(top float64) arrangement {
 			if p.Axis.Percent {
 				b.Value = min(b.Value, 100)
 			}
-			largest, whole = max(largest, b.Value), whole && b.Value == math.Trunc(b.Value)
+			largest, whole = max(largest, b.Value), whole && isWhole(b.Value)
 			row.Bars = append(row.Bars, b)
 		}
 		a.rows = append(a.rows, row)
 	}
-	a.scale = p.Axis.fit(largest, whole)
+	if p.Axis.Percent {
+		a.step, a.steps = 25, 4
+	} else if largest > 0 {
+		a.step = roundStep(max(largest/4, 1e-9), whole)
+		a.steps = int(math.Ceil(largest / a.step))
+	}
 	a.pitch = max(a.stack()+10, 33)
 
 	// The frame is as wide as leaves room for every label, the last tick's too.
 	left := math.Ceil(margin + names + nameMargin)
 	room := width - margin - left
-	wide := room - smallStyle.width(Number(a.scale.max())+a.scale.suffix())/2
+	wide := room - smallStyle.width(Number(a.max())+a.axis.suffix())/2
 	for _, r := range a.rows {
 		for i, b := range r.Bars {
 			if _, style := b.look(a.series[i]); b.Value > 0 {
-				wide = min(wide, (room-labelGap-style.width(b.Label))*a.scale.max()/b.Value)
+				wide = min(wide, (room-labelGap-style.width(b.Label))*a.max()/b.Value)
 			}
 		}
 	}
 	a.frame = frame{left, top, math.Floor(wide), a.pitch * float64(max(len(a.rows), 1))}
 	return a
 }
+
+// max returns the value at the end of the axis.
+func (a *arrangedBars) max() float64 { return a.step * float64(a.steps) }
 
 // stack returns the height of one row's bars together.
 func (a *arrangedBars) stack() float64 {
@@ -157,9 +177,8 @@ func (a *arrangedBars) stack() float64 {
 func (a *arrangedBars) bottom() float64 { return a.frame.bottom() + axisHeight }
 
 func (a *arrangedBars) still(c canvas) {
-	f, p := a.frame, plot.New()
-	p.Y.Min, p.Y.Max = 0, 1
-	a.scale.stillX(c, f, p)
+	f := a.frame
+	a.stillAxis(c)
 	for i, r := range a.rows {
 		middle := f.top + (float64(i)+0.5)*a.pitch
 		name := label{r.Name, a.names, f.left - nameMargin, middle, true}
@@ -171,13 +190,38 @@ func (a *arrangedBars) still(c canvas) {
 		y := middle - a.stack()/2
 		for j, b := range r.Bars {
 			fill, style := b.look(a.series[j])
-			length := p.X.Norm(b.Value) * f.width
+			length := b.Value / a.max() * f.width
 			c.fill(frame{f.left, y, length, a.thickness}, fill)
 			c.write(label{b.Label, style, f.left + length + labelGap, y + a.thickness/2, false})
 			y += a.thickness + barGap
 		}
 	}
-	stillLegend(c, f, a.series)
+	if len(a.series) < 2 {
+		return
+	}
+	// The legend lies at the left, level with the name of the axis.
+	x, top := float64(margin), f.bottom()+nameGap
+	for _, s := range a.series {
+		name := Clean(s.Name)
+		c.fill(frame{x, top, swatch, swatch}, s.Color)
+		c.write(label{name, smallStyle, x + swatch + swatchGap, top + swatch/2, false})
+		x += swatch + swatchGap + smallStyle.width(name) + legendGap
+	}
+}
+
+// stillAxis draws the grid, the ticks and the name of the horizontal axis.
+func (a *arrangedBars) stillAxis(c canvas) {
+	f := a.frame
+	centre := func(text string, x, top float64) {
+		c.write(label{text, smallStyle, x - smallStyle.width(text)/2, top + float64(smallStyle.size)/2, false})
+	}
+	for i := range a.steps + 1 {
+		v := float64(i) * a.step
+		x := math.Round(f.left + v/a.max()*f.width)
+		c.fill(frame{x - 1, f.top, 1, f.height}, gridColor)
+		centre(Number(v)+a.axis.suffix(), x, f.bottom()+tickGap)
+	}
+	centre(smallStyle.clip(a.axis.Name, f.width), f.left+f.width/2, f.bottom()+nameGap)
 }
 
 // noteDrop is how far a note lies below the middle of its row, and the name above.
@@ -198,13 +242,28 @@ func (a *arrangedBars) live() *charts.BaseConfiguration {
 			AxisLine: &opts.AxisLine{LineStyle: &opts.LineStyle{Color: "transparent"}}, // and its ticks with it
 		}
 	}
+	ticks := smallStyle.axisLabel()
+	ticks.Margin, ticks.Formatter = tickGap, types.FuncStr("{value}"+a.axis.suffix())
+	legend := opts.Legend{Show: opts.Bool(false)}
+	if len(a.series) > 1 {
+		legend = opts.Legend{
+			Show: opts.Bool(true), Left: px(margin), Top: px(a.frame.bottom() + nameGap), Padding: 0,
+			Icon: "rect", ItemWidth: swatch, ItemHeight: swatch, TextStyle: smallStyle.textStyle(),
+		}
+	}
 	bar := charts.NewBar()
 	bar.SetGlobalOptions(
 		charts.WithGridOpts(a.frame.grid()),
-		charts.WithXAxisOpts(a.scale.liveX(a.frame)),
+		charts.WithXAxisOpts(opts.XAxis{
+			Type: "value", Min: 0, Max: a.max(), MinInterval: a.step, MaxInterval: a.step, AxisLabel: ticks,
+			Name: smallStyle.clip(a.axis.Name, a.frame.width), NameLocation: "middle", NameGap: nameGap,
+			SplitLine: &opts.SplitLine{LineStyle: &opts.LineStyle{Color: gridColor.CSS()}},
+		}),
 		charts.WithYAxisOpts(rows(names, a.names, "middle")),
-		charts.WithLegendOpts(liveLegend(a.frame, a.series)),
-		charts.WithTooltipOpts(opts.Tooltip{Show: opts.Bool(true), Trigger: "axis", AxisPointer: &opts.AxisPointer{Type: "shadow", Axis: "y"}}),
+		charts.WithLegendOpts(legend),
+		charts.WithTooltipOpts(opts.Tooltip{
+			Show: opts.Bool(true), Trigger: "axis", AxisPointer: &opts.AxisPointer{Type: "shadow", Axis: "y"},
+		}),
 	)
 	if a.notes {
 		bar.YAxisList[0].AxisLabel.VerticalAlign = "bottom"
@@ -223,10 +282,11 @@ func (a *arrangedBars) live() *charts.BaseConfiguration {
 		}
 		labels := smallStyle.label()
 		labels.Show, labels.Position, labels.Formatter = opts.Bool(true), "right", itemName
+		gap := fmt.Sprintf("%.1f%%", 100*barGap/a.thickness)
 		bar.AddSeries(Clean(s.Name), data,
 			charts.WithItemStyleOpts(opts.ItemStyle{Color: s.Color.CSS()}),
 			charts.WithLabelOpts(*labels),
-			charts.WithBarChartOpts(opts.BarChart{BarWidth: px(a.thickness), BarGap: fmt.Sprintf("%.1f%%", 100*barGap/a.thickness)}),
+			charts.WithBarChartOpts(opts.BarChart{BarWidth: px(a.thickness), BarGap: gap}),
 		)
 	}
 	return &bar.BaseConfiguration

@@ -1,10 +1,12 @@
 package figure
 
+// This file draws a grid of cells, and lays out the rows and columns that a heat map has too.
+
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 )
 
 // Cells is a grid of labelled cells, each of one of a few kinds.
@@ -25,74 +27,80 @@ type Cell struct {
 }
 
 func (p Cells) holds(c Cell) bool {
-	return 0 <= c.Column && c.Column < len(p.Columns) && 0 <= c.Row && c.Row < len(p.Rows) && 0 <= c.Series && c.Series < len(p.Series)
+	return within(c.Column, p.Columns) && within(c.Row, p.Rows) && within(c.Series, p.Series)
 }
 
-// text gives each column that has labels as one line.
+func within[T any](i int, list []T) bool { return 0 <= i && i < len(list) }
+
+// text gives each row as a line, or else each column that has labels.
 func (p Cells) text(b *strings.Builder) {
+	n := len(p.Columns)
+	byRow, byColumn := slices.Repeat([]string{"."}, len(p.Rows)*n), make([][]string, n)
+	for _, c := range p.Cells {
+		if p.holds(c) && c.Label != "" {
+			byRow[c.Row*n+c.Column] = c.Label
+			byColumn[c.Column] = append(byColumn[c.Column], c.Label)
+		}
+	}
+	w := aligned(b, 1)
+	defer w.Flush()
+	line := func(name string, labels []string) {
+		fmt.Fprintf(w, "  %s:\t%s\n", Clean(name), Clean(strings.Join(labels, " ")))
+	}
 	if p.ByRow {
-		p.rowText(b)
+		for i, name := range p.Rows {
+			line(name, byRow[i*n:][:n])
+		}
 		return
 	}
-	labels := make([][]string, len(p.Columns))
-	for _, c := range p.Cells {
-		if p.holds(c) && c.Label != "" {
-			labels[c.Column] = append(labels[c.Column], Clean(c.Label))
-		}
-	}
-	w := tabwriter.NewWriter(b, 0, 0, 1, ' ', 0)
 	for i, name := range p.Columns {
-		if len(labels[i]) > 0 {
-			fmt.Fprintf(w, "  %s %s:\t%s\n", Clean(p.X), Clean(name), strings.Join(labels[i], " "))
+		if len(byColumn[i]) > 0 {
+			line(p.X+" "+name, byColumn[i])
 		}
 	}
-	w.Flush()
 }
 
-func (p Cells) rowText(b *strings.Builder) {
-	labels := slices.Repeat([]string{"."}, len(p.Rows)*len(p.Columns))
-	for _, c := range p.Cells {
-		if p.holds(c) && c.Label != "" {
-			labels[c.Row*len(p.Columns)+c.Column] = Clean(c.Label)
-		}
-	}
-	w := tabwriter.NewWriter(b, 0, 0, 1, ' ', 0)
-	for i, name := range p.Rows {
-		fmt.Fprintf(w, "  %s:\t%s\n", Clean(name), strings.Join(labels[i*len(p.Columns):][:len(p.Columns)], " "))
-	}
-	w.Flush()
+// A gridLayout is where the cells of a grid lie.
+type gridLayout struct {
+	frame
+	w, h float64 // the size of a cell, in whole pixels
 }
 
-// grid names the columns and rows of a grid whose cells are at most the given size,
-// and returns its frame and the size of a cell, in whole pixels.
-func (s *scene) grid(x, y string, columns, rows []string, top, maxWidth, maxHeight, right float64) (f frame, w, h float64) {
+func (g gridLayout) cell(column, row int) frame {
+	return frame{g.left + float64(column)*g.w, g.top + float64(row)*g.h, g.w, g.h}
+}
+
+// grid names the columns and rows of a grid whose cells are at most the given size, and leaves room to its right.
+func (s *scene) grid(x, y string, columns, rows []string, top, maxWidth, maxHeight, right float64) gridLayout {
+	const maxName = 120
 	widest := func(names []string) (w float64) {
 		for _, name := range names {
-			w = max(w, smallStyle.width(smallStyle.clip(name, 120)))
+			w = max(w, smallStyle.clippedWidth(name, maxName))
 		}
 		return w
 	}
-	left := float64(int(margin + widest(rows) + tickGap))
-	w = max(1, min(maxWidth, float64(int(width-right-left)/max(len(columns), 1))))
-	h = max(1, min(maxHeight, float64(384/max(len(rows), 1))))
-	f = frame{left, s.nameAbove(y, top) - 6, w * float64(max(len(columns), 1)), h * float64(max(len(rows), 1))}
-	for i, stride := 0, every(1, 1.4*widest(columns), w); i < len(columns); i += stride {
-		s.write(smallStyle.clip(columns[i], 120), smallStyle, f.left+(float64(i)+0.5)*w, f.bottom()+tickGap+5, atCentre)
+	left, across, down := math.Trunc(margin+widest(rows)+tickGap), max(len(columns), 1), max(len(rows), 1)
+	w := max(1, min(maxWidth, float64(int(width-right-left)/across)))
+	h := max(1, min(maxHeight, float64(384/down)))
+	f := frame{left, s.nameAbove(y, top) - 6, w * float64(across), h * float64(down)}
+	for i, stride := 0, strideFor(1, 1.4*widest(columns), w); i < len(columns); i += stride {
+		s.tickBelow(smallStyle.clip(columns[i], maxName), left+(float64(i)+0.5)*w, f)
 	}
-	for i, stride := 0, every(1, 13, h); i < len(rows); i += stride {
-		s.write(smallStyle.clip(rows[i], 120), smallStyle, f.left-tickGap, f.top+(float64(i)+0.5)*h, atRight)
+	for i := 0; i < len(rows); i += strideFor(1, 13, h) {
+		s.write(smallStyle.clip(rows[i], maxName), smallStyle, left-tickGap, f.top+(float64(i)+0.5)*h, atRight)
 	}
 	s.nameBelow(x, f)
-	return f, w, h
+	return gridLayout{f, w, h}
 }
 
 func (p Cells) arrange(top float64) arrangement {
 	s := new(scene)
-	f, w, h := s.grid(p.X, p.Y, p.Columns, p.Rows, top, 44, 16, margin)
+	g := s.grid(p.X, p.Y, p.Columns, p.Rows, top, 44, 16, margin)
 	for _, c := range p.Cells {
 		if p.holds(c) {
 			rows := min(max(c.Height, 1), len(p.Rows)-c.Row)
-			at, color := frame{f.left + float64(c.Column)*w, f.top + float64(c.Row)*h, w - 1, float64(rows)*h - 1}, p.Series[c.Series].Color
+			at, color := g.cell(c.Column, c.Row), p.Series[c.Series].Color
+			at.width, at.height = g.w-1, float64(rows)*g.h-1
 			s.fill(at, color, c.Tip)
 			s.inside(c.Label, at, color)
 		}

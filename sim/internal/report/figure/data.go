@@ -1,5 +1,7 @@
 package figure
 
+// This file gives the data of each kind of plot as a table, from which package chart writes CSV and JSON.
+
 import "cmp"
 
 // A Table is the data behind a chart. Each row has a value for each column.
@@ -15,8 +17,8 @@ type Datum struct {
 	Text     string
 }
 
-func word(s string) Datum    { return Datum{Text: s} }
-func amount(v float64) Datum { return Datum{IsNumber: true, Number: v} }
+func text(s string) Datum    { return Datum{Text: s} }
+func number(v float64) Datum { return Datum{IsNumber: true, Number: v} }
 
 func (t *Table) add(row ...Datum) { t.Rows = append(t.Rows, row) }
 
@@ -28,14 +30,13 @@ func (c Chart) Data() Table {
 	return c.Plot.data()
 }
 
-func (p Bars) data() Table    { return barData(p.Axis, p.Series, p.Rows) }
-func (p Columns) data() Table { return barData(p.Axis, p.Series, p.Rows) }
+func (p Columns) data() Table { return p.asBars().data() }
 
-func barData(axis Axis, series []Series, rows []Row) Table {
-	t := Table{Columns: []string{"name", "series", cmp.Or(axis.Name, "value")}}
-	for _, r := range rows {
-		for i, b := range r.Bars[:min(len(r.Bars), len(series))] {
-			t.add(word(r.Name), word(series[i].Name), amount(b.Value))
+func (p Bars) data() Table {
+	t := Table{Columns: []string{"name", "series", cmp.Or(p.Axis.Name, "value")}}
+	for _, r := range p.Rows {
+		for i, b := range r.Bars[:min(len(r.Bars), len(p.Series))] {
+			t.add(text(r.Name), text(p.Series[i].Name), number(b.Value))
 		}
 	}
 	return t
@@ -45,11 +46,11 @@ func (p XY) data() Table {
 	t := Table{Columns: []string{"series", cmp.Or(p.X.Name, "x"), cmp.Or(p.Y.Name, p.Brief, "y")}}
 	for _, curve := range p.Curves {
 		for _, at := range curve.Points {
-			t.add(word(curve.Name), amount(at.X), amount(at.Y))
+			t.add(text(curve.Name), number(at.X), number(at.Y))
 		}
 	}
 	for _, m := range p.Marks {
-		t.add(word(cmp.Or(m.Label, "marked")), amount(m.X), amount(m.Y))
+		t.add(text(cmp.Or(m.Label, "marked")), number(m.X), number(m.Y))
 	}
 	return t
 }
@@ -62,7 +63,7 @@ func (p Panels) data() Table {
 			t.Columns[3] = own.Columns[2]
 		}
 		for _, row := range own.Rows {
-			t.add(append([]Datum{word(own.Columns[1])}, row...)...)
+			t.add(append([]Datum{text(own.Columns[1])}, row...)...)
 		}
 	}
 	return t
@@ -71,10 +72,10 @@ func (p Panels) data() Table {
 func (p Heat) data() Table {
 	t := Table{Columns: append([]string{p.Y}, p.Columns...)}
 	for j, name := range p.Rows {
-		row := []Datum{word(name)}
+		row := []Datum{text(name)}
 		for i := range p.Columns {
 			v, _ := p.at(i, j)
-			row = append(row, amount(v))
+			row = append(row, number(v))
 		}
 		t.add(row...)
 	}
@@ -85,7 +86,7 @@ func (p Spans) data() Table {
 	t := Table{Columns: []string{"row", "kind", "label", "from " + p.Axis.Name, "to " + p.Axis.Name}}
 	for _, track := range p.Tracks {
 		for _, s := range track.Spans {
-			t.add(word(track.Name), word(p.series(s).Name), word(s.Label), amount(s.From), amount(s.To))
+			t.add(text(track.Name), text(p.series(s).Name), text(s.Label), number(s.From), number(s.To))
 		}
 	}
 	return t
@@ -93,9 +94,9 @@ func (p Spans) data() Table {
 
 func (p Cells) data() Table {
 	t := Table{Columns: []string{cmp.Or(p.X, "column"), cmp.Or(p.Y, "row"), "kind", "label", "details"}}
-	for _, cell := range p.Cells {
-		if p.holds(cell) && cell.Label+cell.Tip != "" {
-			t.add(word(p.Columns[cell.Column]), word(p.Rows[cell.Row]), word(p.Series[cell.Series].Name), word(cell.Label), word(cell.Tip))
+	for _, c := range p.Cells {
+		if p.holds(c) && c.Label+c.Tip != "" {
+			t.add(text(p.Columns[c.Column]), text(p.Rows[c.Row]), text(p.Series[c.Series].Name), text(c.Label), text(c.Tip))
 		}
 	}
 	return t

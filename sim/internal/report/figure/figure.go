@@ -3,10 +3,15 @@
 //
 // One layout, in CSS pixels from the top left, places everything in both drawings, so that
 // nothing moves when the live chart replaces the still one. The same chart gives the same bytes.
+//
+// A [Chart] has one [Plot], and each kind of plot has a file of its own. Laying a plot out gives an arrangement,
+// which is usually a scene of boxes and labels. still.go and png.go draw an arrangement as a picture,
+// and live.go turns it into the option from which loader.js has ECharts draw it.
 package figure
 
 import (
 	"strings"
+	"text/tabwriter"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 )
@@ -19,7 +24,7 @@ type Chart struct {
 	Plot     Plot   // nil if there is nothing to draw, and Subtitle should then say why
 }
 
-// A Plot is the data of a chart. Each kind has a file of its own.
+// A Plot is the data of a chart.
 type Plot interface {
 	// arrange lays the plot out below top.
 	arrange(top float64) arrangement
@@ -49,6 +54,11 @@ func (c Chart) Text() string {
 	return b.String()
 }
 
+// aligned returns a writer that aligns cells which end with tabs, a number of spaces apart. It must be flushed.
+func aligned(b *strings.Builder, gap int) *tabwriter.Writer {
+	return tabwriter.NewWriter(b, 0, 0, gap, ' ', 0)
+}
+
 // A layout is a chart that has been laid out.
 type layout struct {
 	heading []label
@@ -73,7 +83,7 @@ func (c Chart) layout() layout {
 		l.heading = append(l.heading, label{smallStyle.clip(c.Source, rest), smallStyle, width - margin, y, true})
 	}
 	y += 4
-	for _, line := range subtitleStyle.wrap(c.Subtitle, width-2*margin) {
+	for _, line := range subtitleStyle.wrap(c.Subtitle, room) {
 		y += 16
 		l.heading = append(l.heading, label{line, subtitleStyle, margin, y, false})
 	}

@@ -15,12 +15,14 @@ import (
 const awkward = `</script><b>"'&{c}`
 
 func sample(name string, values ...float64) Chart {
-	p := Bars{Axis: Axis{Name: name}, Series: []Series{{name, Blue}, {"ideal", Grey}}}
+	p := Bars{Axis: Axis{Name: name}, Series: []Series{{name, Blue}, {"ideal", Grey}}, Code: true}
 	for i, v := range values {
-		p.Rows = append(p.Rows, Row{Name: name, Code: true, Note: name, Bars: []Bar{{Value: v, Marked: i == 1}, {Value: v / 2, Label: name}}})
+		p.Add(name, name, Bar{Value: v, Marked: i == 1}, Bar{Value: v / 2, Label: name})
 	}
 	return Chart{Title: name, Subtitle: name, Source: name, Plot: p}
 }
+
+func pageOf(c Chart) string { return Cards(c) + Script() }
 
 // svgText returns the labels of an SVG file, which must be well formed.
 func svgText(t *testing.T, svg []byte) []string {
@@ -36,7 +38,7 @@ func svgText(t *testing.T, svg []byte) []string {
 
 func TestTextStaysText(t *testing.T) {
 	c := sample(awkward, 1, 2)
-	page := HTML(c)
+	page := pageOf(c)
 	if strings.Count(page, "</script>") != 1 || strings.Contains(page, "<b>") || strings.Contains(page, " id=") {
 		t.Errorf("markup or an id in %s", page)
 	}
@@ -62,7 +64,7 @@ func TestOddInput(t *testing.T) {
 	} {
 		svg := c.SVG()
 		svgText(t, svg)
-		if bytes.Contains(svg, []byte("NaN,")) || strings.Contains(HTML(c)+c.Text(), "\x1b") {
+		if bytes.Contains(svg, []byte("NaN,")) || strings.Contains(pageOf(c)+c.Text(), "\x1b") {
 			t.Errorf("bad output for %.80q", c.Title)
 		}
 		if _, err := png.Decode(bytes.NewReader(PNG(c))); err != nil {
@@ -111,13 +113,13 @@ func TestEverythingFits(t *testing.T) {
 		v := math.Ceil(math.Pow(10, 12*rng.Float64()))
 		l := sample(strings.Repeat("word ", rng.IntN(30)), 2*v, 2*math.Ceil(v*rng.Float64())).layout()
 		a := l.plot.(*arrangedBars)
-		if a.scale.max() < 2*v || a.scale.steps > 4 || a.scale.step != math.Trunc(a.scale.step) || a.frame.width < 150 {
-			t.Fatalf("%+v in %+v for %v", a.scale, a.frame, 2*v)
+		if a.max() < 2*v || a.steps > 4 || a.step != math.Trunc(a.step) || a.frame.width < 150 {
+			t.Fatalf("%+v in %+v for %v", []float64{a.step, a.max()}, a.frame, 2*v)
 		}
 		for _, r := range a.rows {
 			for _, b := range r.Bars {
 				_, style := b.look(Series{})
-				if end := a.frame.left + b.Value/a.scale.max()*a.frame.width + labelGap + style.width(b.Label); end > width-margin+0.01 {
+				if end := a.frame.left + b.Value/a.max()*a.frame.width + labelGap + style.width(b.Label); end > width-margin+0.01 {
 					t.Fatalf("%q ends at %v", b.Label, end)
 				}
 			}

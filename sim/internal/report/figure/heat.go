@@ -1,9 +1,10 @@
 package figure
 
+// This file draws a heat map. It rounds each value to one of a few shades, so that one path fills all cells of a shade.
+
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
@@ -28,7 +29,7 @@ func (p Heat) at(column, row int) (float64, bool) {
 func (p Heat) text(b *strings.Builder) {
 	const most = 12
 	columns, rows := p.Columns[:min(len(p.Columns), most)], p.Rows[:min(len(p.Rows), most)]
-	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
+	w := aligned(b, 2)
 	fmt.Fprint(w, "  ")
 	for _, name := range columns {
 		fmt.Fprintf(w, "\t%s", Clean(name))
@@ -62,88 +63,78 @@ func shade(i int) Color {
 	return c
 }
 
-// heated is a Heat in its frame.
-type heated struct {
-	Heat
-	f     frame
-	w, h  float64 // of a cell
-	scale ruler
-}
-
-func (p Heat) arrange(top float64) arrangement {
-	p.Value.Tight = true
-	s, l := new(scene), &heated{Heat: p, scale: p.Value.measure(p.Values, 4)}
-	const keyWidth = 12
-	l.f, l.w, l.h = s.grid(p.X, p.Y, p.Columns, p.Rows, top, 112, 28, 2*margin+keyWidth+tickGap+l.scale.labelWidth())
-	s.layers = []layer{l}
+// each calls use for every cell that has a value, by rows.
+func (p Heat) each(use func(column, row int, v float64)) {
 	for j := range p.Rows {
 		for i := range p.Columns {
-			if v, ok := p.at(i, j); ok && l.w >= 20 {
-				s.inside(Short(v), l.cell(i, j), shade(l.level(v)))
+			if v, ok := p.at(i, j); ok {
+				use(i, j, v)
 			}
 		}
 	}
-	key := frame{l.f.left + l.f.width + margin, l.f.top, keyWidth, max(l.f.height, 56)}
+}
+
+// A heatLayer is a Heat in its frame.
+type heatLayer struct {
+	Heat
+	gridLayout
+	scale fittedAxis
+}
+
+func (p Heat) arrange(top float64) arrangement {
+	const keyWidth = 12
+	p.Value.Tight = true
+	s, scale := new(scene), p.Value.fit(p.Values, 4)
+	right := 2*margin + keyWidth + tickGap + scale.labelWidth()
+	l := &heatLayer{p, s.grid(p.X, p.Y, p.Columns, p.Rows, top, 112, 28, right), scale}
+	s.layers = []layer{l}
+	if l.w >= 20 {
+		p.each(func(i, j int, v float64) { s.inside(Short(v), l.cell(i, j), shade(l.level(v))) })
+	}
+
+	key := frame{l.left + l.width + margin, l.top, keyWidth, max(l.height, 56)}
 	for i := range shades {
-		// Each covers part of the last, so that no seams show on a scaled page.
+		// Each covers part of the last, so that no gaps show on a scaled page.
 		s.fill(frame{key.left, key.top, key.width, float64(shades-i) * key.height / shades}, shade(i), "")
 	}
-	ticks := l.scale.ticks
+	ticks := scale.ticks
 	if len(ticks) < 2 {
-		ticks = []float64{l.scale.rounded(l.scale.lo), l.scale.rounded(l.scale.hi)}
+		ticks = []float64{scale.rounded(scale.lo), scale.rounded(scale.hi)}
 	}
-	for i, stride := 0, every(len(ticks)-1, 14, key.height); i < len(ticks); i += stride {
-		s.write(l.scale.label(ticks[i]), smallStyle, key.left+keyWidth+tickGap, l.scale.y(key, ticks[i]), atLeft)
+	for i := 0; i < len(ticks); i += strideFor(len(ticks)-1, 14, key.height) {
+		s.write(scale.label(ticks[i]), smallStyle, key.left+keyWidth+tickGap, scale.y(key, ticks[i]), atLeft)
 	}
 	s.write(p.Value.Name, smallStyle, key.left, key.bottom()+nameGap+5, atLeft)
 	s.end = key.bottom() + axisHeight
 	return s
 }
 
-func (l *heated) level(v float64) int { return min(int(l.scale.share(v)*shades), shades-1) }
+func (l *heatLayer) level(v float64) int { return min(int(l.scale.share(v)*shades), shades-1) }
 
-func (l *heated) cell(column, row int) frame {
-	return frame{l.f.left + float64(column)*l.w, l.f.top + float64(row)*l.h, l.w, l.h}
-}
-
-func (l *heated) still(c canvas) {
+func (l *heatLayer) still(c canvas) {
 	var paths [shades]vg.Path
-	for j := range l.Rows {
-		for i := range l.Columns {
-			if v, ok := l.at(i, j); ok {
-				level := l.level(v)
-				paths[level] = append(paths[level], c.within(l.cell(i, j)).Path()...)
-			}
-		}
-	}
+	l.each(func(i, j int, v float64) { c.outline(&paths[l.level(v)], l.cell(i, j)) })
 	for level, path := range paths {
-		if len(path) > 0 {
-			c.SetColor(shade(level).rgba())
-			c.Fill(path)
-		}
+		c.fillPath(path, shade(level))
 	}
 }
 
 // live gives each cell as its column, its row from the bottom, its shade and its tip.
-func (l *heated) live(chart *charts.BaseConfiguration, axes int) {
-	chart.GridList = append(chart.GridList, l.f.grid())
-	hidden := func(n int) opts.XAxis {
-		return opts.XAxis{Type: "category", Show: opts.Bool(false), GridIndex: axes, Data: make([]int, n)}
-	}
-	chart.ExtendXAxis(hidden(len(l.Columns)))
-	chart.ExtendYAxis(upright(hidden(len(l.Rows))))
+func (l *heatLayer) live(chart *charts.BaseConfiguration) {
+	hidden := func(names []string) opts.XAxis { return opts.XAxis{Type: "category", Data: make([]int, len(names))} }
+	axes := addGrid(chart, l.frame, hidden(l.Columns), hidden(l.Rows))
 	data := [][4]any{}
-	for j, row := range l.Rows {
-		for i, column := range l.Columns {
-			if v, ok := l.at(i, j); ok {
-				data = append(data, [4]any{i, len(l.Rows) - 1 - j, l.level(v), Clean(fmt.Sprintf("[%s, %s] %s", row, column, Short(v)))})
-			}
-		}
-	}
+	l.each(func(i, j int, v float64) {
+		tip := Clean(fmt.Sprintf("[%s, %s] %s", l.Rows[j], l.Columns[i], Short(v)))
+		data = append(data, [4]any{i, len(l.Rows) - 1 - j, l.level(v), tip})
+	})
 	colors := make([]string, shades)
 	for i := range colors {
 		colors[i] = shade(i).CSS()
 	}
-	chart.VisualMapList = []opts.VisualMap{{Show: opts.Bool(false), Max: shades - 1, Dimension: "2", InRange: &opts.VisualMapInRange{Color: colors}}}
-	chart.MultiSeries = append(chart.MultiSeries, charts.SingleSeries{Type: "heatmap", Data: data, XAxisIndex: axes, YAxisIndex: axes})
+	chart.VisualMapList = []opts.VisualMap{
+		{Show: opts.Bool(false), Max: shades - 1, Dimension: "2", InRange: &opts.VisualMapInRange{Color: colors}},
+	}
+	chart.MultiSeries = append(chart.MultiSeries,
+		charts.SingleSeries{Type: "heatmap", Data: data, XAxisIndex: axes, YAxisIndex: axes})
 }

@@ -33,8 +33,8 @@ func kinds(name string, log bool, values ...float64) (all []Chart) {
 
 func TestKindsKeepTextAsText(t *testing.T) {
 	for _, c := range kinds(awkward, false, 1, 2, 3) {
-		page := HTML(c)
-		if strings.Count(page, "</script>") != 1 || strings.Contains(page, "<b>") || page != HTML(c) || !bytes.Equal(PNG(c), PNG(c)) {
+		page := pageOf(c)
+		if strings.Count(page, "</script>") != 1 || strings.Contains(page, "<b>") || page != pageOf(c) || !bytes.Equal(PNG(c), PNG(c)) {
 			t.Errorf("%T has markup, or differs between drawings", c.Plot)
 		}
 		if !slices.Contains(svgText(t, c.SVG()), awkward) || !strings.Contains(c.Text(), awkward) {
@@ -54,7 +54,7 @@ func TestKindsTakeAnyNumbers(t *testing.T) {
 	}
 }
 
-func TestRulersCoverTheirData(t *testing.T) {
+func TestAxesCoverTheirData(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for i := range 400 {
 		a, b := math.Pow(10, 16*rng.Float64()-8), math.Pow(10, 16*rng.Float64()-8)
@@ -62,11 +62,11 @@ func TestRulersCoverTheirData(t *testing.T) {
 		if i%4 == 1 {
 			a = -a
 		}
-		if r := axis.measure([]float64{a, b}, 5); r.lo > min(a, b) || r.hi < max(a, b) || len(r.ticks) > 20 || !slices.IsSorted(r.ticks) {
+		if r := axis.fit([]float64{a, b}, 5); r.lo > min(a, b) || r.hi < max(a, b) || len(r.ticks) > 20 || !slices.IsSorted(r.ticks) {
 			t.Fatalf("%+v for %v and %v", r, a, b)
 		}
 	}
-	if r := (Axis{Log: true}).measure([]float64{32, 1024}, 5); r.ticks[1] != 64 || math.Abs(r.share(64)-0.2) > 1e-12 {
+	if r := (Axis{Log: true}).fit([]float64{32, 1024}, 5); r.ticks[1] != 64 || math.Abs(r.share(64)-0.2) > 1e-12 {
 		t.Errorf("powers of two have %+v", r)
 	}
 }
@@ -97,7 +97,7 @@ func TestLongLinesKeepTheirPeaks(t *testing.T) {
 		points[i] = Point{float64(i), float64(i % 7)}
 	}
 	points[54_321].Y = 99
-	kept := XY{Curves: []Curve{{Points: points, Line: true}}}.arrange(0).(*scene).layers[0].(*plotted).Curves[0].Points
+	kept := XY{Curves: []Curve{{Points: points, Line: true}}}.arrange(0).(*scene).layers[0].(*xyLayer).Curves[0].Points
 	if len(kept) > 4*width || !slices.Contains(kept, points[54_321]) {
 		t.Errorf("%d points were kept, perhaps without the peak", len(kept))
 	}

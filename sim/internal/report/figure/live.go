@@ -1,5 +1,8 @@
 package figure
 
+// This file writes a chart as HTML. A card holds the still picture, and in an attribute the option for ECharts.
+// Where scripts may run, loader.js finds the cards and swaps each picture for the live chart.
+
 import (
 	_ "embed"
 	"encoding/base64"
@@ -15,11 +18,7 @@ import (
 //go:embed loader.js
 var loader string
 
-// HTML returns the charts as still pictures, with a script that makes them live where it can run.
-// It has no ids, so a page may hold it any number of times.
-func HTML(charts ...Chart) string { return Cards(charts...) + Script() }
-
-// Cards is HTML without the script, which serves all the cards that come before it.
+// Cards returns the HTML of the charts. It has no ids, so a page may hold it any number of times.
 func Cards(charts ...Chart) string {
 	var b strings.Builder
 	for _, c := range charts {
@@ -38,17 +37,18 @@ func card(option string, svg []byte, height float64, text string) string {
 		// JSON has escaped all that is special here but the quote.
 		option = ` data-option='` + strings.ReplaceAll(option, "'", `\u0027`) + `'`
 	}
+	alt := html.EscapeString(strings.Join(strings.Fields(strings.ReplaceAll(text, "\n ", " | ")), " "))
 	return fmt.Sprintf(`<div class="lanebook-chart" style="max-width:%dpx;margin:8px 0;overflow:hidden;background-color:%s;border:1px solid %s;border-radius:6px"%s>`+
 		`<img width="%[1]d" height="%[5]g" style="display:block;margin:0;max-width:100%%;height:auto" alt="%[6]s" src="data:image/svg+xml;base64,%[7]s"></div>`,
-		width, paper.CSS(), rule.CSS(), option, height,
-		html.EscapeString(strings.Join(strings.Fields(strings.ReplaceAll(text, "\n ", " | ")), " ")), base64.StdEncoding.EncodeToString(svg))
+		width, background.CSS(), gridColor.CSS(), option, height, alt, base64.StdEncoding.EncodeToString(svg))
 }
 
-// Script returns the element that makes the cards on a page live.
+// Script returns the element that makes all the cards before it live.
 func Script() string {
 	var b strings.Builder
 	for line := range strings.Lines(loader) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "/*") {
 			b.WriteString(line)
 		}
 	}
@@ -59,7 +59,7 @@ func Script() string {
 func (l layout) option() string {
 	chart := l.plot.live()
 	chart.Animation = opts.Bool(false)
-	chart.Initialization.BackgroundColor = paper.CSS()
+	chart.Initialization.BackgroundColor = background.CSS()
 	option := chart.JSON()
 	delete(option, "color")
 	delete(option, "toolbox")
@@ -106,7 +106,9 @@ func (f frame) grid() opts.Grid {
 
 // textStyle and axisLabel give a line height, which ECharts would otherwise take from the machine's Chinese font.
 func (s style) textStyle() *opts.TextStyle {
-	return &opts.TextStyle{Color: s.color.CSS(), FontSize: s.size, LineHeight: s.size, FontWeight: s.weight(), FontFamily: s.family()}
+	return &opts.TextStyle{
+		Color: s.color.CSS(), FontSize: s.size, LineHeight: s.size, FontWeight: s.weight(), FontFamily: s.family(),
+	}
 }
 
 func (s style) label() *opts.Label {
@@ -114,5 +116,8 @@ func (s style) label() *opts.Label {
 }
 
 func (s style) axisLabel() *opts.AxisLabel {
-	return &opts.AxisLabel{Show: opts.Bool(true), Color: s.color.CSS(), FontSize: s.size, LineHeight: strconv.Itoa(s.size), FontWeight: s.weight(), FontFamily: s.family()}
+	return &opts.AxisLabel{
+		Show: opts.Bool(true), Color: s.color.CSS(),
+		FontSize: s.size, LineHeight: strconv.Itoa(s.size), FontWeight: s.weight(), FontFamily: s.family(),
+	}
 }

@@ -1,5 +1,7 @@
 package figure
 
+// This file draws charts as a PNG: it rasterizes their still form, and then reduces the picture to a palette.
+
 import (
 	"bytes"
 	"image"
@@ -25,12 +27,13 @@ func PNG(charts ...Chart) []byte {
 		l := c.layout()
 		layouts, height = append(layouts, l), height+l.height
 	}
-	img := vgimg.NewWith(vgimg.UseWH(width, vg.Length(height)), vgimg.UseDPI(72), vgimg.UseBackgroundColor(paper.rgba()))
-	r := &raster{Canvas: img, used: color.Palette{paper.rgba()}}
+	size := vgimg.UseWH(width, vg.Length(height))
+	img := vgimg.NewWith(size, vgimg.UseDPI(72), vgimg.UseBackgroundColor(background.rgba()))
+	r := &raster{Canvas: img, used: color.Palette{background.rgba()}}
 	c := canvas{r, height}
 	for i, l := range layouts {
 		if i > 0 {
-			c.fill(frame{0, 0, width, 1}, rule)
+			c.fill(frame{0, 0, width, 1}, gridColor)
 		}
 		l.still(c)
 		c.top -= l.height
@@ -51,7 +54,8 @@ type raster struct {
 }
 
 func (r *raster) SetColor(c color.Color) {
-	if r.color.C = c; !slices.Contains(r.used, c) {
+	r.color.C = c
+	if !slices.Contains(r.used, c) {
 		r.used = append(r.used, c)
 	}
 	r.Canvas.SetColor(c)
@@ -60,8 +64,9 @@ func (r *raster) SetColor(c color.Color) {
 // Stroke draws a long line in pieces, since the rasterizer's time grows with the square of the crossings in a row.
 func (r *raster) Stroke(p vg.Path) {
 	const piece = 32
-	for ; len(p) > piece; p = slices.Concat(vg.Path{{Type: vg.MoveComp, Pos: p[piece-1].Pos}}, p[piece:]) {
+	for len(p) > piece {
 		r.Canvas.Stroke(p[:piece])
+		p = slices.Concat(vg.Path{{Type: vg.MoveComp, Pos: p[piece-1].Pos}}, p[piece:])
 	}
 	r.Canvas.Stroke(p)
 }
@@ -81,7 +86,7 @@ func (unkerned) Kern(_, _ rune) fixed.Int26_6 { return 0 }
 
 // indexed returns img with a palette, in which colours that are near each other become one. With
 // fewer shades at the edges of letters its PNG is far smaller. A picture with too many colours comes back as it is.
-// The colours in exact, of which the first is the paper's, are kept as they are.
+// The colours in exact, of which the first is the background, are kept as they are.
 func indexed(img *image.RGBA, exact color.Palette) image.Image {
 	if len(exact) > 256 {
 		return img
@@ -91,7 +96,7 @@ func indexed(img *image.RGBA, exact color.Palette) image.Image {
 	known := map[color.RGBA]uint8{}
 	for i := range out.Pix {
 		c := color.RGBA{img.Pix[4*i], img.Pix[4*i+1], img.Pix[4*i+2], 0xff}
-		if c == paper.rgba() {
+		if c == background.rgba() {
 			continue
 		}
 		index, ok := known[c]

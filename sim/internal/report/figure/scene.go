@@ -1,5 +1,7 @@
 package figure
 
+// This file defines the scene, in which we place every box and label ourselves, so that both drawings agree.
+
 import (
 	"math"
 	"slices"
@@ -28,7 +30,17 @@ type box struct {
 // A layer is data that ECharts places by itself, on hidden axes over a frame of the scene.
 type layer interface {
 	still(canvas)
-	live(chart *charts.BaseConfiguration, axes int)
+	live(*charts.BaseConfiguration)
+}
+
+// addGrid gives a chart a frame with a pair of hidden axes, and returns the index of those.
+func addGrid(chart *charts.BaseConfiguration, f frame, x, y opts.XAxis) int {
+	i := len(chart.GridList)
+	chart.GridList = append(chart.GridList, f.grid())
+	x.Show, x.GridIndex = opts.Bool(false), i
+	chart.ExtendXAxis(x)
+	chart.ExtendYAxis(opts.YAxis{Type: y.Type, Show: x.Show, Min: y.Min, Max: y.Max, GridIndex: i, Data: y.Data})
+	return i
 }
 
 func (s *scene) bottom() float64 { return s.end }
@@ -49,19 +61,49 @@ const (
 
 // write adds a line of text whose middle is at y, kept within the chart.
 func (s *scene) write(text string, st style, x, y, anchor float64) {
-	if text = st.clip(text, width-8); text != "" {
+	text = st.clip(text, width-8)
+	if text != "" {
 		w := st.width(text)
-		s.labels = append(s.labels, label{text: text, style: st, x: math.Round(max(4, min(x-anchor*w, width-4-w))), y: math.Round(y)})
+		x = max(4, min(x-anchor*w, width-4-w))
+		s.labels = append(s.labels, label{text, st, math.Round(x), math.Round(y), false})
 	}
+}
+
+// tickBelow writes the label of a tick or a column under f.
+func (s *scene) tickBelow(text string, x float64, f frame) {
+	s.write(text, smallStyle, x, f.bottom()+tickGap+5, atCentre)
+}
+
+// nameBelow writes the name of a horizontal axis, and ends the scene under it.
+func (s *scene) nameBelow(name string, f frame) {
+	s.write(smallStyle.clip(name, f.width+20), smallStyle, f.left+f.width/2, f.bottom()+nameGap+5, atCentre)
+	s.end = f.bottom() + axisHeight
+}
+
+// nameAbove writes the name of a vertical axis, level, and returns where its frame can begin.
+func (s *scene) nameAbove(name string, top float64) float64 {
+	if name == "" {
+		return top + 4
+	}
+	s.write(name, smallStyle, margin, top+4, atLeft)
+	return top + 22
 }
 
 // inside writes text in the middle of a box, if it fits.
 func (s *scene) inside(text string, f frame, on Color) {
 	st := style{size: 10, color: on.contrast()}
-	if text = Clean(text); f.height >= 10 && len(text) < width && st.width(text) <= f.width {
+	text = Clean(text)
+	if f.height >= 10 && len(text) < width && st.width(text) <= f.width {
 		s.write(text, st, f.left+f.width/2, f.top+f.height/2, atCentre)
 	}
 }
+
+// The parts of a legend. Its gaps are those of ECharts.
+const (
+	swatch    = 10
+	swatchGap = 5
+	legendGap = 10
+)
 
 // legend ends the scene with the names of the series that have one, in as many lines as they need.
 func (s *scene) legend(series []Series) {
@@ -85,10 +127,9 @@ func (s *scene) still(c canvas) {
 	// Neighbours of one colour share a path, which keeps the SVG small.
 	var path vg.Path
 	for i, b := range s.boxes {
-		path = append(path, c.within(b.frame).Path()...)
+		c.outline(&path, b.frame)
 		if i+1 == len(s.boxes) || s.boxes[i+1].color != b.color {
-			c.SetColor(b.color.rgba())
-			c.Fill(path)
+			c.fillPath(path, b.color)
 			path = nil
 		}
 	}
@@ -113,9 +154,12 @@ func (s *scene) live() *charts.BaseConfiguration {
 	for _, l := range s.labels {
 		labels = append(labels, []any{l.x, l.y, l.style.size, l.style.color.CSS(), l.style.flags(), l.text})
 	}
-	chart.MultiSeries = charts.MultiSeries{{Type: "custom", Id: "boxes", Data: boxes}, {Type: "custom", Id: "labels", Data: labels}}
-	for i, l := range s.layers {
-		l.live(chart, i)
+	chart.MultiSeries = charts.MultiSeries{
+		{Type: "custom", Id: "boxes", Data: boxes},
+		{Type: "custom", Id: "labels", Data: labels},
+	}
+	for _, l := range s.layers {
+		l.live(chart)
 	}
 	return chart
 }

@@ -1,7 +1,11 @@
 package figure
 
+// This file draws a timeline.
+
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -15,7 +19,6 @@ type Spans struct {
 // A Track is one row of spans. Later ones are drawn over earlier ones.
 type Track struct {
 	Name  string
-	Code  bool // Name is source code
 	Spans []Span
 }
 
@@ -27,17 +30,14 @@ type Span struct {
 }
 
 func (p Spans) series(s Span) Series {
-	if s.Series < 0 || s.Series >= len(p.Series) {
+	if !within(s.Series, p.Series) {
 		return Series{Color: Blue}
 	}
 	return p.Series[s.Series]
 }
 
 func (p Spans) describe(s Span) string {
-	name := s.Label
-	if name == "" {
-		name = p.series(s).Name
-	}
+	name := cmp.Or(s.Label, p.series(s).Name)
 	return strings.TrimSpace(fmt.Sprintf("%s %s to %s", Clean(name), Short(s.From), Short(s.To)))
 }
 
@@ -58,29 +58,24 @@ func (p Spans) text(b *strings.Builder) {
 
 func (p Spans) arrange(top float64) arrangement {
 	var values []float64
-	st, names := plainStyle, 0.0
+	names := 0.0
 	for _, t := range p.Tracks {
-		if t.Code {
-			st = codeStyle
-		}
+		names = max(names, plainStyle.clippedWidth(t.Name, maxNameWidth))
 		for _, s := range t.Spans {
 			values = append(values, s.From, s.To)
 		}
-	}
-	for _, t := range p.Tracks {
-		names = max(names, st.width(st.clip(t.Name, maxNameWidth)))
 	}
 	pitch := 26.0
 	if len(p.Tracks) > 8 {
 		pitch = 17
 	}
-	s, x := new(scene), p.Axis.measure(values, 8)
-	left := float64(int(margin + names + nameMargin))
+	s, x := new(scene), p.Axis.fit(values, 8)
+	left := math.Trunc(margin + names + nameMargin)
 	f := frame{left, top, width - 2*margin - left, pitch * float64(max(len(p.Tracks), 1))}
 	x.below(s, f)
 	for i, t := range p.Tracks {
 		y := f.top + float64(i)*pitch
-		s.write(st.clip(t.Name, maxNameWidth), st, f.left-nameMargin, y+pitch/2, atRight)
+		s.write(plainStyle.clip(t.Name, maxNameWidth), plainStyle, f.left-nameMargin, y+pitch/2, atRight)
 		var last frame
 		for _, span := range t.Spans {
 			if !x.holds(span.From) || !x.holds(span.To) {
@@ -89,7 +84,7 @@ func (p Spans) arrange(top float64) arrangement {
 			from, color := x.x(f, span.From), p.series(span).Color
 			at := frame{from, y + 2, max(x.x(f, span.To)-from-barGap, 1), pitch - 4}
 			if at.width == 1 && last.width == 1 && int(at.left) == int(last.left) {
-				continue // a crowd of spans in one pixel
+				continue // another span has this pixel already
 			}
 			last = at
 			s.fill(at, color, p.describe(span))

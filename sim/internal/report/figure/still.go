@@ -1,11 +1,12 @@
 package figure
 
+// This file draws the still form of a chart on a canvas of gonum/plot, and writes it as SVG.
+
 import (
 	"fmt"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
@@ -22,14 +23,23 @@ type canvas struct {
 
 func (c canvas) at(x, y float64) vg.Point { return vg.Point{X: vg.Length(x), Y: vg.Length(c.top - y)} }
 
-// within returns f as a canvas for plotters.
-func (c canvas) within(f frame) draw.Canvas {
-	return draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: c.at(f.left, f.bottom()), Max: c.at(f.left+f.width, f.top)}}
+// outline adds the edges of f to a path.
+func (c canvas) outline(path *vg.Path, f frame) {
+	r := vg.Rectangle{Min: c.at(f.left, f.bottom()), Max: c.at(f.left+f.width, f.top)}
+	*path = append(*path, r.Path()...)
+}
+
+func (c canvas) fillPath(path vg.Path, with Color) {
+	if len(path) > 0 {
+		c.SetColor(with.rgba())
+		c.Fill(path)
+	}
 }
 
 func (c canvas) fill(f frame, with Color) {
-	c.SetColor(with.rgba())
-	c.Fill(c.within(f).Path())
+	var path vg.Path
+	c.outline(&path, f)
+	c.fillPath(path, with)
 }
 
 func (c canvas) write(l label) {
@@ -60,7 +70,7 @@ func (c Chart) SVG() []byte { return c.layout().svg() }
 func (l layout) svg() []byte {
 	svg := vgsvg.New(width, vg.Length(l.height))
 	c := canvas{svg, l.height}
-	c.fill(frame{0, 0, width, l.height}, paper)
+	c.fill(frame{0, 0, width, l.height}, background)
 	l.still(c)
 	var b strings.Builder
 	_, _ = svg.WriteTo(&b) // a Builder cannot fail
@@ -68,7 +78,8 @@ func (l layout) svg() []byte {
 	// vgsvg measures in points, and repeats for each label a font that few machines have.
 	// No pattern here can occur in a label, where quotes and angle brackets are escaped.
 	_, body, _ := strings.Cut(b.String(), `xlink">`)
-	const flip, normal = ` transform="scale(1, -1)"` + "\n\t" + `style="font-family:Liberation `, ";font-variant:normal;font-weight:normal;font-style:normal;"
+	const flip = " transform=\"scale(1, -1)\"\n\tstyle=\"font-family:Liberation "
+	const normal = ";font-variant:normal;font-weight:normal;font-style:normal;"
 	body = strings.NewReplacer(
 		flip+"Sans"+normal, ` style="`,
 		flip+"Mono"+normal, ` class="code" style="`,

@@ -1,5 +1,7 @@
 package figure
 
+// This file has the colours and the styles of text, and measures, clips and wraps text.
+
 import (
 	"fmt"
 	"image/color"
@@ -45,17 +47,17 @@ func Nth(i int) Color {
 // contrast returns the colour in which to write on c.
 func (c Color) contrast() Color {
 	if v := c.rgba(); 299*int(v.R)+587*int(v.G)+114*int(v.B) > 145_000 {
-		return ink
+		return textColor
 	}
-	return paper
+	return background
 }
 
-// A chart brings its own paper, so that it reads the same on any theme.
+// A chart brings its own background, so that it reads the same on any theme.
 const (
-	paper Color = 0xffffff
-	ink   Color = 0x1f2328
-	faint Color = 0x59636e
-	rule  Color = 0xe1e5ea
+	background Color = 0xffffff
+	textColor  Color = 0x1f2328
+	faintColor Color = 0x59636e
+	gridColor  Color = 0xe1e5ea
 )
 
 // CSS returns c as #rrggbb.
@@ -77,15 +79,15 @@ type style struct {
 }
 
 var (
-	titleStyle    = style{size: 15, color: ink, bold: true}
-	subtitleStyle = style{size: 12, color: faint}
-	plainStyle    = style{size: 12, color: ink}
-	codeStyle     = style{size: 12, color: ink, mono: true}
-	smallStyle    = style{size: 11, color: faint}
+	titleStyle    = style{size: 15, color: textColor, bold: true}
+	subtitleStyle = style{size: 12, color: faintColor}
+	plainStyle    = style{size: 12, color: textColor}
+	codeStyle     = style{size: 12, color: textColor, mono: true}
+	smallStyle    = style{size: 11, color: faintColor}
 	markedStyle   = style{size: 11, color: 0xb34a00, bold: true}
 )
 
-func (s style) font() font.Font {
+func (s style) face() font.Face {
 	f := font.Font{Typeface: "Liberation", Variant: "Sans", Size: vg.Length(s.size)}
 	if s.mono {
 		f.Variant = "Mono"
@@ -93,7 +95,7 @@ func (s style) font() font.Font {
 	if s.bold {
 		f.Weight = xfont.WeightBold
 	}
-	return f
+	return plot.DefaultTextHandler.Cache().Lookup(f, f.Size)
 }
 
 func (s style) family() string {
@@ -121,14 +123,12 @@ func (s style) flags() (n int) {
 	return n
 }
 
-func (s style) face() font.Face {
-	return plot.DefaultTextHandler.Cache().Lookup(s.font(), vg.Length(s.size))
-}
-
 func (s style) width(text string) float64 {
 	face := s.face()
 	return float64(face.Width(text))
 }
+
+func (s style) clippedWidth(text string, room float64) float64 { return s.width(s.clip(text, room)) }
 
 // clip returns text as one clean line that fits in room, with an ellipsis if it had to be cut.
 func (s style) clip(text string, room float64) string {
@@ -138,7 +138,8 @@ func (s style) clip(text string, room float64) string {
 	}
 	room -= s.width("…")
 	for i, r := range runes {
-		if room -= s.width(string(r)); room < 0 || i == width {
+		room -= s.width(string(r))
+		if room < 0 || i == width {
 			return string(runes[:i]) + "…"
 		}
 	}

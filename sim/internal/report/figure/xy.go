@@ -1,5 +1,8 @@
 package figure
 
+// This file draws lines and points. It fits the axes to the data, drops the points of a long curve that could not be
+// told apart, and then finds each mark's label a place that covers little else.
+
 import (
 	"cmp"
 	"fmt"
@@ -28,8 +31,20 @@ type Curve struct {
 	Line, Dots bool
 }
 
+// Add adds a point.
+func (c *Curve) Add(x, y float64) { c.Points = append(c.Points, Point{x, y}) }
+
+// FewPoints is the most points for which a line also gets dots.
+const FewPoints = 40
+
 // A Point is a pair of values.
 type Point struct{ X, Y float64 }
+
+// ByX orders points from left to right.
+func ByX(a, b Point) int { return cmp.Compare(a.X, b.X) }
+
+// ByY orders points from the bottom up.
+func ByY(a, b Point) int { return cmp.Compare(a.Y, b.Y) }
 
 // A Mark is a point that stands out, with a label beside it.
 type Mark struct {
@@ -69,14 +84,14 @@ func (p XY) text(b *strings.Builder) {
 }
 
 func (p XY) briefText(b *strings.Builder) {
-	say := func(at Point) string { return Short(at.Y) + scale{Axis: p.Y}.suffix() + " at " + Short(at.X) }
 	var parts []string
 	for _, m := range p.Marks {
-		parts = append(parts, Short(m.Y)+scale{Axis: p.Y}.suffix()+" here")
+		parts = append(parts, Short(m.Y)+p.Y.suffix()+" here")
 	}
 	for _, c := range p.Curves {
 		if len(c.Points) > 0 {
-			parts = append(parts, "at best "+say(slices.MaxFunc(c.Points, func(a, b Point) int { return cmp.Or(cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X)) })))
+			best := slices.MaxFunc(c.Points, func(a, b Point) int { return cmp.Or(ByY(a, b), ByX(a, b)) })
+			parts = append(parts, "at best "+Short(best.Y)+p.Y.suffix()+" at "+Short(best.X))
 		}
 	}
 	fmt.Fprintf(b, "  %s; %s %s\n", Clean(p.X.Name), Clean(p.Brief), strings.Join(parts, ", "))
@@ -120,112 +135,114 @@ func (p Panels) arrange(top float64) arrangement {
 		_, more := panel.values()
 		ys = append(ys, more...)
 	}
-	y := p[0].Y.measure(ys, 5)
+	y := p[0].Y.fit(ys, 5)
 	left, n := margin+y.labelWidth()+tickGap, float64(len(p))
-	f := frame{left, s.nameAbove(p[0].Y.Name, top), math.Floor((width - 2*margin - left - (n-1)*panelGap) / n), cmp.Or(p[0].Height, 220)}
+	each := math.Floor((width - 2*margin - left - (n-1)*panelGap) / n)
+	f := frame{left, s.nameAbove(p[0].Y.Name, top), each, cmp.Or(p[0].Height, 220)}
 	var series []Series
 	for i, panel := range p {
 		xs, _ := panel.values()
 		panel.Y = y.Axis
-		l := &plotted{XY: panel, f: f, x: panel.X.measure(xs, max(4, int(f.width)/80)), y: y}
+		panel.Curves = slices.Clone(panel.Curves)
+		l := &xyLayer{panel, f, panel.X.fit(xs, max(4, int(f.width)/80)), y}
 		y.beside(s, f, i == 0)
 		l.x.below(s, f)
-		l.thin()
-		l.annotate(s)
-		s.layers = append(s.layers, l)
-		for _, c := range panel.Curves {
+		for j, c := range l.Curves {
+			l.Curves[j].Points = l.thin(c)
 			series = append(series, c.Series)
 		}
+		l.annotate(s)
+		s.layers = append(s.layers, l)
 		f.left += f.width + panelGap
 	}
 	s.legend(series)
 	return s
 }
 
-// plotted is an XY in its frame.
-type plotted struct {
+// An xyLayer is an XY in its frame.
+type xyLayer struct {
 	XY
 	f    frame
-	x, y ruler
+	x, y fittedAxis
 }
 
-func (l *plotted) place(at Point) Point { return Point{l.x.x(l.f, at.X), l.y.y(l.f, at.Y)} }
+func (l *xyLayer) place(at Point) Point { return Point{l.x.x(l.f, at.X), l.y.y(l.f, at.Y)} }
 
 // manyPoints is where a curve loses the points that could not be told apart.
 const manyPoints = 1000
 
-// thin keeps of many dots one in each small square, and of a long line
-// the ends and extremes of each run of points in one column of pixels.
-func (l *plotted) thin() {
-	l.Curves = slices.Clone(l.Curves)
-	for i, c := range l.Curves {
-		if len(c.Points) <= manyPoints {
-			continue
-		}
-		var kept, run []Point
-		flush := func() {
-			if len(run) > 0 {
-				byY := func(a, b Point) int { return cmp.Compare(a.Y, b.Y) }
-				picks := []int{0, slices.Index(run, slices.MinFunc(run, byY)), slices.Index(run, slices.MaxFunc(run, byY)), len(run) - 1}
-				for _, j := range slices.Compact(slices.Sorted(slices.Values(picks))) {
-					kept = append(kept, run[j])
-				}
-			}
-			run = run[:0]
-		}
-		seen, column := map[[2]int]bool{}, 0
-		for _, at := range c.Points {
-			if !l.holds(at) {
-				if flush(); c.Line && len(kept) > 0 && l.holds(kept[len(kept)-1]) {
-					kept = append(kept, at)
-				}
-				continue
-			}
-			on := l.place(at)
-			if square := [2]int{int(on.X / 3), int(on.Y / 3)}; !c.Line && !seen[square] {
-				seen[square], kept = true, append(kept, at)
-			} else if c.Line {
-				if int(on.X) != column {
-					flush()
-				}
-				column, run = int(on.X), append(run, at)
-			}
-		}
-		flush()
-		l.Curves[i].Points = kept
+// thin returns the points of c that are worth drawing. Of many dots it keeps one in each small square.
+func (l *xyLayer) thin(c Curve) (kept []Point) {
+	if len(c.Points) <= manyPoints {
+		return c.Points
 	}
+	if c.Line {
+		return l.thinLine(c.Points)
+	}
+	seen := map[[2]int]bool{}
+	for _, at := range c.Points {
+		on := l.place(at)
+		square := [2]int{int(on.X / 3), int(on.Y / 3)}
+		if l.holds(at) && !seen[square] {
+			seen[square] = true
+			kept = append(kept, at)
+		}
+	}
+	return kept
+}
+
+// thinLine keeps the ends and the extremes of each run of points in one column of pixels, and one point of each gap.
+func (l *xyLayer) thinLine(points []Point) (kept []Point) {
+	for len(points) > 0 {
+		column := int(l.place(points[0]).X)
+		n := 0
+		for n < len(points) && l.holds(points[n]) && int(l.place(points[n]).X) == column {
+			n++
+		}
+		if run := points[:n]; n > 0 {
+			lowest, highest := slices.Index(run, slices.MinFunc(run, ByY)), slices.Index(run, slices.MaxFunc(run, ByY))
+			for _, i := range slices.Compact([]int{0, min(lowest, highest), max(lowest, highest), n - 1}) {
+				kept = append(kept, run[i])
+			}
+		} else if len(kept) > 0 && l.holds(kept[len(kept)-1]) {
+			kept = append(kept, points[0])
+		}
+		points = points[max(n, 1):]
+	}
+	return kept
 }
 
 // annotate puts each mark's label in the first place beside it that is within the frame and covers the least.
-func (l *plotted) annotate(s *scene) {
-	var taken, ink []frame
-	marks := slices.DeleteFunc(slices.Clone(l.Marks), func(m Mark) bool { return !l.holds(m.Point) })
-	for _, m := range marks {
+func (l *xyLayer) annotate(s *scene) {
+	var taken, lines []frame // the marks and labels so far, and points along the lines
+	l.Marks = slices.DeleteFunc(slices.Clone(l.Marks), func(m Mark) bool { return !l.holds(m.Point) })
+	for _, m := range l.Marks {
 		on := l.place(m.Point)
 		taken = append(taken, frame{on.X - 5, on.Y - 5, 10, 10})
 	}
 	for _, c := range l.Curves {
-		for i := 1; c.Line && len(marks) > 0 && i < len(c.Points); i++ {
+		for i := 1; c.Line && len(l.Marks) > 0 && i < len(c.Points); i++ {
 			if l.holds(c.Points[i-1]) && l.holds(c.Points[i]) {
 				a, b := l.place(c.Points[i-1]), l.place(c.Points[i])
 				n := math.Ceil(max(math.Abs(b.X-a.X), math.Abs(b.Y-a.Y), 1) / 4)
 				for j := 0.0; j <= n; j++ {
-					ink = append(ink, frame{a.X + (b.X-a.X)*j/n, a.Y + (b.Y-a.Y)*j/n, 1, 1})
+					lines = append(lines, frame{a.X + (b.X-a.X)*j/n, a.Y + (b.Y-a.Y)*j/n, 1, 1})
 				}
 			}
 		}
 	}
-	for _, m := range marks {
+	for _, m := range l.Marks {
 		text := markedStyle.clip(m.Label, l.f.width/2)
 		on, w := l.place(m.Point), markedStyle.width(text)
 		best, least := frame{}, math.MaxInt
 		for _, dy := range []float64{0, 13, -13, 26, -26} {
 			for _, x := range []float64{on.X + 8, on.X - 8 - w} {
-				try, cost := frame{x, on.Y + dy - 6, w, 12}, 0
+				try := frame{x, on.Y + dy - 6, w, 12}
+				cost := 100*try.meets(taken) + try.meets(lines)
 				if x < l.f.left || x+w > l.f.left+l.f.width+margin || try.top < l.f.top-8 || try.bottom() > l.f.bottom() {
-					cost = 1000
+					cost += 1000
 				}
-				if cost += 100*try.meets(taken) + try.meets(ink); cost < least {
+				if cost < least {
 					best, least = try, cost
 				}
 			}
@@ -233,7 +250,6 @@ func (l *plotted) annotate(s *scene) {
 		taken = append(taken, best)
 		s.write(text, markedStyle, best.left, best.top+6, atLeft)
 	}
-	l.Marks = marks
 }
 
 // meets returns how many of the others overlap f.
@@ -258,7 +274,7 @@ func (c Curve) dotSize() float64 {
 	return 7
 }
 
-func (l *plotted) still(c canvas) {
+func (l *xyLayer) still(c canvas) {
 	dots := func(points []Point, size float64, with Color) {
 		var path vg.Path
 		for _, at := range points {
@@ -267,17 +283,14 @@ func (l *plotted) still(c canvas) {
 			}
 			on := l.place(at)
 			if size < 5 { // a square looks the same, and is far shorter
-				path = append(path, c.within(frame{math.Round(on.X) - 2, math.Round(on.Y) - 2, 3, 3}).Path()...)
+				c.outline(&path, frame{math.Round(on.X) - 2, math.Round(on.Y) - 2, 3, 3})
 				continue
 			}
 			path.Move(c.at(on.X+size/2, on.Y))
 			path.Arc(c.at(on.X, on.Y), vg.Length(size/2), 0, 2*math.Pi)
 			path.Close()
 		}
-		if len(path) > 0 {
-			c.SetColor(with.rgba())
-			c.Fill(path)
-		}
+		c.fillPath(path, with)
 	}
 	for _, curve := range l.Curves {
 		var path vg.Path
@@ -305,10 +318,13 @@ func (l *plotted) still(c canvas) {
 	}
 }
 
-func (l *plotted) live(chart *charts.BaseConfiguration, axes int) {
-	chart.GridList = append(chart.GridList, l.f.grid())
-	chart.ExtendXAxis(l.x.hidden(axes))
-	chart.ExtendYAxis(upright(l.y.hidden(axes)))
+// value returns a point as ECharts gets it.
+func (l *xyLayer) value(at Point) *[2]float64 {
+	return &[2]float64{l.x.rounded(at.X), l.y.rounded(at.Y)}
+}
+
+func (l *xyLayer) live(chart *charts.BaseConfiguration) {
+	axes := addGrid(chart, l.f, l.x.hidden(), l.y.hidden())
 	add := func(s charts.SingleSeries, with Color) {
 		s.XAxisIndex, s.YAxisIndex, s.Color = axes, axes, with.CSS()
 		chart.MultiSeries = append(chart.MultiSeries, s)
@@ -317,7 +333,7 @@ func (l *plotted) live(chart *charts.BaseConfiguration, axes int) {
 		data := make([]*[2]float64, len(c.Points)) // nil for a gap
 		for i, at := range c.Points {
 			if l.holds(at) {
-				data[i] = &[2]float64{l.x.rounded(at.X), l.y.rounded(at.Y)}
+				data[i] = l.value(at)
 			}
 		}
 		s := charts.SingleSeries{Type: "scatter", Name: Clean(c.Name) + " ", Data: data, SymbolSize: c.dotSize()}
@@ -331,9 +347,10 @@ func (l *plotted) live(chart *charts.BaseConfiguration, axes int) {
 	}
 	var marks []opts.ScatterData
 	for _, m := range l.Marks {
-		marks = append(marks, opts.ScatterData{Name: Clean(m.Label), Value: [2]float64{l.x.rounded(m.X), l.y.rounded(m.Y)}})
+		marks = append(marks, opts.ScatterData{Name: Clean(m.Label), Value: l.value(m.Point)})
 	}
 	if len(marks) > 0 {
-		add(charts.SingleSeries{Type: "scatter", Name: " ", Data: marks, SymbolSize: markSize, ItemStyle: &opts.ItemStyle{Opacity: opts.Float(1)}}, Orange)
+		opaque := &opts.ItemStyle{Opacity: opts.Float(1)}
+		add(charts.SingleSeries{Type: "scatter", Name: " ", Data: marks, SymbolSize: markSize, ItemStyle: opaque}, Orange)
 	}
 }

@@ -98,7 +98,7 @@ func examples() []example {
 		{"fill on a CPU", profile(device.CPU(), result.Profile{Command: result.CommandFill, Bytes: 1})},
 		{"report", Report(report(), line)},
 		{"report with every figure", Report(built, line)},
-		{"zero values", Profile(new(result.Profile), nil)},
+		{"zero values", Profile(new(result.Profile), line)},
 	}
 }
 

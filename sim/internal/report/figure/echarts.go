@@ -1,6 +1,7 @@
 package figure
 
-// This file shows charts that users build by hand with go-echarts.
+// This file shows charts that users build by hand with go-echarts. The live form is their own option, nearly unchanged.
+// For the still form we read that option back, and make a plot of our own from it if it is simple enough.
 
 import (
 	"cmp"
@@ -37,12 +38,12 @@ type echartAxis struct {
 
 func (a echartAxis) axis() Axis { return Axis{Name: a.Name, Log: a.Type == "log"} }
 
-// foreignHeight is that of a hand-built chart when it is live.
-const foreignHeight = 400
+// echartHeight is that of a hand-built chart when it is live.
+const echartHeight = 400
 
-// Foreign returns the HTML of a hand-built chart, and the nearest chart of ours, which is its still picture.
+// FromECharts returns the HTML of a hand-built chart, and the nearest chart of ours, which is its still picture.
 // That has a plot only if e has plain bars, lines or points.
-func Foreign(e EChart) (page string, still Chart, err error) {
+func FromECharts(e EChart) (page string, still Chart, err error) {
 	defer func() {
 		if r := recover(); r != nil { // go-echarts does not check that a chart came from its constructor
 			err = fmt.Errorf("it is incomplete: %v", r)
@@ -51,26 +52,28 @@ func Foreign(e EChart) (page string, still Chart, err error) {
 	e.Validate()
 	option := e.JSON()
 	if option["backgroundColor"] == nil {
-		option["backgroundColor"] = paper.CSS()
+		option["backgroundColor"] = background.CSS()
 	}
-	option["animation"], option["lanebookHeight"] = opts.Bool(false), foreignHeight
+	option["animation"], option["lanebookHeight"] = opts.Bool(false), echartHeight
 	text, err := json.Marshal(option)
 	if err != nil {
 		return "", still, err
 	}
 	var o echartOption
-	understood := json.Unmarshal(text, &o) == nil
+	understood := json.Unmarshal(text, &o) == nil // the title is read even if not
 	still = Chart{Title: cmp.Or(o.Title.Text, "Chart"), Subtitle: o.Title.Subtext}
 	if understood {
 		still.Plot = o.plot()
 	}
 	if still.Plot == nil {
-		still.Subtitle = strings.TrimSpace(still.Subtitle + " This chart is drawn only live: in a trusted notebook, with ECharts installed.")
+		const why = " This chart is drawn only live: in a trusted notebook, with ECharts installed."
+		still.Subtitle = strings.TrimSpace(still.Subtitle + why)
 	}
 	l := still.layout()
 	return card(string(text), l.svg(), l.height, still.Text()) + Script(), still, nil
 }
 
+// plot returns Columns if the horizontal axis has categories, XY if every series has pairs, and otherwise nil.
 func (o echartOption) plot() Plot {
 	if len(o.XAxis) != 1 || len(o.YAxis) != 1 || len(o.Series) == 0 || len(o.YAxis[0].Data) > 0 {
 		return nil
@@ -88,13 +91,14 @@ func (o echartOption) plot() Plot {
 		if s.Stack != "" || s.Type != "bar" && s.Type != "line" && s.Type != "scatter" {
 			return nil
 		}
-		curve := Curve{Series: Series{s.Name, Nth(i)}, Line: s.Type == "line", Dots: s.Type == "scatter" || len(s.Data) <= 40}
+		dots := s.Type == "scatter" || len(s.Data) <= FewPoints
+		curve := Curve{Series: Nth(i).Named(s.Name), Line: s.Type == "line", Dots: dots}
 		for j := range max(len(s.Data), len(columns.Rows)) {
 			var pair []float64
 			v := math.NaN()
 			if j < len(s.Data) {
 				if json.Unmarshal(s.Data[j].Value, &pair) == nil && len(pair) >= 2 {
-					curve.Points = append(curve.Points, Point{pair[0], pair[1]})
+					curve.Add(pair[0], pair[1])
 				} else if parsed, err := strconv.ParseFloat(string(s.Data[j].Value), 64); err == nil {
 					v = parsed
 				}
@@ -106,9 +110,10 @@ func (o echartOption) plot() Plot {
 		if (len(curve.Points) > 0) == (len(columns.Rows) > 0) {
 			return nil
 		}
-		xy.Curves, columns.Series = append(xy.Curves, curve), append(columns.Series, curve.Series)
+		xy.Curves = append(xy.Curves, curve)
+		columns.Series = append(columns.Series, curve.Series)
 	}
-	if len(columns.Rows) > 0 { // a line over categories is still as bars
+	if len(columns.Rows) > 0 { // the still form of a line over categories has bars too
 		return columns
 	}
 	return xy
