@@ -1,5 +1,9 @@
 package sim
 
+// This file has the atomic operations. The device compiler translates a kernel's calls of them itself.
+// Their bodies are for the host, where one lock makes them exclude each other.
+// To a kernel that has not been waited for, the host's are plain accesses.
+
 import (
 	"reflect"
 	"unsafe"
@@ -44,7 +48,8 @@ func AtomicExchange[T comparable](p *T, v T, s ...Sync) (old T) {
 
 // AtomicCompareExchange sets *p to v if it has the bits of old. It returns what *p held.
 func AtomicCompareExchange[T comparable](p *T, old, v T, s ...Sync) (seen T, swapped bool) {
-	held, swapped := standard.atomicCompareExchange(caller(), reflect.ValueOf(p), reflect.ValueOf(old), reflect.ValueOf(v))
+	held, swapped := standard.atomicCompareExchange(caller(),
+		reflect.ValueOf(p), reflect.ValueOf(old), reflect.ValueOf(v))
 	return valueOf[T](held), swapped
 }
 
@@ -80,14 +85,12 @@ func Accumulate[T Number](p *T, v T, op Op) {
 // Fence orders a work-item's accesses around its atomics. It defaults to AcqRel and DeviceScope.
 func Fence(s ...Sync) {}
 
-// On the host, atomics exclude each other. To a kernel that has not been waited for they are plain accesses.
-
 func update[T Number](at *binding.Site, op ir.Op, p *T, v T) T {
 	return valueOf[T](standard.atomicUpdate(op)(at, reflect.ValueOf(p), reflect.ValueOf(v)))
 }
 
 // atomically returns what p points to, and calls change on that place before any other atomic can.
-func (n notebook) atomically(at *binding.Site, p reflect.Value, reads bool, change func(place reflect.Value)) reflect.Value {
+func (n notebook) atomically(at *binding.Site, p reflect.Value, reads bool, change func(reflect.Value)) reflect.Value {
 	if p.IsNil() {
 		panic(diag.Errorf(at.Pos, diag.NilDereference, "the atomic operation has a nil pointer"))
 	}
@@ -100,7 +103,8 @@ func (n notebook) atomically(at *binding.Site, p reflect.Value, reads bool, chan
 	n.atomics.Lock()
 	defer n.atomics.Unlock()
 	old := reflect.New(p.Type().Elem()).Elem()
-	if old.Set(p.Elem()); change != nil {
+	old.Set(p.Elem())
+	if change != nil {
 		change(p.Elem())
 	}
 	return old
@@ -118,9 +122,11 @@ func (n notebook) atomicExchange(at *binding.Site, p, v reflect.Value, _ ...Sync
 	return n.atomically(at, p, true, func(place reflect.Value) { place.Set(v) })
 }
 
-func (n notebook) atomicCompareExchange(at *binding.Site, p, old, v reflect.Value, _ ...Sync) (seen reflect.Value, swapped bool) {
-	seen = n.atomically(at, p, true, func(place reflect.Value) {
-		if swapped = place.Equal(old); place.CanFloat() {
+func (n notebook) atomicCompareExchange(at *binding.Site, p, old, v reflect.Value, _ ...Sync) (reflect.Value, bool) {
+	var swapped bool
+	seen := n.atomically(at, p, true, func(place reflect.Value) {
+		swapped = place.Equal(old)
+		if place.CanFloat() { // by its bits, so that a NaN equals itself
 			swapped = number.BitsOf(place) == number.BitsOf(old)
 		}
 		if swapped {
@@ -142,7 +148,8 @@ func (n notebook) atomicUpdate(op ir.Op) func(*binding.Site, reflect.Value, refl
 func (n notebook) accumulate(at *binding.Site, p, v reflect.Value, op Op) {
 	combine, ok := ir.Combiner(uint64(op), number.TypeOf(v.Type()))
 	if !ok {
-		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Accumulate has an operation that does not apply").Help("%s", ir.CombinerHelp))
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Accumulate has an operation that does not apply").
+			Help("%s", ir.CombinerHelp))
 	}
 	n.atomicUpdate(combine)(at, p, v)
 }

@@ -1,5 +1,8 @@
 package sim
 
+// This file has buffers and their accessors. The runtime holds a buffer without its element type,
+// so the generic methods here only add that type to the functions that the interpreter calls.
+
 import (
 	"reflect"
 
@@ -62,7 +65,8 @@ type anyBuffer = Buffer[struct{}]
 func (n notebook) newBuffer(at *binding.Site, data reflect.Value, o ...MemOption) *anyBuffer {
 	how := access(at, Write, o)
 	if how.Ranged {
-		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Ranged is for an accessor, not for a new buffer").Help("slice the data instead"))
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.Ranged is for an accessor, not for a new buffer").
+			Help("slice the data instead"))
 	}
 	return &anyBuffer{buffer: n.rt.NewBuffer(at, data, how.NoInit)}
 }
@@ -79,16 +83,20 @@ func hostAccess(at *binding.Site, b *anyBuffer, m Mode, use reflect.Value, o ...
 	b.buffer.HostAccess(at, access(at, m, o), func(s reflect.Value) { use.Call([]reflect.Value{s}) })
 }
 
+// access checks a mode and its options, and returns them as the runtime takes them.
 func access(at *binding.Site, m Mode, options []MemOption) runtime.Access {
 	if m < Read || m > ReadWrite {
-		panic(diag.Errorf(at.Pos, diag.Unsupported, "%d is no mode of access", m).Help("use sim.Read, sim.Write or sim.ReadWrite"))
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%d is no mode of access", m).
+			Help("use sim.Read, sim.Write or sim.ReadWrite"))
 	}
 	how := runtime.Access{Writes: m != Read}
 	for _, o := range options {
 		if o.steer != 0 {
-			panic(diag.Errorf(at.Pos, diag.Unsupported, "this option is for on-chip memory, not for USM or a buffer").Help("give it to sim.OnChip or sim.Local in a kernel"))
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "this option is for on-chip memory, not for USM or a buffer").
+				Help("give it to sim.OnChip or sim.Local in a kernel"))
 		}
-		if how.NoInit = how.NoInit || o.noInit; o.ranged {
+		how.NoInit = how.NoInit || o.noInit
+		if o.ranged {
 			how.Ranged, how.Offset, how.Count = true, o.offset, o.count
 		}
 	}

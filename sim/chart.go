@@ -9,13 +9,14 @@ import (
 	"lanebook/internal/binding"
 	"lanebook/internal/diag"
 	"lanebook/sim/chart"
+	"lanebook/sim/internal/number"
 	"lanebook/sim/internal/report"
 	"lanebook/sim/internal/report/figure"
 )
 
 // Ladder compares the times of variants of a kernel, in microseconds, each against the first.
 // Name each with the option Name. A cell that ends with a []*Profile shows its ladder.
-func Ladder(variants ...*Profile) chart.Chart { return sealed(report.Ladder(present(variants))) }
+func Ladder(variants ...*Profile) chart.Chart { return public(report.Ladder(nonNil(variants...))) }
 
 // Sweep calls launch for each value of a parameter, and draws the times, in microseconds, with the best marked.
 func Sweep(parameter string, values []int, launch func(value int) *Profile) chart.Chart {
@@ -24,31 +25,33 @@ func Sweep(parameter string, values []int, launch func(value int) *Profile) char
 	for _, v := range values {
 		profiles = append(profiles, launch(v))
 	}
-	return sealed(report.Sweep(parameter, values, present(profiles)))
+	return public(report.Sweep(parameter, values, nonNil(profiles...)))
 }
 
 // Roofline places launches on one GPU by their floating-point operations per second, and per byte of DRAM traffic.
-func Roofline(launches ...*Profile) chart.Chart { return sealed(report.Roofline(present(launches)...)) }
+func Roofline(launches ...*Profile) chart.Chart {
+	return public(report.Roofline(nonNil(launches...)...))
+}
 
 // LaneMap shows which sector or bank each lane of a sub-group uses, in the worst request of one access.
 // That is the most wasteful of those whose text begins with access, such as "tile[tx]"; "" stands for any.
 func LaneMap(p *Profile, access string) chart.Chart {
-	c, ok := report.LaneMap(present([]*Profile{p})[0], access)
+	c, ok := report.LaneMap(nonNil(p)[0], access)
 	if !ok {
 		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "the profile has no access on a GPU that begins with %q", access).
 			Help("Profile.Accesses has the text of each"))
 	}
-	return sealed(c)
+	return public(c)
 }
 
 // TouchMap shows which work-item touched which element of global memory, in a launch with up to 4,096 accesses.
-func TouchMap(p *Profile) chart.Chart { return sealed(report.TouchMap(present([]*Profile{p})[0])) }
+func TouchMap(p *Profile) chart.Chart { return public(report.TouchMap(nonNil(p)[0])) }
 
 // ProfileCharts returns the charts in the view of a profile, folded ones too, so that they can be changed or saved.
 func ProfileCharts(p *Profile) []chart.Chart { return standard.profileCharts(caller(), p) }
 
 func (n notebook) profileCharts(_ *binding.Site, p *Profile) []chart.Chart {
-	return sealedAll(report.ProfileCharts(present([]*Profile{p})[0], n.rt.Host.Line))
+	return publicAll(report.ProfileCharts(nonNil(p)[0], n.rt.Host.Line))
 }
 
 // ReportCharts returns the charts in the view of a report, so that they can be changed or saved.
@@ -58,27 +61,30 @@ func (n notebook) reportCharts(at *binding.Site, r *Report) []chart.Chart {
 	if r == nil {
 		panic(diag.Errorf(at.Pos, diag.NilDereference, "the report is nil").Help("only a kernel for an FPGA has one"))
 	}
-	return sealedAll(report.ReportCharts(r, n.rt.Host.Line))
+	return publicAll(report.ReportCharts(r, n.rt.Host.Line))
 }
 
-// Timeline shows when each command ran, by queue, and the migrations before them. A cell that ends with a Trace shows it.
-func (t *Trace) Timeline() chart.Chart { return sealed(report.Timeline(t.moments, t.HostMigrations)) }
+// Timeline shows when each command ran, by queue, and the migrations before them.
+// A cell that ends with a Trace shows it.
+func (t *Trace) Timeline() chart.Chart { return public(report.Timeline(t.moments, t.HostMigrations)) }
 
-// Charts returns the charts in the view of a trace: its Timeline, and what commands on an FPGA moved over PCIe, if anything.
+// Charts returns the charts in the view of a trace:
+// its Timeline, and what commands on an FPGA moved over PCIe, if anything.
 func (t *Trace) Charts() []chart.Chart {
-	return sealedAll(report.WithPCIe(report.Timeline(t.moments, t.HostMigrations), t.Profiles))
+	return publicAll(report.WithPCIe(report.Timeline(t.moments, t.HostMigrations), t.Profiles))
 }
 
-func sealed(c figure.Chart) chart.Chart { return chart.Chart(figure.Seal(c)) }
+func public(c figure.Chart) chart.Chart { return chart.Chart(figure.Seal(c)) }
 
-func sealedAll(charts []figure.Chart) (all []chart.Chart) {
+func publicAll(charts []figure.Chart) (all []chart.Chart) {
 	for _, c := range charts {
-		all = append(all, sealed(c))
+		all = append(all, public(c))
 	}
 	return all
 }
 
-func present(profiles []*Profile) []*Profile {
+// nonNil returns the profiles, and fails if one is nil.
+func nonNil(profiles ...*Profile) []*Profile {
 	if i := slices.Index(profiles, nil); i >= 0 {
 		panic(diag.Errorf(diag.Pos{}, diag.NilDereference, "profile %d of %d is nil", i+1, len(profiles)))
 	}
@@ -90,14 +96,7 @@ func (n notebook) floats(at *binding.Site, s reflect.Value, i int) []float64 {
 	n.rt.Touch(at, binding.Load, s, i)
 	out := make([]float64, s.Len())
 	for j := range out {
-		switch v := s.Index(j); {
-		case v.CanFloat():
-			out[j] = v.Float()
-		case v.CanInt():
-			out[j] = float64(v.Int())
-		default:
-			out[j] = float64(v.Uint())
-		}
+		out[j] = number.Float(s.Index(j))
 	}
 	return out
 }

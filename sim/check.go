@@ -1,5 +1,7 @@
 package sim
 
+// This file has the means for a notebook to check itself: Record, which catches what happens, and the Expect functions.
+
 import (
 	"reflect"
 
@@ -40,7 +42,8 @@ func (n notebook) record(at *binding.Site, f func()) *Trace {
 	t := &Trace{Profiles: r.Profiles, HostMigrations: r.HostMigrations}
 	for i, p := range r.Places {
 		t.moments = append(t.moments, report.Moment{
-			Profile: r.Profiles[i], Queue: p.Queue, Submit: device.Duration(p.Submit), Start: device.Duration(p.Start), End: device.Duration(p.End),
+			Profile: r.Profiles[i], Queue: p.Queue,
+			Submit: device.Duration(p.Submit), Start: device.Duration(p.Start), End: device.Duration(p.End),
 		})
 	}
 	for _, d := range r.Diagnostics {

@@ -1,6 +1,6 @@
 package sim
 
-// These make test data at the speed of compiled code. They run on the host, at once.
+// This file makes test data at the speed of compiled code. Its functions run on the host, at once.
 
 import (
 	"math"
@@ -46,14 +46,17 @@ func (n notebook) generate(at *binding.Site, s reflect.Value, element func(i int
 
 func (n notebook) iota(at *binding.Site, s, first reflect.Value) {
 	t, start := number.TypeOf(first.Type()), number.BitsOf(first)
-	n.generate(at, s, func(i int) uint64 { return ir.Eval(ir.Add, t, t, start, ir.Eval(ir.Convert, ir.I64, t, uint64(i), 0)) })
+	n.generate(at, s, func(i int) uint64 {
+		return ir.Eval(ir.Add, t, t, start, ir.Eval(ir.Convert, ir.I64, t, uint64(i), 0))
+	})
 }
 
 func (n notebook) random(at *binding.Site, s reflect.Value, seed uint64, low, high reflect.Value) {
 	t, lo, hi := number.TypeOf(low.Type()), number.BitsOf(low), number.BitsOf(high)
 	below := func(x uint64) bool { return ir.Eval(ir.Lt, t, ir.Bool, x, hi) == 1 }
 	if !below(lo) || t.Float() && !(high.Float()-low.Float() <= math.MaxFloat64) {
-		panic(diag.Errorf(at.Pos, diag.InvalidRange, "there are no uniform values from %s up to %s", ir.Format(t, lo), ir.Format(t, hi)).
+		panic(diag.Errorf(at.Pos, diag.InvalidRange,
+			"there are no uniform values from %s up to %s", ir.Format(t, lo), ir.Format(t, hi)).
 			Help("give finite bounds, the lower first"))
 	}
 	r := rand.New(rand.NewPCG(seed, 0))
@@ -63,7 +66,8 @@ func (n notebook) random(at *binding.Site, s reflect.Value, seed uint64, low, hi
 		}
 		for {
 			// The conversion keeps the product from being fused. Rounding may give hi, which is drawn again.
-			if x := ir.FromFloat(t, low.Float()+float64(r.Float64()*(high.Float()-low.Float()))); below(x) {
+			x := ir.FromFloat(t, low.Float()+float64(r.Float64()*(high.Float()-low.Float())))
+			if below(x) {
 				return x
 			}
 		}

@@ -45,7 +45,8 @@ func SelectDevice(score func(Device) int) Device {
 		}
 	}
 	if highest < 0 {
-		panic(diag.Errorf(Pos{}, diag.Unsupported, "the selector rules out every device").Help("see sim.Devices() for what there is"))
+		panic(diag.Errorf(Pos{}, diag.Unsupported, "the selector rules out every device").
+			Help("see sim.Devices() for what there is"))
 	}
 	return best
 }

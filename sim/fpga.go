@@ -1,5 +1,7 @@
 package sim
 
+// This file has what only an FPGA uses: attributes of loops and of on-chip memory, images, and pipes.
+
 // Loop attributes stand first in the body of their loop. Their arguments are evaluated at submission.
 // On the host they do nothing.
 
@@ -16,7 +18,8 @@ func Unroll(factor int) {}
 // UnrollFully asks for a copy of the loop's body for each iteration. The trip count must be a constant.
 func UnrollFully() {}
 
-// IVDep promises that no iteration depends on another through the given slices or pointers, or through any if none is given.
+// IVDep promises that no iteration depends on another through the given slices or pointers,
+// or through any if none is given.
 func IVDep(arrays ...any) {}
 
 // SafeLen is IVDep for iterations that are fewer than the given number apart: ivdep(safelen).
@@ -47,7 +50,8 @@ func DisablePipelining() {}
 func TargetClock(mhz int) Option { return Option{func(o *runtime.Options) { o.TargetMHz = &mhz }} }
 
 // OnChip steers how an FPGA builds an array that the kernel declares. Local and LocalSlice take the same options.
-// Their arguments are evaluated at submission, and 0 leaves the choice to the compiler. On other devices they do nothing.
+// Their arguments are evaluated at submission, and 0 leaves the choice to the compiler.
+// On other devices they do nothing.
 func OnChip[T any](array *T, o ...MemOption) {}
 
 // Banks splits on-chip memory into n parts, each with ports of its own. n is a power of two.
@@ -72,7 +76,8 @@ func image(at *binding.Site, kernel *Report, others ...*Report) *Report {
 	all := append([]*Report{kernel}, others...)
 	for _, r := range all {
 		if r == nil || r.Device != kernel.Device {
-			panic(diag.Errorf(at.Pos, diag.Unsupported, "an image takes the Reports of kernels for one device").Help("get each from Event.Report"))
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "an image takes the Reports of kernels for one device").
+				Help("get each from Event.Report"))
 		}
 	}
 	return fpga.Image(all)

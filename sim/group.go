@@ -1,5 +1,7 @@
 package sim
 
+// This file declares groups and their algorithms. The device compiler translates each call itself.
+
 // A Group is a work-group or a sub-group. Every one of its work-items must make each call of
 // Barrier or of a group algorithm, which orders their accesses to memory before it ahead of those after it.
 type Group struct {
@@ -50,7 +52,8 @@ func ExclusiveScan[T Number](g Group, v T, op Op) T { panic(kernelOnly("Exclusiv
 // Broadcast returns the v of the work-item whose LocalID in the group is from.
 func Broadcast[T any](g Group, v T, from int) T { panic(kernelOnly("Broadcast")) }
 
-// SelectFrom is Broadcast in which each work-item names its own source. If there is no such work-item it gets its own v.
+// SelectFrom is Broadcast in which each work-item names its own source.
+// If there is no such work-item it gets its own v.
 func SelectFrom[T any](g Group, v T, from int) T { panic(kernelOnly("SelectFrom")) }
 
 // ShiftLeft returns the v of the work-item delta places later, or else its own: CUDA's __shfl_down_sync.
@@ -59,7 +62,8 @@ func ShiftLeft[T any](g Group, v T, delta int) T { panic(kernelOnly("ShiftLeft")
 // ShiftRight returns the v of the work-item delta places earlier, or else its own: CUDA's __shfl_up_sync.
 func ShiftRight[T any](g Group, v T, delta int) T { panic(kernelOnly("ShiftRight")) }
 
-// PermuteXor returns the v of the work-item whose LocalID differs in the bits of mask, or else its own: CUDA's __shfl_xor_sync.
+// PermuteXor returns the v of the work-item whose LocalID differs in the bits of mask, or else its own:
+// CUDA's __shfl_xor_sync.
 func PermuteXor[T any](g Group, v T, mask int) T { panic(kernelOnly("PermuteXor")) }
 
 // AnyOf reports whether ok holds for some work-item of the group.

@@ -1,5 +1,7 @@
 package sim
 
+// This file has the options of commands and of memory. Those for an FPGA alone are in fpga.go.
+
 import (
 	"slices"
 
@@ -67,7 +69,9 @@ func Sampled() Option { return Option{func(o *runtime.Options) { o.Sampled = tru
 type MemOption struct {
 	noInit, ranged bool
 	offset, count  int
-	steer, amount  int // for on-chip memory; the device compiler expects them last
+
+	// For on-chip memory: the number of a field of ir.Steering, and its value. The device compiler expects them last.
+	steer, amount int
 }
 
 // NoInit discards what a buffer held in an accessor's range, which saves copying it: SYCL's no_init.

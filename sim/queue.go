@@ -1,5 +1,8 @@
 package sim
 
+// This file has queues, command groups and events. Each method finds the place from which it was called, and passes
+// that to a function of its own. The interpreter calls those functions directly, with the place in the cell.
+
 import (
 	"reflect"
 	"time"
@@ -111,7 +114,8 @@ func groupParallelFor(at *binding.Site, h *Handler, r Range, kernel func(Item), 
 }
 
 func groupNDRange(at *binding.Site, h *Handler, global, local Range, kernel func(NDItem), o ...Option) {
-	h.group.Launch(at, runtime.Launch{Form: ir.NDRange, Global: global, Local: local, Kernel: reflect.ValueOf(kernel)}, options(o))
+	launch := runtime.Launch{Form: ir.NDRange, Global: global, Local: local, Kernel: reflect.ValueOf(kernel)}
+	h.group.Launch(at, launch, options(o))
 }
 
 func groupHostTask(at *binding.Site, h *Handler, f func(), o ...Option) {

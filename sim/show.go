@@ -1,5 +1,7 @@
 package sim
 
+// This file chooses the view of each of sim's values. Package report draws all but the shortest.
+
 import (
 	"fmt"
 	"reflect"
@@ -38,15 +40,13 @@ func (n notebook) draw(at *binding.Site, v reflect.Value) (rich.Bundle, bool) {
 			}
 			return b, true
 		}
-	}
-	if v.Kind() == reflect.Pointer && !v.IsNil() {
 		v = v.Elem()
 	}
 	if !v.IsValid() || !v.CanInterface() {
 		return rich.Bundle{}, false
 	}
 	switch x := v.Interface().(type) {
-	case float64:
+	case float64: // a share of marks, without the noise in its last digits
 		return rich.Bundle{Text: strconv.FormatFloat(x, 'g', 12, 64)}, n.rt.Credited.Load()
 	case Event:
 		return n.showEvent(at, &x), true
@@ -65,15 +65,18 @@ func (n notebook) draw(at *binding.Site, v reflect.Value) (rich.Bundle, bool) {
 		}
 		return rich.Bundle{Text: strings.Join(all, "\n")}, true
 	case Queue:
-		order := map[bool]string{true: "an in-order", false: "an out-of-order"}[x.queue.InOrder]
-		return rich.Bundle{Text: fmt.Sprintf("%s queue for %s", order, x.queue.Device.Name)}, true
+		order := "an out-of-order"
+		if x.queue.InOrder {
+			order = "an in-order"
+		}
+		return rich.Bundle{Text: order + " queue for " + x.queue.Device.Name}, true
 	case Trace:
 		if c := report.Timeline(x.moments, x.HostMigrations); c.Plot != nil && len(x.Diagnostics) == 0 {
 			return report.Chart(report.WithPCIe(c, x.Profiles)...), true
 		}
 		return rich.Bundle{Text: describeTrace(&x)}, true
 	case []*Profile:
-		return report.Chart(report.Ladder(present(x))), true
+		return report.Chart(report.Ladder(nonNil(x...))), true
 	case []chart.Chart:
 		var all []figure.Chart
 		for _, c := range x {
@@ -110,7 +113,8 @@ func describeDevice(d *Device) string {
 	}
 	return fmt.Sprintf("%s (%s)\n  compute units %d, sub-groups of %d, work-groups of up to %d\n"+
 		"  global memory %d bytes, local memory %d bytes for a work-group\n  USM: %s",
-		d.Name, d.Kind, d.ComputeUnits, d.SubGroupSize, d.MaxWorkGroupSize, d.GlobalMemSize, d.LocalMemPerGroup, strings.Join(usm, ", "))
+		d.Name, d.Kind, d.ComputeUnits, d.SubGroupSize, d.MaxWorkGroupSize,
+		d.GlobalMemSize, d.LocalMemPerGroup, strings.Join(usm, ", "))
 }
 
 func describeTrace(t *Trace) string {
@@ -119,7 +123,8 @@ func describeTrace(t *Trace) string {
 		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s %s", p.Command, p.Name), " ")+" on "+p.Device)
 	}
 	for _, d := range t.Diagnostics {
-		lines = append(lines, "  "+(&diag.Diagnostic{Pos: d.Pos, Code: d.Code, Message: d.Message, Warning: d.Warning}).Error())
+		brief := diag.Diagnostic{Pos: d.Pos, Code: d.Code, Message: d.Message, Warning: d.Warning}
+		lines = append(lines, "  "+brief.Error())
 	}
 	return strings.Join(lines, "\n")
 }

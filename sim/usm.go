@@ -29,7 +29,8 @@ func MallocShared[T any](q *Queue, n int, o ...MemOption) []T {
 func malloc(kind memory.Kind) func(*binding.Site, *Queue, int, ...MemOption) reflect.Value {
 	return func(at *binding.Site, q *Queue, n int, o ...MemOption) reflect.Value {
 		if how := access(at, Write, o); how.NoInit || how.Ranged {
-			panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.NoInit and sim.Ranged are for buffers, not for USM").Help("leave the option out"))
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.NoInit and sim.Ranged are for buffers, not for USM").
+				Help("leave the option out"))
 		}
 		return q.queue.Malloc(at, kind, at.TypeArgs[0].Type, n)
 	}

@@ -67,8 +67,8 @@ func Line(title string, series ...Series) Chart {
 // Scatter draws each series as dots.
 func Scatter(title string, series ...Series) Chart {
 	p := figure.XY{}
-	for i, s := range series {
-		p.Curves = append(p.Curves, figure.Curve{Series: figure.Series{Name: s.name, Color: figure.Nth(i)}, Points: s.points, Dots: true})
+	for _, s := range series {
+		p = s.over(p, false)
 	}
 	return seal(figure.Chart{Title: title, Plot: p})
 }
@@ -79,7 +79,8 @@ const maxBars = 600
 // Bar draws a group of bars for each label, with one bar for each series. A series has one value for each label.
 func Bar(title string, labels []string, series ...Series) Chart {
 	if len(labels) > maxBars {
-		panic(invalid("a chart has room for %d labels, not %d", maxBars, len(labels)).Help("use chart.Line, or gather the values into fewer bins"))
+		panic(invalid("a chart has room for %d labels, not %d", maxBars, len(labels)).
+			Help("use chart.Line, or gather the values into fewer bins"))
 	}
 	p := figure.Columns{}
 	for _, label := range labels {
@@ -98,7 +99,7 @@ func HeatMap[T Number](title string, values []T, columns int) Chart {
 		panic(invalid("%d values do not make rows of %d", len(values), columns))
 	}
 	rows := len(values) / columns
-	wide, high := (columns-1)/maxCells+1, max(rows-1, 0)/maxCells+1
+	wide, high := (columns-1)/maxCells+1, max(rows-1, 0)/maxCells+1 // the size of a block
 	p := figure.Heat{X: "column", Y: "row"}
 	for y := 0; y < rows; y += high {
 		p.Rows = append(p.Rows, strconv.Itoa(y))

@@ -1,5 +1,7 @@
 package chart
 
+// This file gives a chart as the contents of a file: its picture, or its data.
+
 import (
 	"encoding/csv"
 	"encoding/json"
@@ -20,7 +22,8 @@ func (c Chart) SVG() []byte { return c.open().SVG() }
 // PNG returns the chart as a PNG file.
 func (c Chart) PNG() []byte { return figure.PNG(c.open()) }
 
-// CSV returns the chart's data as a CSV file. Text that a spreadsheet would take for a formula begins with an apostrophe.
+// CSV returns the chart's data as a CSV file.
+// Text that a spreadsheet would take for a formula begins with an apostrophe.
 func (c Chart) CSV() []byte {
 	table := c.open().Data()
 	if table.Columns == nil {
@@ -28,11 +31,11 @@ func (c Chart) CSV() []byte {
 	}
 	records := make([][]string, 1+len(table.Rows))
 	for _, name := range table.Columns {
-		records[0] = append(records[0], defuse(name))
+		records[0] = append(records[0], escapeFormula(name))
 	}
 	for i, row := range table.Rows {
 		for _, d := range row {
-			text := defuse(d.Text)
+			text := escapeFormula(d.Text)
 			if d.IsNumber {
 				text = exact(d.Number)
 			}
@@ -44,7 +47,7 @@ func (c Chart) CSV() []byte {
 	return []byte(b.String())
 }
 
-func defuse(text string) string {
+func escapeFormula(text string) string {
 	if _, err := strconv.ParseFloat(text, 64); err != nil && strings.IndexAny(text, "=+-@\t\r") == 0 {
 		return "'" + text
 	}

@@ -1,5 +1,7 @@
 package display
 
+// This file has the controls. To the front end each is a range of integers, which its function maps to the variable.
+
 import (
 	"slices"
 
@@ -54,7 +56,8 @@ func Dropdown(label string, v *string, options ...string) Control {
 		}
 	}
 	options = slices.Clone(options)
-	c := rich.Control{Kind: rich.Dropdown, Label: label, Max: len(options) - 1, Step: 1, Options: options, Value: max(0, slices.Index(options, *v))}
+	c := rich.Control{Kind: rich.Dropdown, Label: label, Max: len(options) - 1, Step: 1, Options: options}
+	c.Value = max(0, slices.Index(options, *v))
 	*v = options[c.Value]
 	return Control(rich.NewInput(c, func(i int) { *v = options[i] }))
 }

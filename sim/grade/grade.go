@@ -1,4 +1,4 @@
-// Package grade judges a student's function by the simulator's own record of what it did.
+// Package grade checks a student's function by the simulator's own record of what it did.
 //
 //	r := grade.Run(q, "n = 1000", func() { double(q, y, x); q.Wait() }, x)
 //	grade.Computed(r, y, want, 1e-6)
@@ -22,12 +22,15 @@ type Result grading.Result
 // Run calls f, and records every command that it submits, to any queue. name tells the student which case failed.
 // inputs are the slices that hold the problem: USM or ordinary ones.
 //
-// It fails if f causes any error or a same-value-race, even one that sim.Record catches; if f does not wait for all its commands;
-// if one of them is on another device than q's; or if a command from before the call does any work during it.
+// It fails
+//
+//   - if f causes any error or a same-value-race, even one that sim.Record catches;
+//   - if f does not wait for all its commands, or one of them is on another device than q's;
+//   - if a command from before the call does any work during it.
 func Run(q *sim.Queue, name string, f func(), inputs ...any) *Result { panic(needsSource()) }
 
-// Computed checks that kernels of r's run computed got from its inputs, and that it is as close to want as sim.ExpectClose asks.
-// got may be device memory. It fails
+// Computed checks that kernels of r's run computed got from its inputs, and that it is as close to want as
+// sim.ExpectClose asks. got may be device memory. It fails
 //
 //   - if the host wrote an element, or nothing did. Copies pass values on, a fill counts as a kernel,
 //     and an element of an input may stay as it was;
@@ -43,11 +46,13 @@ func ComputedWithin[G, W sim.Number](r *Result, got []G, want []W, relative, abs
 }
 
 func needsSource() *diag.Diagnostic {
-	return diag.Errorf(diag.Pos{}, diag.Unsupported, "package grade follows the host's accesses, which a compiled program does not report").
+	return diag.Errorf(diag.Pos{}, diag.Unsupported,
+		"package grade follows the host's accesses, which a compiled program does not report").
 		Help("run the program with `lanebook run`, or in a notebook")
 }
 
-// A Figure is something to measure in a Result. Counts are sums over all its commands, so work cannot be hidden in another.
+// A Figure is something to measure in a Result.
+// Counts are sums over all its commands, so work cannot be hidden in another.
 // It is an error to ask for a figure that the device does not have, or for one of kernels if none ran.
 type Figure int
 
@@ -69,12 +74,14 @@ const (
 
 // The figures of an FPGA.
 const (
-	II     = Figure(grading.II)     // the highest of any loop; infinite if one is not pipelined, or a kernel is no single task
+	// II is the highest of any loop. It is infinite if a loop is not pipelined, or if a kernel is no single task.
+	II     = Figure(grading.II)
 	Cycles = Figure(grading.Cycles) // of all kernels, whether or not they overlap
 	DSPs   = Figure(grading.DSPs)   // of all launches
 )
 
-// Value returns a figure. Microseconds and Occupancy are an error if a launch claims fewer sim.Registers than the estimate.
+// Value returns a figure.
+// Microseconds and Occupancy are an error if a launch claims fewer sim.Registers than the estimate.
 func (r *Result) Value(f Figure) float64 { return (*grading.Result)(r).Value(grading.Figure(f)) }
 
 // AtMost fails if a figure is above limit, and names the line that adds most to it beyond what is needed.
@@ -87,8 +94,9 @@ func (r *Result) AtLeast(f Figure, limit float64) {
 	(*grading.Result)(r).AtLeast(grading.Figure(f), limit)
 }
 
-// Credit returns a share of the marks: 1 if a figure is at full or better, falling evenly to 0 at none, and rounded down to hundredths.
-// Below 1 it prints why, and at 0 it fails. nbgrader takes a number with which a test cell ends as its points.
+// Credit returns a share of the marks: 1 if a figure is at full or better, falling evenly to 0 at none,
+// and rounded down to hundredths. Below 1 it prints why, and at 0 it fails.
+// nbgrader takes a number with which a test cell ends as its points.
 func (r *Result) Credit(f Figure, full, none float64) float64 {
 	return (*grading.Result)(r).Credit(grading.Figure(f), full, none)
 }

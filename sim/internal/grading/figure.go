@@ -1,6 +1,7 @@
 package grading
 
-// This file measures a run, and finds the line to blame for each figure.
+// This file measures a run. Each figure is split into parts, one for each line that adds to it. Most figures are the
+// sum of their parts. An error points at the part that is furthest above its ideal.
 
 import (
 	"cmp"
@@ -38,9 +39,26 @@ const (
 type part struct {
 	at     diag.Pos
 	value  float64
-	ideal  float64 // the line to blame is the furthest above it
+	ideal  float64 // what the value could be at best
 	detail string
 	advice string
+}
+
+// newPart returns a part whose ideal is zero.
+func newPart[N int64 | float64](at diag.Pos, value N, format string, args ...any) part {
+	return part{at: at, value: float64(value), detail: fmt.Sprintf(format, args...)}
+}
+
+// withExcess returns p with an ideal that is less by the given excess, and by a fraction that grows with its value.
+// So among parts without any excess, the largest is the furthest above its ideal.
+func (p part) withExcess(excess int64) part {
+	p.ideal = p.value - float64(excess) - p.value/(p.value+1)
+	return p
+}
+
+func (p part) withAdvice(advice string) part {
+	p.advice = advice
+	return p
 }
 
 // A measure says how to work out a figure.
@@ -48,7 +66,7 @@ type measure struct {
 	wording string // with a verb for the value
 	on      func(*device.Device) bool
 	parts   func(c runtime.Audited, p *result.Profile) []part
-	remedy  string // where the part to blame has no advice
+	remedy  string // for when the worst part has no advice of its own
 }
 
 func measureOf(f Figure) measure {
@@ -68,44 +86,49 @@ func measureOf(f Figure) measure {
 		Conflicts: {"bank conflicts add %s wavefronts", gpu, conflicts, ""},
 		Atomics: {"the number of atomic operations is %s", gpu, atomics,
 			"combine within each work-group first, with sim.Reduce, and let one of its work-items make the atomic operation"},
-		Occupancy: {"occupancy is %s", gpu, occupancy, "change the size of the work-groups, or use less of what limits them"},
-		II:        {"II is %s", fpga, intervals, "the kernel's Report names the dependency between iterations"},
-		Cycles:    {"kernels take %s cycles", fpga, cycles, "do more in each cycle, with sim.Unroll"},
-		DSPs:      {"the number of DSPs is %s", fpga, dsps, "unroll less"},
+		Occupancy: {"occupancy is %s", gpu, occupancy,
+			"change the size of the work-groups, or use less of what limits them"},
+		II:     {"II is %s", fpga, intervals, "the kernel's Report names the dependency between iterations"},
+		Cycles: {"kernels take %s cycles", fpga, cycles, "do more in each cycle, with sim.Unroll"},
+		DSPs:   {"the number of DSPs is %s", fpga, dsps, "unroll less"},
 	}[f]
 	if !ok {
-		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%d is no figure", f).Help("use a constant of package grade, such as grade.Sectors"))
+		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%d is no figure", f).
+			Help("use a constant of package grade, such as grade.Sectors"))
 	}
 	return m
 }
 
-// measure returns a figure, and the part that is most to blame for it.
+// measure returns a figure, and the part of it that most needs to change.
 func (r *record) measure(f Figure) (value float64, worst part) {
 	m, ofKernels := measureOf(f), f != Transferred && f != Microseconds
 	if !m.on(r.device) {
-		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%s has no such figure", r.device.Name).Help("the constants of package grade say which devices have each"))
+		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%s has no such figure", r.device.Name).
+			Help("the constants of package grade say which devices have each"))
 	}
 	var parts []part
 	for i, p := range r.Profiles {
 		c := r.Commands[i]
 		if c.NeedsRegisters > 0 && (f == Occupancy || f == Microseconds) {
-			panic(r.fail(c.Pos, diag.Expectation, "%s claims %d registers, but needs about %d", c.Noun, p.Registers, c.NeedsRegisters).
+			panic(r.fail(c.Pos, "%s claims %d registers, but needs about %d", c.Noun, p.Registers, c.NeedsRegisters).
 				Help("the model does not charge for spills, so leave out sim.Registers"))
 		}
 		if isKernel(p) || !ofKernels || c.Within && (f == GlobalBytes || f == Sectors) {
 			parts = append(parts, m.parts(c, p)...)
 		}
 	}
-	if ofKernels {
+	if ofKernels { // a place for the error if no line adds to the figure
 		parts = append(parts, part{at: r.lastKernel(), ideal: math.Inf(1)})
 	}
 	if f == Transferred {
 		for _, back := range r.HostMigrations {
-			parts = append(parts, part{value: float64(back.Bytes), ideal: needed(back.Bytes, 0), detail: fmt.Sprintf("the host's use of %s brings back %d", back.Name, back.Bytes)})
+			p := newPart(diag.Pos{}, back.Bytes, "the host's use of %s brings back %d", back.Name, back.Bytes)
+			parts = append(parts, p.withExcess(0))
 		}
 	}
 	for i, p := range parts {
-		if value += p.value; i == 0 || p.value-p.ideal > worst.value-worst.ideal {
+		value += p.value
+		if i == 0 || p.value-p.ideal > worst.value-worst.ideal {
 			worst = p
 		}
 	}
@@ -133,7 +156,7 @@ func format(x float64) string {
 // miss returns the error for a figure that is not what the test wants.
 func (r *record) miss(f Figure, want string) *diag.Diagnostic {
 	value, worst := r.measure(f)
-	d := r.fail(worst.at, diag.Expectation, measureOf(f).wording+", want %s", format(value), want)
+	d := r.fail(worst.at, measureOf(f).wording+", want %s", format(value), want)
 	d.Remedy = cmp.Or(worst.advice, measureOf(f).remedy)
 	if worst.detail != "" {
 		d.Message += "; " + worst.detail
@@ -161,10 +184,12 @@ func (r *Result) AtLeast(f Figure, limit float64) {
 	}
 }
 
-// Credit returns how far a figure has come from none to full, in hundredths. It fails at 0, and explains any other share below 1.
+// Credit returns how far a figure has come from none to full, as a share that is rounded down to hundredths.
+// It fails at 0, and explains any other share below 1.
 func (r *Result) Credit(f Figure, full, none float64) float64 {
 	if span := full - none; span == 0 || math.IsNaN(span) || math.IsInf(span, 0) {
-		panic(diag.Errorf(diag.Pos{}, diag.InvalidRange, "credit cannot fall evenly from %g to %g", full, none).Help("for all or nothing, use AtMost or AtLeast"))
+		panic(diag.Errorf(diag.Pos{}, diag.InvalidRange, "credit cannot fall evenly from %g to %g", full, none).
+			Help("for all or nothing, use AtMost or AtLeast"))
 	}
 	r.open().Runtime().Credited.Store(true)
 	share := math.Floor(100*(r.Value(f)-none)/(full-none)+1e-9) / 100

@@ -14,33 +14,29 @@ import (
 
 func launches(c runtime.Audited, _ *result.Profile) []part { return []part{{at: c.Pos, value: 1}} }
 
-// needed returns the ideal of a part with some excess. Among parts without any, the largest is to blame.
-func needed(value, excess int64) float64 {
-	return float64(value-excess) - float64(value)/float64(value+1)
-}
-
-// again says why an access may move what has been moved before, and what to do about it.
-func again(a *result.Access) (detail, advice string) {
+// repeating returns the part of an access, with advice for one that moves what has been moved before.
+func repeating(p part, a *result.Access) part {
 	if a.Kind == result.AccessLoad {
-		return ", and comes back to elements that were loaded or stored before",
+		p.detail += ", and comes back to elements that were loaded or stored before"
+		return p.withAdvice(
 			"load each element once, and keep it in a variable, or in local memory if other work-items need it. " +
-				"A store in between makes a compiler load again, unless the launch has sim.Restrict()"
+				"A store in between makes a compiler load again, unless the launch has sim.Restrict()")
 	}
-	return ", and comes back to elements that were stored before", "work the value out in a variable, and store it once"
+	p.detail += ", and comes back to elements that were stored before"
+	return p.withAdvice("work the value out in a variable, and store it once")
 }
 
 // tableReads returns the part for the reads of a captured array. A request at one address is like an
 // argument, and free. Each further address is fetched by itself, and counts as the given amount.
 func tableReads(a *result.Access, each int64) part {
 	n := (a.Wavefronts - a.IdealWavefronts) * each
-	return part{
-		at: a.Pos, value: float64(n), detail: fmt.Sprintf("the load of %s adds %d, since a captured array serves one address at a time", a.Text, n),
-		advice: "keep the array in device memory, and let neighbouring work-items use neighbouring elements",
-	}
+	return newPart(a.Pos, n, "the load of %s adds %d, since a captured array serves one address at a time", a.Text, n).
+		withAdvice("keep the array in device memory, and let neighbouring work-items use neighbouring elements")
 }
 
 func deviceCopy(c runtime.Audited, n int64) []part {
-	return []part{{at: c.Pos, value: float64(n), detail: fmt.Sprintf("the copy within the device adds %d", n), advice: "let kernels use the data where it is"}}
+	p := newPart(c.Pos, n, "the copy within the device adds %d", n)
+	return []part{p.withAdvice("let kernels use the data where it is")}
 }
 
 func globalBytes(c runtime.Audited, p *result.Profile) (parts []part) {
@@ -48,17 +44,16 @@ func globalBytes(c runtime.Audited, p *result.Profile) (parts []part) {
 		return deviceCopy(c, 2*p.Bytes)
 	}
 	for _, a := range p.Accesses {
+		place := traffic.PlaceOf(&a)
 		if a.Constant && a.Wavefronts > a.IdealWavefronts {
-			parts = append(parts, tableReads(&a, c.Widths[traffic.PlaceOf(&a)]))
+			parts = append(parts, tableReads(&a, c.Widths[place]))
 		}
 		if !a.Global {
 			continue
 		}
-		repeated := c.Repeated[traffic.PlaceOf(&a)]
-		one := part{at: a.Pos, value: float64(a.Bytes), ideal: needed(a.Bytes, repeated), detail: fmt.Sprintf("the %s of %s moves %d", a.Kind, a.Text, a.Bytes)}
-		if repeated > 0 {
-			why, advice := again(&a)
-			one.detail, one.advice = one.detail+why, advice
+		one := newPart(a.Pos, a.Bytes, "the %s of %s moves %d", a.Kind, a.Text, a.Bytes).withExcess(c.Repeated[place])
+		if c.Repeated[place] > 0 {
+			one = repeating(one, &a)
 		}
 		parts = append(parts, one)
 	}
@@ -66,23 +61,21 @@ func globalBytes(c runtime.Audited, p *result.Profile) (parts []part) {
 }
 
 func transfers(c runtime.Audited, p *result.Profile) (parts []part) {
-	n := p.PCIeToDevice + p.PCIeToHost
-	own := part{at: c.Pos, value: float64(n), ideal: needed(n, 0), detail: fmt.Sprintf("%d of them are for %s here", n, c.Noun)}
-	if c.Needless != "" {
-		own.ideal, own.advice = 0, c.Needless
-	}
 	for _, m := range p.Migrations {
-		parts = append(parts, part{
-			at: c.Pos, value: float64(m.Bytes), ideal: needed(m.Bytes, m.Avoidable),
-			detail: fmt.Sprintf("%d of them move %s for %s here", m.Bytes, m.Name, c.Noun), advice: m.Hint,
-		})
+		one := newPart(c.Pos, m.Bytes, "%d of them move %s for %s here", m.Bytes, m.Name, c.Noun)
+		parts = append(parts, one.withExcess(m.Avoidable).withAdvice(m.Hint))
+	}
+	n := p.PCIeToDevice + p.PCIeToHost
+	own := newPart(c.Pos, n, "%d of them are for %s here", n, c.Noun).withAdvice(c.Needless)
+	if c.Needless == "" { // and otherwise all of it is excess
+		own = own.withExcess(0)
 	}
 	return append(parts, own)
 }
 
 func durations(c runtime.Audited, p *result.Profile) []part {
 	t := microseconds(p.Time + p.Migration)
-	longest := part{at: c.Pos, value: t, detail: fmt.Sprintf("the longest command is %s here, with %s µs", c.Noun, format(t))}
+	longest := newPart(c.Pos, t, "the longest command is %s here, with %s µs", c.Noun, format(t))
 	if len(p.Advice) > 0 {
 		longest.advice = p.Advice[0].Text
 	}
@@ -90,7 +83,8 @@ func durations(c runtime.Audited, p *result.Profile) []part {
 }
 
 func sectors(c runtime.Audited, p *result.Profile) (parts []part) {
-	if size := int64(c.Device.SectorSize); c.Within {
+	if c.Within {
+		size := int64(c.Device.SectorSize)
 		return deviceCopy(c, 2*((p.Bytes+size-1)/size))
 	}
 	for _, a := range p.Accesses {
@@ -102,12 +96,10 @@ func sectors(c runtime.Audited, p *result.Profile) (parts []part) {
 		}
 		scattered := a.Sectors - a.IdealSectors
 		repeated := int64(float64(a.IdealSectors) * float64(c.Repeated[traffic.PlaceOf(&a)]) / float64(max(a.Bytes, 1)))
-		one := part{at: a.Pos, value: float64(a.Sectors), ideal: needed(a.Sectors, scattered+repeated)}
-		one.detail = fmt.Sprintf("the %s of %s takes %d", a.Kind, a.Text, a.Sectors)
+		one := newPart(a.Pos, a.Sectors, "the %s of %s takes %d", a.Kind, a.Text, a.Sectors).withExcess(scattered + repeated)
 		switch {
 		case repeated > scattered:
-			why, advice := again(&a)
-			one.detail, one.advice = one.detail+why, advice
+			one = repeating(one, &a)
 		case scattered > 0:
 			one.detail += fmt.Sprintf(" where %d would do", a.IdealSectors)
 			one.advice = "let neighbouring work-items use neighbouring elements; sim.LaneMap draws a request"
@@ -120,10 +112,10 @@ func sectors(c runtime.Audited, p *result.Profile) (parts []part) {
 func conflicts(_ runtime.Audited, p *result.Profile) (parts []part) {
 	for _, a := range p.Accesses {
 		if extra := a.Wavefronts - a.IdealWavefronts; extra > 0 && !a.Constant {
-			parts = append(parts, part{
-				at: a.Pos, value: float64(extra), detail: fmt.Sprintf("the %s of %s takes %d where %d would do", a.Kind, a.Text, a.Wavefronts, a.IdealWavefronts),
-				advice: "let the work-items of a sub-group use different banks; sim.LaneMap draws a request",
-			})
+			one := newPart(a.Pos, extra, "the %s of %s takes %d where %d would do",
+				a.Kind, a.Text, a.Wavefronts, a.IdealWavefronts)
+			one.advice = "let the work-items of a sub-group use different banks; sim.LaneMap draws a request"
+			parts = append(parts, one)
 		}
 	}
 	return parts
@@ -132,7 +124,7 @@ func conflicts(_ runtime.Audited, p *result.Profile) (parts []part) {
 func atomics(_ runtime.Audited, p *result.Profile) (parts []part) {
 	for _, l := range p.Lines {
 		if l.Atomics > 0 {
-			parts = append(parts, part{at: l.Pos, value: float64(l.Atomics), detail: fmt.Sprintf("this line has %d", l.Atomics)})
+			parts = append(parts, newPart(l.Pos, l.Atomics, "this line has %d", l.Atomics))
 		}
 	}
 	return parts
@@ -140,15 +132,18 @@ func atomics(_ runtime.Audited, p *result.Profile) (parts []part) {
 
 func occupancy(c runtime.Audited, p *result.Profile) []part {
 	o := p.Occupancy
-	return []part{{at: c.Pos, value: o.Fraction, detail: fmt.Sprintf("a compute unit holds %d of these groups of %d, limited by %s", o.GroupsPerUnit, p.GroupSize, o.Limiter)}}
+	return []part{newPart(c.Pos, o.Fraction, "a compute unit holds %d of these groups of %d, limited by %s",
+		o.GroupsPerUnit, p.GroupSize, o.Limiter)}
 }
 
 func intervals(c runtime.Audited, p *result.Profile) (parts []part) {
 	if p.Command != result.CommandSingleTask {
-		return []part{{at: c.Pos, value: math.Inf(1), detail: c.Noun + " pipelines work-items, and has no II of its loops", advice: "write it as a loop in a SingleTask"}}
+		whole := newPart(c.Pos, math.Inf(1), "%s pipelines work-items, and has no II of its loops", c.Noun)
+		return []part{whole.withAdvice("write it as a loop in a SingleTask")}
 	}
 	for _, l := range p.Report.Loops {
-		one := part{at: l.Pos, value: float64(l.II), detail: strings.TrimPrefix(l.Explanation, fmt.Sprintf("II is %d: ", l.II)), advice: l.Advice}
+		why := strings.TrimPrefix(l.Explanation, fmt.Sprintf("II is %d: ", l.II))
+		one := part{at: l.Pos, value: float64(l.II), detail: why, advice: l.Advice}
 		if !l.Pipelined && l.Bottleneck != result.BottleneckNone { // and otherwise no loop is built
 			one.value = math.Inf(1)
 		}
@@ -158,7 +153,7 @@ func intervals(c runtime.Audited, p *result.Profile) (parts []part) {
 }
 
 func cycles(c runtime.Audited, p *result.Profile) []part {
-	whole := part{at: c.Pos, value: float64(p.Cycles), detail: fmt.Sprintf("%s here takes %d", c.Noun, p.Cycles)}
+	whole := newPart(c.Pos, p.Cycles, "%s here takes %d", c.Noun, p.Cycles)
 	slowest := 1
 	for _, l := range p.Report.Loops {
 		if l.II > slowest {
@@ -171,7 +166,7 @@ func cycles(c runtime.Audited, p *result.Profile) []part {
 func dsps(_ runtime.Audited, p *result.Profile) (parts []part) {
 	for _, l := range p.Report.Lines {
 		if l.DSPs > 0 {
-			parts = append(parts, part{at: l.Pos, value: l.DSPs, detail: "this line has " + format(l.DSPs)})
+			parts = append(parts, newPart(l.Pos, l.DSPs, "this line has %s", format(l.DSPs)))
 		}
 	}
 	return parts

@@ -31,6 +31,17 @@ func BitsOf(v reflect.Value) uint64 {
 	return ir.FromFloat(TypeOf(v.Type()), v.Float())
 }
 
+// Float returns the float64 that is nearest to a number.
+func Float(v reflect.Value) float64 {
+	switch {
+	case v.CanInt():
+		return float64(v.Int())
+	case v.CanUint():
+		return float64(v.Uint())
+	}
+	return v.Float()
+}
+
 // A Tolerance says how far a number may be from the one that is wanted.
 type Tolerance struct {
 	allows func(want float64) float64
@@ -43,28 +54,30 @@ func Close(tolerance float64) Tolerance {
 	return Tolerance{func(want float64) float64 { return tolerance * max(1, want) }, false, fmt.Sprintf("%g", tolerance)}
 }
 
-// Within returns the sum of a relative and an absolute tolerance. It panics with a diagnostic if either is no tolerance.
+// Within returns the sum of a relative and an absolute tolerance. It panics with a diagnostic if either is invalid.
 func Within(at diag.Pos, relative, absolute float64) Tolerance {
 	if !(min(relative, absolute) >= 0) || math.IsInf(relative+absolute, 0) {
-		panic(diag.Errorf(at, diag.InvalidRange, "the tolerances are %g and %g, but must be finite and not negative", relative, absolute).
+		panic(diag.Errorf(at, diag.InvalidRange,
+			"the tolerances are %g and %g, but must be finite and not negative", relative, absolute).
 			Help("give the relative one first; 0 leaves either out"))
 	}
 	allows := func(want float64) float64 { return absolute + float64(relative*want) }
 	return Tolerance{allows, true, fmt.Sprintf("%g relative plus %g absolute", relative, absolute)}
 }
 
-// Mismatch returns an element of got that is not within a tolerance of want's, and words that. If there is none, text is "".
-// The slices are equally long, and the user calls got by the given name.
+// Mismatch returns the index of an element of got that is not within a tolerance of want's, and a message about it.
+// If there is none, text is "". The slices are equally long, and the user calls got by the given name.
 func Mismatch(name string, got, want reflect.Value, t Tolerance) (shown int, text string) {
 	wrong := 0
-	var worst [2]float64 // in tolerances, and where that is a tie in distance
+	var worst [2]float64 // the error in tolerances, and the distance, which breaks a tie
 	for i := range got.Len() {
 		distance, size := compare(got.Index(i), want.Index(i))
 		if distance <= t.allows(size) && !math.IsInf(distance, 1) {
 			continue
 		}
 		wrong++
-		if badness := [2]float64{distance / t.allows(size), distance}; wrong == 1 || t.worst && slices.Compare(badness[:], worst[:]) > 0 {
+		badness := [2]float64{distance / t.allows(size), distance}
+		if wrong == 1 || t.worst && slices.Compare(badness[:], worst[:]) > 0 {
 			shown, worst = i, badness
 		}
 	}
@@ -81,12 +94,9 @@ func Mismatch(name string, got, want reflect.Value, t Tolerance) (shown int, tex
 
 func format(v reflect.Value) string { return ir.Format(TypeOf(v.Type()), BitsOf(v)) }
 
-// compare returns how far apart two numbers are, which is infinite for a NaN, and the magnitude of want if that is finite.
+// compare returns how far apart two numbers are, which is infinite for a NaN, and the magnitude of a finite want.
 func compare(got, want reflect.Value) (distance, size float64) {
-	float := func(v reflect.Value) float64 {
-		return ir.ToFloat(ir.F64, ir.Eval(ir.Convert, TypeOf(v.Type()), ir.F64, BitsOf(v), 0))
-	}
-	g, w := float(got), float(want)
+	g, w := Float(got), Float(want)
 	switch {
 	case math.IsInf(w, 0) && g == w:
 		return 0, 0

@@ -93,7 +93,8 @@ func (out files) generate(group string, patterns []string) error {
 	stubs := stubber{surfaceOf(pkgs), map[string]*types.Package{}}
 	for i, p := range pkgs {
 		if own(p.Path()) {
-			if pkgs[i], err = stubs.Import(p.Path()); err != nil {
+			pkgs[i], err = stubs.Import(p.Path())
+			if err != nil {
 				return err
 			}
 		}

@@ -1,5 +1,8 @@
 package main
 
+// This file writes the Go source through which the interpreter finds a compiled package's symbols.
+// For each interface it adds a proxy type, whose methods call those of an interpreted value.
+
 import (
 	"fmt"
 	"go/format"
@@ -38,7 +41,8 @@ func table(group string, pkgs []*types.Package) ([]byte, error) {
 	if w.proxies.Len() > 0 {
 		b.WriteString("\n\"lanebook/interp/internal/host/value\"\n")
 	}
-	fmt.Fprintf(&b, ")\n\nfunc %sPackage(importPath string) *Package {\nswitch importPath {\n%s}\nreturn nil\n}\n%s", group, &w.cases, &w.proxies)
+	fmt.Fprintf(&b, ")\n\nfunc %sPackage(importPath string) *Package {\nswitch importPath {\n%s}\nreturn nil\n}\n%s",
+		group, &w.cases, &w.proxies)
 	return format.Source([]byte(b.String()))
 }
 
@@ -61,7 +65,9 @@ func (w *writer) pkg(p *types.Package) {
 			}
 		}
 	}
-	fmt.Fprintf(&w.cases, "case %q:\nreturn &Package{\nValues: map[string]reflect.Value{\n%s},\nTypes: map[string]reflect.Type{\n%s},\n", p.Path(), &values, &named)
+	fmt.Fprintf(&w.cases, "case %q:\nreturn &Package{\n", p.Path())
+	fmt.Fprintf(&w.cases, "Values: map[string]reflect.Value{\n%s},\nTypes: map[string]reflect.Type{\n%s},\n",
+		&values, &named)
 	if proxies.Len() > 0 {
 		fmt.Fprintf(&w.cases, "Proxies: map[string]func(value.Box) any{\n%s},\n", &proxies)
 	}
@@ -82,7 +88,8 @@ func generic(obj types.Object) bool {
 // It returns "" if there can be none.
 func (w *writer) proxy(obj *types.TypeName) string {
 	i, ok := obj.Type().Underlying().(*types.Interface)
-	if !ok || i.NumMethods() == 0 || slices.ContainsFunc(slices.Collect(i.Methods()), func(m *types.Func) bool { return !m.Exported() }) {
+	unexported := func(m *types.Func) bool { return !m.Exported() }
+	if !ok || i.NumMethods() == 0 || slices.ContainsFunc(slices.Collect(i.Methods()), unexported) {
 		return ""
 	}
 	name := "proxy_" + alias(obj.Pkg().Path()) + "_" + obj.Name()
@@ -99,7 +106,8 @@ func (w *writer) proxy(obj *types.TypeName) string {
 		for v := range sig.Results().Variables() {
 			results = append(results, types.NewParam(0, nil, "", v.Type()))
 		}
-		typ := types.TypeString(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), types.NewTuple(results...), sig.Variadic()), w.qualify)
+		sig = types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), types.NewTuple(results...), sig.Variadic())
+		typ := types.TypeString(sig, w.qualify)
 		call := fmt.Sprintf("value.Proxied[%s](p.Box, %q)(%s", typ, m.Name(), strings.Join(args, ", "))
 		if sig.Variadic() {
 			call += "..."

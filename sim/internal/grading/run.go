@@ -1,6 +1,9 @@
-// Package grading carries out package grade: it turns the runtime's audit of a call into verdicts.
+// Package grading carries out package grade. It checks the runtime's record of one call of a student's function.
 //
-// A verdict against the student is a panic with a *diag.Diagnostic at the student's line.
+// [Run] makes the record and checks that the call had no fault. [Computed] checks that kernels made the result.
+// The methods of [Result] measure the call's cost, and compare that with a limit.
+//
+// A check that fails is a panic with a *diag.Diagnostic at the student's line.
 // One without a position is given that of the test's call.
 package grading
 
@@ -38,7 +41,8 @@ func Run(at *binding.Site, q *runtime.Queue, name string, f func(), inputs []ref
 			r.inputs[i] = at.Args[firstInput+i]
 		}
 		if s.Kind() != reflect.Slice {
-			panic(diag.Errorf(at.Pos, diag.Unsupported, "%s is not a slice", r.inputs[i]).Help("give the slices that hold the problem, and leave out its sizes"))
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "%s is not a slice", r.inputs[i]).
+				Help("give the slices that hold the problem, and leave out its sizes"))
 		}
 	}
 	r.Audit = q.Runtime().Audit(at, f, inputs)
@@ -56,16 +60,16 @@ func Run(at *binding.Site, q *runtime.Queue, name string, f func(), inputs []ref
 		panic(d.Note(at.Pos, "in the test of %s", name))
 	}
 	if w := r.Unwaited; w != nil {
-		panic(r.fail(w.Pos, diag.MissingWait, "the function returns without waiting for %s", w.Message).
+		panic(diag.Errorf(w.Pos, diag.MissingWait, "%s: the function returns without waiting for %s", name, w.Message).
 			Help("its caller will use the results at once: call Wait on the last event, or on the queue"))
 	}
 	if c := r.Outsider; c != nil {
-		panic(r.fail(c.Pos, diag.Expectation, "%s was submitted before the test, and works during it", c.Message).
+		panic(r.fail(c.Pos, "%s was submitted before the test, and works during it", c.Message).
 			Help("submit every command from the function that is tested, so that its cost counts"))
 	}
 	for _, c := range r.Commands {
 		if !reflect.DeepEqual(c.Device, r.device) {
-			panic(r.fail(c.Pos, diag.Expectation, "%s is not on the test's %s, but on another or a changed device", c.Noun, r.device.Name).
+			panic(r.fail(c.Pos, "%s is not on the test's %s, but on another or a changed device", c.Noun, r.device.Name).
 				Help("use the queue that you are given, or make one for its Device()"))
 		}
 	}
@@ -79,13 +83,14 @@ func (r *Result) open() *record {
 	return r.sealed
 }
 
-// fail returns an error at a line of the student's, if there is one.
-func (r *record) fail(at diag.Pos, code diag.Code, format string, args ...any) *diag.Diagnostic {
-	return diag.Errorf(at, code, "%s: %s", r.name, fmt.Sprintf(format, args...))
+// fail returns the error for a check that failed, at a line of the student's if there is one.
+func (r *record) fail(at diag.Pos, format string, args ...any) *diag.Diagnostic {
+	return diag.Errorf(at, diag.Expectation, "%s: %s", r.name, fmt.Sprintf(format, args...))
 }
 
 func isKernel(p *result.Profile) bool {
-	return p.Command == result.CommandSingleTask || p.Command == result.CommandParallelFor || p.Command == result.CommandNDRange
+	c := p.Command
+	return c == result.CommandSingleTask || c == result.CommandParallelFor || c == result.CommandNDRange
 }
 
 // lastKernel returns where the last kernel was launched. It fails if there was none.
@@ -95,7 +100,7 @@ func (r *record) lastKernel() diag.Pos {
 			return r.Commands[i].Pos
 		}
 	}
-	d := r.fail(r.at, diag.Expectation, "no kernel ran").Help("the device must do the work: launch a kernel on the queue")
+	d := r.fail(r.at, "no kernel ran").Help("the device must do the work: launch a kernel on the queue")
 	if peek := r.Peek(); peek != nil {
 		d.Pos, d.Message = peek.Pos, d.Message+", and the host "+peek.Message
 	}
@@ -118,10 +123,11 @@ func computed(at *binding.Site, result *Result, got, want reflect.Value, toleran
 		name = at.Args[1]
 	}
 	if got.Len() != want.Len() {
-		panic(r.fail(at.Pos, diag.Expectation, "%s has %d elements, want %d", name, got.Len(), want.Len()))
+		panic(r.fail(at.Pos, "%s has %d elements, want %d", name, got.Len(), want.Len()))
 	}
 	r.Runtime().Touch(at, binding.Load, want, 2)
-	if r.Inspect(at, got, 1); got.Len() == 0 {
+	r.Inspect(at, got, 1)
+	if got.Len() == 0 {
 		return
 	}
 	last := r.lastKernel()
@@ -131,31 +137,33 @@ func computed(at *binding.Site, result *Result, got, want reflect.Value, toleran
 	if i, text := number.Mismatch(name, got, want, tolerance); text != "" {
 		switch o := r.Origin(got, i); o.Maker {
 		case runtime.Kernel:
-			panic(r.fail(o.Pos, diag.Expectation, "%s; this kernel wrote it last", text))
+			panic(r.fail(o.Pos, "%s; this kernel wrote it last", text))
 		case runtime.Fill:
-			panic(r.fail(o.Pos, diag.Expectation, "%s; no kernel wrote it after this fill", text))
+			panic(r.fail(o.Pos, "%s; no kernel wrote it after this fill", text))
 		}
-		panic(r.fail(last, diag.Expectation, "%s; it still has the input's value", text).Help(cover))
+		panic(r.fail(last, "%s; it still has the input's value", text).Help(cover))
 	}
 	if i := slices.Index(r.Read, false); i >= 0 {
-		panic(r.fail(last, diag.Expectation, "no kernel reads %s, or a copy of it", r.inputs[i]).Help("kernels must compute the result from the inputs"))
+		panic(r.fail(last, "no kernel reads %s, or a copy of it", r.inputs[i]).
+			Help("kernels must compute the result from the inputs"))
 	}
 }
 
 const cover = "check that the range covers every element, and that the results are copied back if they must be"
 
-// checkOrigin fails unless the device can have the credit for element i of a result.
+// checkOrigin fails unless element i of a result is the device's own work. last is where the last kernel was launched.
 func (r *record) checkOrigin(o runtime.Origin, name string, i int, last diag.Pos) {
 	switch {
 	case o.Maker == runtime.Host && o.Pos != diag.Pos{}:
-		panic(r.fail(o.Pos, diag.Expectation, "%s[%d] has a value that the host writes here, not a kernel's", name, i).
+		panic(r.fail(o.Pos, "%s[%d] has a value that the host writes here, not a kernel's", name, i).
 			Help("kernels must write the result; to bring it back, use sim.Memcpy or copy"))
 	case o.Maker == runtime.Host:
-		panic(r.fail(last, diag.Expectation, "no kernel's result reached %s[%d]", name, i).Help(cover))
+		panic(r.fail(last, "no kernel's result reached %s[%d]", name, i).Help(cover))
 	case o.Maker == runtime.Input && o.Moved != 0:
-		panic(r.fail(last, diag.Expectation, "%s[%d] is a mere copy from %s, which no kernel wrote", name, i, r.inputs[o.Input]).Help(cover))
+		panic(r.fail(last, "%s[%d] is a mere copy from %s, which no kernel wrote", name, i, r.inputs[o.Input]).Help(cover))
 	case o.Peek != nil && len(r.inputs) > 0:
-		panic(r.fail(o.Peek.Pos, diag.Expectation, "the host %s before %s[%d] is computed, so the work may be the host's", o.Peek.Message, name, i).
+		panic(r.fail(o.Peek.Pos,
+			"the host %s before %s[%d] is computed, so the work may be the host's", o.Peek.Message, name, i).
 			Note(o.Pos, "%s[%d] is written by this command", name, i).
 			Help("leave the data to kernels: move it with sim.Memcpy or copy, and take out any printing of it"))
 	}
