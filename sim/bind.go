@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"lanebook/internal/binding"
+	"lanebook/internal/compiler/intrinsic"
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/grading"
 	"lanebook/sim/internal/memory"
@@ -54,7 +55,7 @@ func valueOf[T any](v reflect.Value) T { return v.Interface().(T) }
 
 func sliceOf[T any](v reflect.Value) []T { return valueOf[[]T](v) }
 
-// A instance is a notebook as the interpreter sees it.
+// An instance is a notebook as the interpreter sees it.
 type instance struct {
 	notebook
 	funcs map[string]any
@@ -132,13 +133,6 @@ func (n notebook) replacements() map[string]any {
 		"AtomicStore":           n.atomicStore,
 		"AtomicExchange":        n.atomicExchange,
 		"AtomicCompareExchange": n.atomicCompareExchange,
-		"AtomicAdd":             n.atomicUpdate(ir.Add),
-		"AtomicSub":             n.atomicUpdate(ir.Sub),
-		"AtomicMin":             n.atomicUpdate(ir.Min),
-		"AtomicMax":             n.atomicUpdate(ir.Max),
-		"AtomicAnd":             n.atomicUpdate(ir.And),
-		"AtomicOr":              n.atomicUpdate(ir.Or),
-		"AtomicXor":             n.atomicUpdate(ir.Xor),
 		"Accumulate":            n.accumulate,
 
 		"Const":  func(_ *binding.Site, v value) value { return v },
@@ -164,12 +158,13 @@ func (n notebook) replacements() map[string]any {
 		"grade.Computed":       grading.Computed,
 		"grade.ComputedWithin": grading.ComputedWithin,
 	}
-	for name, arity := range map[string]int{
-		"Local": 2, "LocalSlice": 3, "Reduce": 3, "InclusiveScan": 3, "ExclusiveScan": 3,
-		"Broadcast": 3, "SelectFrom": 3, "ShiftLeft": 3, "ShiftRight": 3, "PermuteXor": 3,
-		"Pipe.Read": 1, "Pipe.Write": 2, "Pipe.TryRead": 1, "Pipe.TryWrite": 2,
-	} {
-		funcs[name] = erased(arity, func([]value) value { panic(kernelOnly(name)) }).Interface()
+	for name, f := range intrinsic.All {
+		switch {
+		case f.Kind == intrinsic.Atomic && f.Op == ir.AtomicUpdate:
+			funcs[name] = n.atomicUpdate(f.Combine)
+		case f.Refused > 0:
+			funcs[name] = erased(f.Refused, func([]value) value { panic(kernelOnly(name)) }).Interface()
+		}
 	}
 	return funcs
 }

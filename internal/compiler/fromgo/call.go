@@ -9,7 +9,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/compiler/ir"
-	"lanebook/internal/diag"
 )
 
 func (f *body) call(v *ssa.Call) value {
@@ -21,16 +20,18 @@ func (f *body) call(v *ssa.Call) value {
 	}
 	fn := v.Call.StaticCallee()
 	if fn != nil {
-		if fn = f.newest(fn); len(fn.Blocks) == 0 {
+		fn = f.newest(fn)
+		if len(fn.Blocks) == 0 {
 			return f.libraryCall(fn, v)
 		}
 	}
 	args := f.list(v.Call.Args)
 	if fn == nil {
-		return f.postpone(f.scalar(v.Call.Value), &pendingCall{sig: v.Call.Signature(), act: f.act}, slices.Concat(args...))
+		pending := &pendingCall{sig: v.Call.Signature(), stack: f.stack}
+		return f.postpone(f.scalar(v.Call.Value), pending, slices.Concat(args...))
 	}
 	// A function may be on the stack twice without recursion, if a func value led back to it.
-	for a := f.act; a != nil; a = a.caller {
+	for a := f.stack; a != nil; a = a.caller {
 		if a.fn == fn {
 			f.refuseRecursion()
 		}
@@ -66,7 +67,7 @@ func (c *compiler) newest(fn *ssa.Function) *ssa.Function {
 }
 
 func (c *compiler) refuseRecursion() {
-	c.refuse("recursion", "use a loop, with an array as its stack if it needs one")
+	c.Refuse("recursion", "use a loop, with an array as its stack if it needs one")
 }
 
 func (f *body) builtin(name string, v *ssa.Call) value {
@@ -75,7 +76,7 @@ func (f *body) builtin(name string, v *ssa.Call) value {
 	case "len", "cap":
 		switch t := args[0].Type().Underlying().(type) {
 		case *types.Array:
-			return value{f.int(t.Len())}
+			return value{f.Int(t.Len())}
 		case *types.Map, *types.Chan:
 			f.refuseOperation(t)
 		}
@@ -92,7 +93,7 @@ func (f *body) builtin(name string, v *ssa.Call) value {
 			op = ir.Max
 		}
 		for _, arg := range args[1:] {
-			x = f.op(op, x, f.scalar(arg))
+			x = f.Op(op, x, f.scalar(arg))
 		}
 		return value{x}
 	case "real":
@@ -112,18 +113,18 @@ func (f *body) builtin(name string, v *ssa.Call) value {
 	case "ssa:wrapnilchk":
 		return f.value(args[0])
 	case "ssa:deferstack":
-		return value{f.bits(ir.Ptr, 0)}
+		return value{f.Const(ir.Ptr, 0)}
 	case "append":
-		f.refuse("append", "index an array that is large enough, and keep a count")
+		f.Refuse("append", "index an array that is large enough, and keep a count")
 	case "delete":
 		f.refuseMaps()
 	case "close":
 		f.refuseChannels()
 	case "print", "println":
-		f.refuse(name, "use fmt.Printf or fmt.Println")
+		f.Refuse(name, "use fmt.Printf or fmt.Println")
 	case "recover":
-		f.refuse(name, "test for the fault first; a panic ends the launch")
+		f.Refuse(name, "test for the fault first; a panic ends the launch")
 	}
-	f.fail(diag.Errorf(f.at, diag.KernelLanguage, "kernels do not support unsafe.%s", name).Help("use typed pointers and slices"))
+	f.Fail(f.Errorf("kernels do not support unsafe.%s", name).Help("use typed pointers and slices"))
 	return nil
 }

@@ -4,25 +4,26 @@ package fromgo
 // the number of its code and then the values of its free variables.
 
 import (
-	"encoding/binary"
 	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/compiler/ir"
+	"lanebook/internal/compiler/passes"
 )
 
 // maxNesting bounds calls through func values within each other, where recursion can hide behind new closures.
 const maxNesting = 32
 
-// maxReentry bounds those among them that are chosen at run time and share their code, since each multiplies the cases.
+// maxReentry bounds those among them that are chosen at run time and share their code,
+// since each multiplies the cases.
 const maxReentry = 4
 
 // A pendingCall describes a Call instruction.
 type pendingCall struct {
 	sig   *types.Signature
-	act   *activation
+	stack *activation
 	tried []*ssa.Function // the cases of the switch whose default this is
 }
 
@@ -45,9 +46,8 @@ func (c *compiler) number(fn *ssa.Function) int64 {
 // constantRecord returns a record for fn whose free variables are still to be filled in.
 func (c *compiler) constantRecord(fn *ssa.Function) *ir.Var {
 	t := recordType(fn)
-	v := c.newVar(funcName(fn), ir.Constant, t)
-	v.Data = make([]byte, v.Size)
-	binary.LittleEndian.PutUint64(v.Data, uint64(c.number(fn)))
+	v := c.newConstant(funcName(fn), t)
+	ir.Encode(ir.I64, c.Kernel.Data[v].Bytes, uint64(c.number(fn)))
 	c.records[v], c.captures[v] = fn, t
 	return v
 }
@@ -64,14 +64,14 @@ func (f *body) closure(v *ssa.MakeClosure) *ir.Instr {
 	t := recordType(fn)
 	p := f.declare(funcName(fn), t)
 	f.records[p.Var] = fn
-	f.store(p, t, append(value{f.int(f.number(fn))}, slices.Concat(f.list(v.Bindings)...)...))
+	f.store(p, t, append(value{f.Int(f.number(fn))}, slices.Concat(f.list(v.Bindings)...)...))
 	return p
 }
 
 // callRecord inlines a call of the func value p, whose code is fn. record is its record, if known.
 func (c *compiler) callRecord(fn *ssa.Function, p *ir.Instr, args []value, record *ir.Var) value {
 	depth := 0
-	for a := c.act; a != nil; a = a.caller {
+	for a := c.stack; a != nil; a = a.caller {
 		if a.indirect {
 			depth++
 		}
@@ -81,13 +81,14 @@ func (c *compiler) callRecord(fn *ssa.Function, p *ir.Instr, args []value, recor
 	}
 	var free []value
 	for i, offset := range offsets(recordType(fn))[1:] {
-		x := c.load(c.offset(p, c.int(offset), 1), fn.FreeVars[i].Type())
+		x := c.load(c.Offset(p, c.Int(offset), 1), fn.FreeVars[i].Type())
 		for _, part := range x {
-			c.optional[part] = true
+			part.Optional = true
 		}
 		free = append(free, x)
 	}
-	if fn = c.newest(fn); len(fn.Blocks) == 0 {
+	fn = c.newest(fn)
+	if len(fn.Blocks) == 0 {
 		return c.library(&libraryCall{fn: fn, args: args})
 	}
 	return c.inline(&activation{fn: fn, indirect: true, record: record}, free, args)
@@ -95,17 +96,17 @@ func (c *compiler) callRecord(fn *ssa.Function, p *ir.Instr, args []value, recor
 
 // postpone emits a call of the func value p.
 func (c *compiler) postpone(p *ir.Instr, pending *pendingCall, args value) value {
-	call := c.emit(ir.Call, ir.Void, append(value{p}, args...)...)
+	call := c.Op(ir.Call, append(value{p}, args...)...)
 	c.calls[call] = pending
 	var results value
 	for i, part := range c.partsOf(pending.sig.Results()) {
-		results = append(results, c.extract(call, part.typ, i))
+		results = append(results, c.Extract(call, part.typ, i))
 	}
 	return results
 }
 
 // inlineKnownCalls inlines the pending calls whose func value is known, and reports whether there were any.
-func (c *compiler) inlineKnownCalls() bool {
+func (c *compiler) inlineKnownCalls(*ir.Builder) bool {
 	return c.expandCalls(func(call *ir.Instr) func([]value) value {
 		p := call.Args[0]
 		if p.Op != ir.Addr {
@@ -113,7 +114,7 @@ func (c *compiler) inlineKnownCalls() bool {
 		}
 		return func(args []value) value {
 			if c.records[p.Var] == nil {
-				c.refuse("calling a function that compiled code made", "call it on the host, or write it in the notebook")
+				c.Refuse("calling a function that compiled code made", "call it on the host, or write it in the notebook")
 			}
 			return c.callRecord(c.records[p.Var], p, args, p.Var)
 		}
@@ -122,8 +123,8 @@ func (c *compiler) inlineKnownCalls() bool {
 
 // dispatchCalls turns each pending call into a switch over the functions that it could reach, and reports
 // whether there were any. Inlining those can bring new ones to light, so the default stays pending until none does.
-func (c *compiler) dispatchCalls() bool {
-	live := c.liveVars()
+func (c *compiler) dispatchCalls(*ir.Builder) bool {
+	live := passes.LiveVars(c.Kernel)
 	closures := make(map[*ssa.Function]int) // one of them can call another without recursion
 	for _, v := range live {
 		closures[c.records[v]]++
@@ -135,8 +136,9 @@ func (c *compiler) dispatchCalls() bool {
 		for _, v := range live {
 			fn := c.records[v]
 			switch {
-			case fn == nil || !c.fits(fn.Signature, pending.sig) || slices.Contains(cases, fn) || slices.Contains(pending.tried, fn):
-			case pending.act.depth(fn) >= min(closures[fn], maxReentry):
+			case fn == nil || !c.fits(fn.Signature, pending.sig):
+			case slices.Contains(cases, fn) || slices.Contains(pending.tried, fn):
+			case pending.stack.depth(fn) >= min(closures[fn], maxReentry):
 				recursive = true
 			default:
 				cases = append(cases, fn)
@@ -168,34 +170,37 @@ func (c *compiler) fits(a, b *types.Signature) bool {
 		return types.Identical(x.Type(), y.Type()) ||
 			x.Type().String() == y.Type().String() && slices.Equal(c.partsOf(x.Type()), c.partsOf(y.Type()))
 	}
-	return slices.EqualFunc(slices.Collect(a.Params().Variables()), slices.Collect(b.Params().Variables()), same) &&
-		slices.EqualFunc(slices.Collect(a.Results().Variables()), slices.Collect(b.Results().Variables()), same)
+	allSame := func(x, y *types.Tuple) bool {
+		return slices.EqualFunc(slices.Collect(x.Variables()), slices.Collect(y.Variables()), same)
+	}
+	return allSame(a.Params(), b.Params()) && allSame(a.Results(), b.Results())
 }
 
+// dispatch emits a switch on the code of a call's func value, with a case for each of some functions.
 func (c *compiler) dispatch(call *ir.Instr, cases []*ssa.Function, args []value) value {
 	pending, p := c.calls[call], call.Args[0]
 	done := c.newJoin(c.partsOf(pending.sig.Results()))
 	code := c.load(p, types.Typ[types.Int])[0]
 	for _, fn := range cases {
-		yes, no := c.branch(c.op(ir.Eq, code, c.int(c.number(fn))))
-		c.block = yes
-		c.arrive(done, c.callRecord(fn, p, args, nil))
-		c.block = no
+		yes, no := c.Branch(c.Op(ir.Eq, code, c.Int(c.number(fn))))
+		c.Block = yes
+		c.Jump(done, c.callRecord(fn, p, args, nil)...)
+		c.Block = no
 	}
 	if len(cases) == 0 {
-		c.end(ir.Panic).Imm = 1
+		c.Op(ir.Panic).Imm = 1
 	} else {
-		rest := &pendingCall{pending.sig, pending.act, slices.Concat(pending.tried, cases)}
-		c.arrive(done, c.postpone(p, rest, call.Args[1:]))
+		rest := &pendingCall{pending.sig, pending.stack, slices.Concat(pending.tried, cases)}
+		c.Jump(done, c.postpone(p, rest, call.Args[1:])...)
 	}
-	c.block = done.block
-	return done.phis
+	c.Block = done
+	return slices.Clone(done.Phis())
 }
 
 // expandCalls replaces each pending call for which choose returns a function by the code that this emits.
 func (c *compiler) expandCalls(choose func(call *ir.Instr) func(args []value) value) bool {
 	var calls []*ir.Instr
-	for in := range c.k.Instrs {
+	for in := range c.Kernel.Instrs {
 		if in.Op == ir.Call {
 			calls = append(calls, in)
 		}
@@ -207,28 +212,27 @@ func (c *compiler) expandCalls(choose func(call *ir.Instr) func(args []value) va
 			continue
 		}
 		pending := c.calls[call]
-		c.locate(call)
-		c.act, c.block = pending.act, call.Block
-		rest := c.newBlock()
-		i := slices.Index(c.block.Instrs, call)
-		rest.Instrs, c.block.Instrs = slices.Clone(c.block.Instrs[i+1:]), c.block.Instrs[:i]
-		for _, in := range rest.Instrs {
-			in.Block = rest
-		}
-		moveSuccs(c.block, rest)
+		c.Locate(call)
+		c.stack, c.Block = pending.stack, call.Block
+
+		// The code goes between what precedes the call and a new block with what follows it.
+		rest := c.NewBlock()
+		at := slices.Index(c.Block.Instrs, call)
+		c.Block.MoveTail(at+1, rest)
+		c.Block.Instrs = c.Block.Instrs[:at]
 
 		args := make([]value, pending.sig.Params().Len())
 		for i := range args {
 			args[i] = c.member(call.Args[1:], i, pending.sig.Params().At)
 		}
 		results[call] = expand(args)
-		c.jump(rest)
+		c.Jump(rest)
 	}
-	for in := range c.k.Instrs {
+	for in := range c.Kernel.Instrs {
 		if in.Op == ir.Extract && results[in.Args[0]] != nil {
-			c.replace(in, results[in.Args[0]][in.Imm])
+			c.Replace(in, results[in.Args[0]][in.Imm])
 		}
 	}
-	c.substitute()
+	c.Substitute()
 	return len(results) > 0
 }

@@ -1,15 +1,12 @@
-// Package fromgo is the device compiler: it translates a kernel from go/ssa to the IR.
+// Package fromgo is the front end for kernels that are written in Go: it translates go/ssa to the IR.
 //
 // Translation inlines every direct call and breaks every value into scalars. A call through a func value
 // is left pending, for its target often shows only once variables have moved from memory to registers.
 // So the compiler goes round: simplify, inline the calls whose target is now known, evaluate what
 // sim.Const and its kin want at submission, and only when stuck turn a call into a switch.
-//
-// Loads are never moved, merged or speculated: the accesses that run are those that the user wrote.
 package fromgo
 
 import (
-	"fmt"
 	"go/token"
 	"go/types"
 	"unsafe"
@@ -17,6 +14,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/compiler/ir"
+	"lanebook/internal/compiler/passes"
 	"lanebook/internal/diag"
 )
 
@@ -37,30 +35,20 @@ type Program interface {
 	// Global returns the address of a package-level variable, or nil if it has none.
 	Global(*ssa.Global) unsafe.Pointer
 
-	// Position returns the place in the user's source of a position in fn, or the zero Pos if it is in a standard package.
+	// Position returns the place in the user's source of a position in fn,
+	// or the zero Pos if it is in a standard package.
 	Position(fn *ssa.Function, pos token.Pos) diag.Pos
 }
 
-// maxInstrs bounds the size of a kernel, which inlining can make exponential in that of its source.
-const maxInstrs = 400_000
-
 // A compiler holds the state of one compilation. It reports a refusal by panicking with a *diag.Diagnostic.
 type compiler struct {
-	prog   Program
-	k      *ir.Kernel
-	launch diag.Pos
+	*ir.Builder
+	prog  Program
+	stack *activation // the innermost call that is being inlined
 
-	// Where the next instruction goes, and what it is said to come from.
-	block *ir.Block
-	at    diag.Pos
-	text  string
-	act   *activation
-
-	leaves   map[leafKey]*ir.Instr
-	replaced []*ir.Instr // by Instr.ID
-	parts    map[types.Type][]part
-	sources  map[*ssa.Function]*source
-	optional map[*ir.Instr]bool // loads that may be dropped if unused
+	parts   map[types.Type][]part
+	sources map[*ssa.Function]*syntax
+	locals  map[localKey]*ir.Var
 
 	captures map[*ir.Var]types.Type // the type of each copied variable
 	copies   map[copyKey]*ir.Var
@@ -72,30 +60,26 @@ type compiler struct {
 	plain   map[*ssa.Function]*ir.Var // the records of functions that capture nothing
 	hosted  map[unsafe.Pointer]*ir.Var
 	calls   map[*ir.Instr]*pendingCall
-	locals  map[localKey]*ir.Var
-
-	attributes map[*ir.Instr]diag.Pos // the loop of each; none for the body of a range over a function
 }
 
 // Kernel compiles the func value fn for a launch of the given shape at the given place.
 func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (k *ir.Kernel, refusal *diag.Diagnostic) {
 	c := &compiler{
-		prog: prog, k: &ir.Kernel{Shape: shape, Pos: at}, launch: at, at: at,
-		leaves:     make(map[leafKey]*ir.Instr),
-		parts:      make(map[types.Type][]part),
-		sources:    make(map[*ssa.Function]*source),
-		optional:   make(map[*ir.Instr]bool),
-		captures:   make(map[*ir.Var]types.Type),
-		copies:     make(map[copyKey]*ir.Var),
-		params:     make(map[paramKey]*ir.Instr),
-		literals:   make(map[string]*ir.Var),
-		records:    make(map[*ir.Var]*ssa.Function),
-		plain:      make(map[*ssa.Function]*ir.Var),
-		hosted:     make(map[unsafe.Pointer]*ir.Var),
-		calls:      make(map[*ir.Instr]*pendingCall),
-		locals:     make(map[localKey]*ir.Var),
-		attributes: make(map[*ir.Instr]diag.Pos),
+		Builder:  ir.NewBuilder(at, shape),
+		prog:     prog,
+		parts:    make(map[types.Type][]part),
+		sources:  make(map[*ssa.Function]*syntax),
+		locals:   make(map[localKey]*ir.Var),
+		captures: make(map[*ir.Var]types.Type),
+		copies:   make(map[copyKey]*ir.Var),
+		params:   make(map[paramKey]*ir.Instr),
+		literals: make(map[string]*ir.Var),
+		records:  make(map[*ir.Var]*ssa.Function),
+		plain:    make(map[*ssa.Function]*ir.Var),
+		hosted:   make(map[unsafe.Pointer]*ir.Var),
+		calls:    make(map[*ir.Instr]*pendingCall),
 	}
+	c.LoadConstant = c.constantAt
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -107,51 +91,40 @@ func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (k *ir
 	}()
 
 	c.translate(fn)
-	for more := true; more; more = c.inlineKnownCalls() || c.evaluateStatics() || c.dispatchCalls() {
-		c.simplify()
+	passes.Run(c.Builder,
+		passes.Once("simplify", passes.Simplify),
+		passes.Pass{Name: "inline known calls", Run: c.inlineKnownCalls},
+		passes.Pass{Name: "specialize", Run: passes.Specialize},
+		passes.Pass{Name: "dispatch calls", Run: c.dispatchCalls},
+	)
+	for in := range c.Kernel.Instrs {
+		c.settle(in)
 	}
-	c.finish()
-	if err := c.k.Verify(); err != nil {
-		panic(fmt.Sprintf("the device compiler made a malformed kernel: %v\n%s", err, c.k))
-	}
-	return c.k, nil
+	passes.Finish(c.Builder)
+	c.measureCaptures()
+	return c.Kernel, nil
 }
 
 // translate emits the kernel's body.
 func (c *compiler) translate(fn unsafe.Pointer) {
 	if fn == nil {
-		panic(diag.Errorf(c.at, diag.NilDereference, "the kernel is a nil func"))
+		panic(diag.Errorf(c.Pos, diag.NilDereference, "the kernel is a nil func"))
 	}
-	c.block = c.newBlock()
 	record := c.hostClosure(fn)
 	code := c.records[record]
 	if code == nil {
-		c.refuse("functions that compiled code made", "launch a function that is written in the notebook")
+		c.Refuse("functions that compiled code made", "launch a function that is written in the notebook")
 	}
 	if code.Parent() == nil {
-		c.k.Name = funcName(code)
+		c.Kernel.Name = funcName(code)
 	}
 	if pos := c.prog.Position(code, code.Pos()); code.Pos().IsValid() && pos.File != "" {
-		c.k.Pos = pos
+		c.Kernel.Pos = pos
 	}
 	var args []value
 	for v := range code.Signature.Params().Variables() {
 		args = append(args, c.zero(v.Type()))
 	}
-	c.callRecord(code, c.addr(record), args, record)
-	c.end(ir.Return)
-}
-
-// refuse stops the compilation because kernels do not support what.
-func (c *compiler) refuse(what, instead string) {
-	c.fail(diag.Errorf(c.at, diag.KernelLanguage, "kernels do not support %s", what).Help("%s", instead))
-}
-
-// fail stops the compilation with d, adding the calls that led there.
-func (c *compiler) fail(d *diag.Diagnostic) {
-	c.act.callFrame().Explain(d)
-	if diag.Cite(d.Pos) != diag.Cite(c.launch) {
-		d.Note(c.launch, "the kernel is launched here")
-	}
-	panic(d)
+	c.callRecord(code, c.Addr(record), args, record)
+	c.Op(ir.Return)
 }

@@ -1,6 +1,9 @@
 package fromgo
 
 // This file walks the blocks of one inlined call.
+//
+// Each reachable block of go/ssa gets a block of the IR, and is translated after those that dominate it,
+// so that its operands are known. The phis get their arguments last.
 
 import (
 	"go/constant"
@@ -18,39 +21,32 @@ type activation struct {
 	fn       *ssa.Function
 	indirect bool    // called through a func value
 	record   *ir.Var // that func value, if it is known
-	frame    *ir.Frame
 	caller   *activation
-}
-
-func (a *activation) callFrame() *ir.Frame {
-	if a == nil {
-		return nil
-	}
-	return a.frame
 }
 
 // A body is the state of the translation of one call of one function.
 type body struct {
 	*compiler
 	fn      *ssa.Function
-	src     *source
+	src     *syntax
 	values  map[ssa.Value]value
 	spills  map[ssa.Value]*ir.Instr  // copies in memory of arrays that are indexed at run time
 	vars    map[token.Pos]*ir.Var    // loop variables, by their declaration
 	skipped map[ssa.Instruction]bool // those that pack variadic arguments for the library
 	entries map[*ssa.BasicBlock]*ir.Block
 	origins map[*ir.Block]*ssa.BasicBlock // of each block that jumps to an entry
-	exit    join
+	exit    *ir.Block                     // whose phis are the results
 }
 
-// inline emits the body of act.fn and returns its results.
-func (c *compiler) inline(act *activation, free, args []value) value {
-	fn, at, text := act.fn, c.at, c.text
-	act.caller, act.frame = c.act, c.act.callFrame()
-	if c.act != nil && c.act.fn.Syntax() != nil && fn.Syntax() != nil {
-		act.frame = &ir.Frame{Func: funcName(fn), Call: at, Caller: act.frame}
+// inline emits the body of call.fn and returns its results.
+func (c *compiler) inline(call *activation, free, args []value) value {
+	fn := call.fn
+	at, text, frame := c.Pos, c.Text, c.Frame
+	if c.stack != nil && c.stack.fn.Syntax() != nil && fn.Syntax() != nil {
+		c.Frame = &ir.Frame{Func: funcName(fn), Call: at, Caller: frame}
 	}
-	c.act = act
+	call.caller = c.stack
+	c.stack = call
 	f := &body{
 		compiler: c, fn: fn, src: c.sourceOf(fn),
 		values:  make(map[ssa.Value]value),
@@ -69,23 +65,42 @@ func (c *compiler) inline(act *activation, free, args []value) value {
 	}
 	f.reach(fn.Blocks[0])
 	blocks := slices.DeleteFunc(fn.DomPreorder(), func(b *ssa.BasicBlock) bool { return f.entries[b] == nil })
-	c.jump(f.entries[fn.Blocks[0]])
+	c.Jump(f.entries[fn.Blocks[0]])
 	for _, b := range blocks {
 		f.translate(b)
 	}
 	for _, b := range blocks {
 		f.connect(b)
 	}
-	c.block, c.act, c.at, c.text = f.exit.block, act.caller, at, text
-	return f.exit.phis
+	c.Block, c.stack = f.exit, call.caller
+	c.Pos, c.Text, c.Frame = at, text, frame
+	return slices.Clone(f.exit.Phis())
 }
 
-// reach makes a block for b and for all that it leads to. What a constant rules out is neither translated nor refused.
+// newJoin returns a new block with a phi for each of parts, where paths that each bring a value meet.
+func (c *compiler) newJoin(parts []part) *ir.Block {
+	from, join := c.Block, c.NewBlock()
+	c.Block = join
+	c.phis(parts)
+	c.Block = from
+	return join
+}
+
+func (c *compiler) phis(parts []part) value {
+	x := make(value, len(parts))
+	for i, p := range parts {
+		x[i] = c.Emit(ir.Phi, p.typ)
+	}
+	return x
+}
+
+// reach makes a block for b and for all that it leads to.
+// What a constant rules out is neither translated nor refused.
 func (f *body) reach(b *ssa.BasicBlock) {
 	if f.entries[b] != nil {
 		return
 	}
-	f.entries[b] = f.newBlock()
+	f.entries[b] = f.NewBlock()
 	f.skipVariadics(b)
 	only, decided := decision(b)
 	for i, s := range b.Succs {
@@ -106,16 +121,16 @@ func decision(b *ssa.BasicBlock) (succ int, ok bool) {
 }
 
 func (f *body) translate(b *ssa.BasicBlock) {
-	f.block = f.entries[b]
+	f.Block = f.entries[b]
 	phis := phisOf(b)
 	for _, phi := range phis {
 		f.moveTo(phi.Pos())
-		f.text = phi.Comment
+		f.Text = phi.Comment
 		f.values[phi] = f.phis(f.partsOf(phi.Type()))
 	}
 	if pos, ok := f.src.loops[b]; ok {
 		f.moveTo(pos)
-		f.emit(ir.Header, ir.Void)
+		f.Op(ir.Header)
 	}
 	for _, phi := range phis {
 		f.bind(phi, f.values[phi])
@@ -153,8 +168,8 @@ func phisOf(b *ssa.BasicBlock) []*ssa.Phi {
 
 // goTo ends the current block with the edge from one of go/ssa's blocks to its successor i.
 func (f *body) goTo(from *ssa.BasicBlock, i int) {
-	f.origins[f.block] = from
-	f.jump(f.entries[from.Succs[i]])
+	f.origins[f.Block] = from
+	f.Jump(f.entries[from.Succs[i]])
 }
 
 // position returns the best position for in. An implicit load has that of its address.
@@ -170,15 +185,15 @@ func position(in ssa.Instruction) token.Pos {
 // moveTo makes the expression at pos the origin of further instructions.
 // Code without a position, or in no source of the user's, keeps the last one.
 func (f *body) moveTo(pos token.Pos) {
-	f.text = ""
+	f.Text = ""
 	if !pos.IsValid() || f.fn.Syntax() == nil {
 		return
 	}
-	if e := f.src.exprs[pos]; e != nil {
-		pos, f.text = e.Pos(), f.src.text(e)
+	if e := f.src.Exprs[pos]; e != nil {
+		pos, f.Text = e.Pos(), f.src.text(e)
 	}
 	if at := f.prog.Position(f.fn, pos); at.File != "" {
-		f.at = at
+		f.Pos = at
 	}
 }
 
@@ -189,7 +204,7 @@ func (f *body) bind(v ssa.Value, x value) {
 		return
 	}
 	if slices.ContainsFunc(*v.Referrers(), indexesAtRunTime) {
-		p := f.declare(f.text, v.Type())
+		p := f.declare(f.Text, v.Type())
 		f.store(p, v.Type(), x)
 		f.spills[v] = p
 	}
@@ -210,9 +225,9 @@ func (f *body) value(v ssa.Value) value {
 	case *ssa.Const:
 		return f.constant(v)
 	case *ssa.Global:
-		return value{f.addr(f.global(v))}
+		return value{f.Addr(f.global(v))}
 	case *ssa.Function:
-		return value{f.addr(f.plainRecord(v))}
+		return value{f.Addr(f.plainRecord(v))}
 	case *ssa.MakeInterface:
 		f.refuseInterfaces()
 	}
@@ -222,4 +237,4 @@ func (f *body) value(v ssa.Value) value {
 func (f *body) scalar(v ssa.Value) *ir.Instr { return f.value(v)[0] }
 
 // index returns an integer operand as an I64.
-func (f *body) index(v ssa.Value) *ir.Instr { return f.convert(ir.I64, f.scalar(v)) }
+func (f *body) index(v ssa.Value) *ir.Instr { return f.Convert(ir.I64, f.scalar(v)) }

@@ -24,9 +24,9 @@ func (f *body) instr(in ssa.Instruction) {
 			f.goTo(in.Block(), only)
 			return
 		}
-		yes, no := f.branch(f.scalar(in.Cond))
+		yes, no := f.Branch(f.scalar(in.Cond))
 		for i, b := range []*ir.Block{yes, no} {
-			f.block = b
+			f.Block = b
 			f.goTo(in.Block(), i)
 		}
 	case *ssa.Return:
@@ -34,15 +34,15 @@ func (f *body) instr(in ssa.Instruction) {
 		for _, r := range in.Results {
 			results = append(results, f.value(r)...)
 		}
-		f.arrive(f.exit, results)
+		f.Jump(f.exit, results...)
 	case *ssa.Panic:
-		f.end(ir.Panic, f.printable(in.X)...)
+		f.Op(ir.Panic, f.printable(in.X)...)
 	case *ssa.DebugRef, *ssa.RunDefers, *ssa.MakeInterface:
 		// An interface is refused where it is used, unless it is only printed.
 	case *ssa.Go:
-		f.refuse("go statements", "launch more work-items instead")
+		f.Refuse("go statements", "launch more work-items instead")
 	case *ssa.Defer:
-		f.refuse("defer", "make the call before each return")
+		f.Refuse("defer", "make the call before each return")
 	case *ssa.MapUpdate, *ssa.MakeMap, *ssa.Lookup:
 		f.refuseMaps()
 	case *ssa.Send, *ssa.MakeChan, *ssa.Select:
@@ -63,7 +63,8 @@ func (f *body) expr(v ssa.Value) value {
 	case *ssa.BinOp:
 		return f.binary(v.Op, v.X.Type(), f.value(v.X), f.value(v.Y))
 	case *ssa.UnOp:
-		if _, array := v.Type().Underlying().(*types.Array); array && !slices.ContainsFunc(*v.Referrers(), usesValue) {
+		_, array := v.Type().Underlying().(*types.Array)
+		if array && !slices.ContainsFunc(*v.Referrers(), usesValue) {
 			return nil // as in "for i := range a"
 		}
 		if v.Op == token.MUL {
@@ -84,7 +85,7 @@ func (f *body) expr(v ssa.Value) value {
 		return f.member(f.value(v.X), v.Field, v.X.Type().Underlying().(*types.Struct).Field)
 	case *ssa.FieldAddr:
 		at := offsets(elem(v.X.Type()).Underlying().(*types.Struct))[v.Field]
-		return value{f.offset(f.scalar(v.X), f.int(at), 1)}
+		return value{f.Offset(f.scalar(v.X), f.Int(at), 1)}
 	case *ssa.IndexAddr:
 		return value{f.element(f.sequence(v.X), f.index(v.Index), elem(v.Type()))}
 	case *ssa.Index:
@@ -95,23 +96,23 @@ func (f *body) expr(v ssa.Value) value {
 		return f.makeSlice(v)
 	case *ssa.SliceToArrayPointer:
 		s := f.value(v.X)
-		f.op(ir.CheckSlice, f.int(elem(v.Type()).Underlying().(*types.Array).Len()), s[1])
+		f.Op(ir.CheckSlice, f.Int(elem(v.Type()).Underlying().(*types.Array).Len()), s[1])
 		return s[:1]
 	}
-	f.refuse(fmt.Sprintf("this operation (%s)", v), "do it on the host")
+	f.Refuse(fmt.Sprintf("this operation (%s)", v), "do it on the host")
 	return nil
 }
 
 func (c *compiler) refuseMaps() {
-	c.refuse("maps", "use an array, or a slice of USM indexed by the key")
+	c.Refuse("maps", "use an array, or a slice of USM indexed by the key")
 }
 
 func (c *compiler) refuseChannels() {
-	c.refuse("channels", "share data through local memory and a barrier, or through a sim.Pipe on an FPGA")
+	c.Refuse("channels", "share data through local memory and a barrier, or through a sim.Pipe on an FPGA")
 }
 
 func (c *compiler) refuseInterfaces() {
-	c.refuse("interfaces", "use the concrete type, a type parameter or a func value")
+	c.Refuse("interfaces", "use the concrete type, a type parameter or a func value")
 }
 
 // refuseOperation refuses to look into a value that has opaque parts.
@@ -124,9 +125,10 @@ func (c *compiler) refuseOperation(t types.Type) {
 	case *types.Interface:
 		c.refuseInterfaces()
 	case *types.Basic:
-		c.refuse("this operation on strings", "work it out on the host and capture the result; a kernel can only index, slice and print a string")
+		c.Refuse("this operation on strings",
+			"work it out on the host and capture the result; a kernel can only index, slice and print a string")
 	}
-	c.refuse("comparing values that hold strings, channels or interfaces", "compare the other fields one by one")
+	c.Refuse("comparing values that hold strings, channels or interfaces", "compare the other fields one by one")
 }
 
 func usesValue(in ssa.Instruction) bool {

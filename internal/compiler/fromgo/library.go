@@ -5,13 +5,14 @@ package fromgo
 import (
 	"go/types"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"lanebook/internal/compiler/intrinsic"
 	"lanebook/internal/compiler/ir"
-	"lanebook/internal/diag"
 	"lanebook/internal/kmath"
 )
 
@@ -70,8 +71,9 @@ func (f *body) libraryCall(fn *ssa.Function, site *ssa.Call) value {
 	args := site.Call.Args
 	if fn.Signature.Variadic() {
 		var ok bool
-		if call.extra, _, ok = variadics(site); !ok {
-			f.refuse("passing a slice with ... to "+fn.Name(), "write the arguments out")
+		call.extra, _, ok = variadics(site)
+		if !ok {
+			f.Refuse("passing a slice with ... to "+fn.Name(), "write the arguments out")
 		}
 		args = args[:len(args)-1]
 	}
@@ -79,10 +81,11 @@ func (f *body) libraryCall(fn *ssa.Function, site *ssa.Call) value {
 	return f.library(call)
 }
 
+// library translates a call of a compiled function, or refuses it.
 func (c *compiler) library(call *libraryCall) value {
 	obj := call.fn.Object()
 	if obj == nil || obj.Pkg() == nil {
-		c.refuse("calling "+call.fn.Name(), "call it on the host")
+		c.Refuse("calling "+call.fn.Name(), "call it on the host")
 	}
 	name := obj.Name()
 	if recv := call.fn.Signature.Recv(); recv != nil {
@@ -96,27 +99,29 @@ func (c *compiler) library(call *libraryCall) value {
 	}
 	full := obj.Pkg().Name() + "." + name
 	if call.site == nil && (call.fn.Signature.Variadic() || strings.HasPrefix(full, "sim.Local")) {
-		c.refuse("calling "+full+" through a func value", "call it directly")
+		c.Refuse("calling "+full+" through a func value", "call it directly")
 	}
 	var result value
 	var ok bool
 	switch obj.Pkg().Path() {
 	case simPath:
-		result, ok = c.simCall(name, call)
+		if f, ok := intrinsic.Lookup(name); ok {
+			return c.intrinsic(name, f, call)
+		}
 	case "math":
-		result, ok = c.mathCall(name, call.args)
+		result, ok = c.mathCall(name, slices.Concat(call.args...))
 	case "math/bits":
 		result, ok = c.bitsCall(name, call.args)
 	case "fmt":
 		result, ok = c.printCall(name, call)
 	case "sync/atomic":
-		c.refuse("package sync/atomic", "use sim.AtomicAdd and its kin")
+		c.Refuse("package sync/atomic", "use sim.AtomicAdd and its kin")
 	}
 	if !ok && strings.HasPrefix(full, "sim.Buffer.") {
-		c.refuse("calling "+full, "call Access in the command group, and let the kernel capture the slice")
+		c.Refuse("calling "+full, "call Access in the command group, and let the kernel capture the slice")
 	}
 	if !ok {
-		c.fail(diag.Errorf(c.at, diag.KernelLanguage, "kernels do not support calling %s", full).
+		c.Fail(c.Errorf("kernels do not support calling %s", full).
 			Help("call it on the host and capture the result; a kernel can call your own functions, " +
 				"most of math and math/bits, fmt.Printf, and the kernel functions of sim"))
 	}
@@ -125,88 +130,86 @@ func (c *compiler) library(call *libraryCall) value {
 
 // math emits a call of one of kmath's functions.
 func (c *compiler) math(name string, args ...*ir.Instr) *ir.Instr {
-	in := c.op(ir.Math, args...)
+	in := c.Op(ir.Math, args...)
 	in.Text = name
 	return in
 }
 
-func (c *compiler) mathCall(name string, args []value) (value, bool) {
-	var x value
-	for _, arg := range args {
-		x = append(x, arg[0])
-	}
+// mathCall translates a function of package math.
+func (c *compiler) mathCall(name string, x value) (value, bool) {
 	if _, _, ok := kmath.Lookup(name); ok {
 		return value{c.math(name, x...)}, true
 	}
-	inf := func(sign int) *ir.Instr { return c.float(ir.F64, math.Inf(sign)) }
+	inf := func(sign int) *ir.Instr { return c.Float(ir.F64, math.Inf(sign)) }
 	switch name {
 	case "Float32bits", "Float64bits":
-		return value{c.emit(ir.Bitcast, x[0].Type.Bits(), x[0])}, true
+		return value{c.Emit(ir.Bitcast, x[0].Type.Bits(), x[0])}, true
 	case "Float32frombits":
-		return value{c.emit(ir.Bitcast, ir.F32, x[0])}, true
+		return value{c.Emit(ir.Bitcast, ir.F32, x[0])}, true
 	case "Float64frombits":
-		return value{c.emit(ir.Bitcast, ir.F64, x[0])}, true
+		return value{c.Emit(ir.Bitcast, ir.F64, x[0])}, true
 	case "Inf":
-		return value{c.op(ir.Select, c.op(ir.Lt, x[0], c.int(0)), inf(-1), inf(1))}, true
+		return value{c.Op(ir.Select, c.Op(ir.Lt, x[0], c.Int(0)), inf(-1), inf(1))}, true
 	case "NaN":
-		return value{c.float(ir.F64, math.NaN())}, true
+		return value{c.Float(ir.F64, math.NaN())}, true
 	case "IsNaN":
-		return value{c.op(ir.Ne, x[0], x[0])}, true
+		return value{c.Op(ir.Ne, x[0], x[0])}, true
 	case "IsInf":
-		above := c.op(ir.And, c.op(ir.Le, c.int(0), x[1]), c.op(ir.Eq, x[0], inf(1)))
-		below := c.op(ir.And, c.op(ir.Le, x[1], c.int(0)), c.op(ir.Eq, x[0], inf(-1)))
-		return value{c.op(ir.Or, above, below)}, true
+		above := c.Op(ir.And, c.Op(ir.Le, c.Int(0), x[1]), c.Op(ir.Eq, x[0], inf(1)))
+		below := c.Op(ir.And, c.Op(ir.Le, x[1], c.Int(0)), c.Op(ir.Eq, x[0], inf(-1)))
+		return value{c.Op(ir.Or, above, below)}, true
 	case "Signbit":
-		return value{c.op(ir.Lt, c.emit(ir.Bitcast, ir.I64, x[0]), c.int(0))}, true
+		return value{c.Op(ir.Lt, c.Emit(ir.Bitcast, ir.I64, x[0]), c.Int(0))}, true
 	case "Sincos":
 		return value{c.math("Sin", x[0]), c.math("Cos", x[0])}, true
 	case "Modf":
 		whole := c.math("Trunc", x[0])
-		return value{whole, c.math("Copysign", c.op(ir.Sub, x[0], whole), x[0])}, true
+		return value{whole, c.math("Copysign", c.Op(ir.Sub, x[0], whole), x[0])}, true
 	}
 	return nil, false
 }
 
+// bitsCall translates a function of package math/bits.
 func (c *compiler) bitsCall(name string, args []value) (value, bool) {
 	x := args[0][0]
 	t := x.Type
 	width := int64(8 * t.Size())
 	switch strings.TrimSuffix(name, strconv.FormatInt(width, 10)) {
 	case "OnesCount":
-		return value{c.emit(ir.OnesCount, ir.I64, x)}, true
+		return value{c.Op(ir.OnesCount, x)}, true
 	case "LeadingZeros":
-		return value{c.emit(ir.LeadingZeros, ir.I64, x)}, true
+		return value{c.Op(ir.LeadingZeros, x)}, true
 	case "TrailingZeros":
-		return value{c.emit(ir.TrailingZeros, ir.I64, x)}, true
+		return value{c.Op(ir.TrailingZeros, x)}, true
 	case "Len":
-		return value{c.op(ir.Sub, c.int(width), c.emit(ir.LeadingZeros, ir.I64, x))}, true
+		return value{c.Op(ir.Sub, c.Int(width), c.Op(ir.LeadingZeros, x))}, true
 	case "Reverse":
-		return value{c.op(ir.Reverse, x)}, true
+		return value{c.Op(ir.Reverse, x)}, true
 	case "ReverseBytes":
-		y := c.bits(t, 0)
+		y := c.Const(t, 0)
 		for i := int64(0); i < width; i += 8 {
-			octet := c.op(ir.And, c.op(ir.Shr, x, c.int(i)), c.bits(t, 0xff))
-			y = c.op(ir.Or, y, c.op(ir.Shl, octet, c.int(width-8-i)))
+			octet := c.Op(ir.And, c.Op(ir.Shr, x, c.Int(i)), c.Const(t, 0xff))
+			y = c.Op(ir.Or, y, c.Op(ir.Shl, octet, c.Int(width-8-i)))
 		}
 		return value{y}, true
 	case "RotateLeft":
-		n := c.op(ir.And, args[1][0], c.int(width-1))
-		return value{c.op(ir.Or, c.op(ir.Shl, x, n), c.op(ir.Shr, x, c.op(ir.Sub, c.int(width), n)))}, true
+		n := c.Op(ir.And, args[1][0], c.Int(width-1))
+		return value{c.Op(ir.Or, c.Op(ir.Shl, x, n), c.Op(ir.Shr, x, c.Op(ir.Sub, c.Int(width), n)))}, true
 	case "Mul":
 		y := args[1][0]
 		if t == ir.U64 {
-			return value{c.op(ir.MulHi, x, y), c.op(ir.Mul, x, y)}, true
+			return value{c.Op(ir.MulHi, x, y), c.Op(ir.Mul, x, y)}, true
 		}
-		wide := c.op(ir.Mul, c.convert(ir.U64, x), c.convert(ir.U64, y))
-		return value{c.convert(t, c.op(ir.Shr, wide, c.int(width))), c.convert(t, wide)}, true
+		wide := c.Op(ir.Mul, c.Convert(ir.U64, x), c.Convert(ir.U64, y))
+		return value{c.Convert(t, c.Op(ir.Shr, wide, c.Int(width))), c.Convert(t, wide)}, true
 	case "Add":
-		partial := c.op(ir.Add, x, args[1][0])
-		sum := c.op(ir.Add, partial, args[2][0])
-		return value{sum, c.convert(t, c.op(ir.Or, c.op(ir.Lt, partial, x), c.op(ir.Lt, sum, partial)))}, true
+		partial := c.Op(ir.Add, x, args[1][0])
+		sum := c.Op(ir.Add, partial, args[2][0])
+		return value{sum, c.Convert(t, c.Op(ir.Or, c.Op(ir.Lt, partial, x), c.Op(ir.Lt, sum, partial)))}, true
 	case "Sub":
-		partial := c.op(ir.Sub, x, args[1][0])
-		diff := c.op(ir.Sub, partial, args[2][0])
-		return value{diff, c.convert(t, c.op(ir.Or, c.op(ir.Lt, x, partial), c.op(ir.Lt, partial, diff)))}, true
+		partial := c.Op(ir.Sub, x, args[1][0])
+		diff := c.Op(ir.Sub, partial, args[2][0])
+		return value{diff, c.Convert(t, c.Op(ir.Or, c.Op(ir.Lt, x, partial), c.Op(ir.Lt, partial, diff)))}, true
 	}
 	return nil, false
 }
@@ -215,17 +218,14 @@ func (c *compiler) printCall(name string, call *libraryCall) (value, bool) {
 	if name != "Printf" && name != "Println" && name != "Print" {
 		return nil, false
 	}
-	var args value
-	for _, format := range call.args {
-		args = append(args, format...)
-	}
+	args := slices.Concat(call.args...) // the format, if there is one
 	for _, v := range call.extra {
 		args = append(args, call.caller.printable(v)...)
 	}
 	if resultsUsed(call.site) {
-		c.refuse("using the results of fmt."+name, "ignore them")
+		c.Refuse("using the results of fmt."+name, "ignore them")
 	}
-	c.emit(ir.Print, ir.Void, args...).Text = name
+	c.Op(ir.Print, args...).Text = name
 	return c.zero(call.fn.Signature.Results()), true
 }
 
@@ -247,11 +247,12 @@ func (f *body) printable(v ssa.Value) value {
 	}
 	t := boxed.X.Type()
 	if !is(t, types.IsInteger|types.IsFloat|types.IsBoolean|types.IsString) {
-		f.refuse("printing a "+types.TypeString(t, func(*types.Package) string { return "" }), "print numbers, booleans and strings, one by one")
+		unqualified := types.TypeString(t, func(*types.Package) string { return "" })
+		f.Refuse("printing a "+unqualified, "print numbers, booleans and strings, one by one")
 	}
 	for _, method := range []string{"String", "Error", "Format"} {
 		if types.NewMethodSet(t).Lookup(nil, method) != nil {
-			f.refuse("printing a value through its "+method+" method", "convert it to a plain number first")
+			f.Refuse("printing a value through its "+method+" method", "convert it to a plain number first")
 		}
 	}
 	return f.value(boxed.X)

@@ -3,6 +3,7 @@ package fromgo
 // This file translates variables, loads, stores and slices.
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -12,30 +13,26 @@ import (
 )
 
 func (c *compiler) newVar(name string, space ir.Space, t types.Type) *ir.Var {
-	return &ir.Var{Name: name, Pos: c.at, Space: space, Layout: layoutOf(t), Size: sizeof(t)}
+	return &ir.Var{Name: name, Pos: c.Pos, Space: space, Layout: layoutOf(t), Size: sizeof(t)}
 }
 
 // declare returns the address of a new private variable.
 func (c *compiler) declare(name string, t types.Type) *ir.Instr {
 	v := c.newVar(name, ir.Private, t)
-	c.emit(ir.Declare, ir.Void).Var = v
-	return c.addr(v)
+	c.Op(ir.Declare).Var = v
+	return c.Addr(v)
 }
 
 // alloc translates a variable that go/ssa left in memory.
 //
 // A variable of a three-clause loop has a second Alloc, for the copy that each iteration gets.
-// Both become one variable, which is sound because no pointer may outlive an iteration; see checkEscapes.
+// Both become one variable, which is sound because no pointer may outlive an iteration.
 func (f *body) alloc(a *ssa.Alloc) *ir.Instr {
 	if v := f.vars[a.Pos()]; v != nil && v.Name == a.Comment && slices.ContainsFunc(*a.Referrers(), isPhi) {
-		f.emit(ir.Renew, ir.Void).Var = v
-		return f.addr(v)
+		f.Op(ir.Renew).Var = v
+		return f.Addr(v)
 	}
-	name := a.Comment
-	if given, ok := f.src.names[a.Pos()]; ok {
-		name = given
-	}
-	p := f.declare(name, elem(a.Type()))
+	p := f.declare(cmp.Or(f.src.name(a.Pos()), a.Comment), elem(a.Type()))
 	if a.Pos().IsValid() {
 		f.vars[a.Pos()] = p.Var
 	}
@@ -54,14 +51,12 @@ func (c *compiler) load(p *ir.Instr, t types.Type) value {
 	x := make(value, 0, len(parts))
 	for len(x) < len(parts) {
 		first := parts[len(x)]
-		in := c.emit(ir.Load, first.typ, c.offset(p, c.int(first.offset), 1))
+		in := c.Emit(ir.Load, first.typ, c.Offset(p, c.Int(first.offset), 1))
 		in.Imm = uint64(max(1, first.vector))
-		if int(in.Imm) < len(parts) {
-			c.optional[in] = true
-		}
+		in.Optional = int(in.Imm) < len(parts)
 		x = append(x, in)
 		for i := 1; i < first.vector; i++ {
-			x = append(x, c.extract(in, first.typ, i))
+			x = append(x, c.Extract(in, first.typ, i))
 		}
 	}
 	return x
@@ -71,7 +66,7 @@ func (c *compiler) store(p *ir.Instr, t types.Type, x value) {
 	parts := c.partsOf(t)
 	for i := 0; i < len(parts); {
 		n := max(1, parts[i].vector)
-		c.emit(ir.Store, ir.Void, append(value{c.offset(p, c.int(parts[i].offset), 1)}, x[i:i+n]...)...)
+		c.Op(ir.Store, append(value{c.Offset(p, c.Int(parts[i].offset), 1)}, x[i:i+n]...)...)
 		i += n
 	}
 }
@@ -81,7 +76,7 @@ func (f *body) sequence(v ssa.Value) value {
 	x := f.value(v)
 	switch len(x) {
 	case 1:
-		n := f.int(elem(v.Type()).Underlying().(*types.Array).Len())
+		n := f.Int(elem(v.Type()).Underlying().(*types.Array).Len())
 		return value{x[0], n, n}
 	case 2:
 		return value{x[0], x[1], x[1]}
@@ -91,8 +86,8 @@ func (f *body) sequence(v ssa.Value) value {
 
 // element returns the address of s[i].
 func (c *compiler) element(s value, i *ir.Instr, t types.Type) *ir.Instr {
-	c.op(ir.CheckIndex, i, s[1])
-	return c.offset(s[0], i, sizeof(t))
+	c.Op(ir.CheckIndex, i, s[1])
+	return c.Offset(s[0], i, sizeof(t))
 }
 
 // indexValue translates indexing a string, or an array that is no variable.
@@ -103,9 +98,9 @@ func (f *body) indexValue(v *ssa.Index) value {
 		return f.load(f.element(f.sequence(v.X), i, v.Type()), v.Type())
 	}
 	if p := f.spills[v.X]; p != nil {
-		return f.load(f.element(value{p, f.int(array.Len())}, i, v.Type()), v.Type())
+		return f.load(f.element(value{p, f.Int(array.Len())}, i, v.Type()), v.Type())
 	}
-	f.op(ir.CheckIndex, i, f.int(array.Len()))
+	f.Op(ir.CheckIndex, i, f.Int(array.Len()))
 	if k, ok := v.Index.(*ssa.Const); ok && uint64(k.Int64()) < uint64(array.Len()) {
 		n := int64(len(f.partsOf(v.Type())))
 		return f.value(v.X)[k.Int64()*n:][:n]
@@ -115,44 +110,45 @@ func (f *body) indexValue(v *ssa.Index) value {
 
 func (f *body) slice(v *ssa.Slice) value {
 	s := f.sequence(v.X)
-	low, high, limit := f.int(0), s[1], s[2]
+	low, high, limit := f.Int(0), s[1], s[2]
 	if v.Max != nil {
 		limit = f.index(v.Max)
-		f.op(ir.CheckSlice, limit, s[2])
+		f.Op(ir.CheckSlice, limit, s[2])
 	}
 	if v.High != nil {
 		high = f.index(v.High)
-		f.op(ir.CheckSlice, high, limit)
+		f.Op(ir.CheckSlice, high, limit)
 	}
 	if v.Low != nil {
 		low = f.index(v.Low)
-		f.op(ir.CheckSlice, low, high)
+		f.Op(ir.CheckSlice, low, high)
 	}
-	x := value{f.offset(s[0], low, sizeof(elem(v.Type()))), f.op(ir.Sub, high, low), f.op(ir.Sub, limit, low)}
+	x := value{f.Offset(s[0], low, sizeof(elem(v.Type()))), f.Op(ir.Sub, high, low), f.Op(ir.Sub, limit, low)}
 	return x[:len(f.partsOf(v.Type()))]
 }
 
 func (f *body) makeSlice(v *ssa.MakeSlice) value {
 	length, capacity := f.index(v.Len), f.index(v.Cap)
-	p := f.declare(f.src.names[v.Pos()], types.NewArray(elem(v.Type()), 0))
-	f.emit(ir.Reserve, ir.Void, capacity).Var = p.Var
-	f.op(ir.CheckSlice, length, capacity)
+	p := f.declare(f.src.name(v.Pos()), types.NewArray(elem(v.Type()), 0))
+	f.Op(ir.Reserve, capacity).Var = p.Var
+	f.Op(ir.CheckSlice, length, capacity)
 	return value{p, length, capacity}
 }
 
 // copy translates the built-in function, and returns its result.
 func (c *compiler) copy(dst, src value, t types.Type) *ir.Instr {
-	n := c.op(ir.Min, dst[1], src[1])
-	backward := c.op(ir.Lt, src[0], dst[0]) // in case they overlap
-	last := c.op(ir.Sub, n, c.int(1))
-	c.repeat(n, func(i *ir.Instr) {
-		i = c.op(ir.Select, backward, c.op(ir.Sub, last, i), i)
-		c.store(c.offset(dst[0], i, sizeof(t)), t, c.load(c.offset(src[0], i, sizeof(t)), t))
+	n := c.Op(ir.Min, dst[1], src[1])
+	backward := c.Op(ir.Lt, src[0], dst[0]) // in case they overlap
+	last := c.Op(ir.Sub, n, c.Int(1))
+	c.Repeat(n, func(i *ir.Instr) {
+		i = c.Op(ir.Select, backward, c.Op(ir.Sub, last, i), i)
+		to, from := c.Offset(dst[0], i, sizeof(t)), c.Offset(src[0], i, sizeof(t))
+		c.store(to, t, c.load(from, t))
 	})
 	return n
 }
 
 // clear translates the built-in function.
 func (c *compiler) clear(s value, t types.Type) {
-	c.repeat(s[1], func(i *ir.Instr) { c.store(c.offset(s[0], i, sizeof(t)), t, c.zero(t)) })
+	c.Repeat(s[1], func(i *ir.Instr) { c.store(c.Offset(s[0], i, sizeof(t)), t, c.zero(t)) })
 }

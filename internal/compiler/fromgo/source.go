@@ -9,103 +9,40 @@ import (
 	"strings"
 
 	"lanebook/internal/diag"
+	"lanebook/internal/source"
 
 	"golang.org/x/tools/go/ssa"
 )
 
-// A source is what the compiler needs of one function's syntax.
-type source struct {
-	exprs map[token.Pos]ast.Expr        // by the position that go/ssa gives their instructions
-	names map[token.Pos]string          // the variable that takes the result of the call there
-	first map[token.Pos]ast.Node        // the loop of each call that stands first in its body
+// A syntax is what the compiler needs of one function's source.
+type syntax struct {
+	*source.Index
 	loops map[*ssa.BasicBlock]token.Pos // the statement of each loop header
 	texts map[ast.Expr]string
 }
 
-func (c *compiler) sourceOf(fn *ssa.Function) *source {
+func (c *compiler) sourceOf(fn *ssa.Function) *syntax {
 	s := c.sources[fn]
 	if s == nil {
-		s = newSource(fn)
+		s = &syntax{Index: source.NewIndex(fn.Syntax()), texts: make(map[ast.Expr]string)}
+		if fn.Syntax() != nil {
+			s.loops = matchLoops(fn, s.Loops)
+		}
 		c.sources[fn] = s
 	}
 	return s
 }
 
-func newSource(fn *ssa.Function) *source {
-	s := &source{
-		exprs: make(map[token.Pos]ast.Expr),
-		names: make(map[token.Pos]string),
-		first: make(map[token.Pos]ast.Node),
-		texts: make(map[ast.Expr]string),
+// name returns the variable that takes the result of the call at pos, or "".
+func (s *syntax) name(pos token.Pos) string {
+	if to := s.Assigned[pos]; to != nil {
+		return s.text(to)
 	}
-	root := fn.Syntax()
-	if root == nil {
-		return s
-	}
-	var loops []ast.Node
-	ast.Inspect(root, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			return n == root
-		case *ast.IndexExpr:
-			s.exprs[n.Lbrack] = n
-		case *ast.SliceExpr:
-			s.exprs[n.Lbrack] = n
-		case *ast.SelectorExpr:
-			s.exprs[n.Sel.Pos()] = n
-		case *ast.StarExpr:
-			s.exprs[n.Star] = n
-		case *ast.BinaryExpr:
-			s.exprs[n.OpPos] = n
-		case *ast.CallExpr:
-			s.exprs[n.Lparen] = n
-		case *ast.Ident:
-			if s.exprs[n.Pos()] == nil {
-				s.exprs[n.Pos()] = n
-			}
-		case *ast.AssignStmt:
-			for i, rhs := range n.Rhs {
-				s.name(rhs, n.Lhs[i])
-			}
-		case *ast.ValueSpec:
-			for i, rhs := range n.Values {
-				s.name(rhs, n.Names[i])
-			}
-		case *ast.ForStmt:
-			loops = append(loops, n)
-			s.leading(n, n.Body)
-		case *ast.RangeStmt:
-			loops = append(loops, n)
-			s.leading(n, n.Body)
-		}
-		return true
-	})
-	s.loops = matchLoops(fn, loops)
-	return s
+	return ""
 }
 
-func (s *source) name(rhs, lhs ast.Expr) {
-	if call, ok := rhs.(*ast.CallExpr); ok {
-		s.names[call.Lparen] = exprText(lhs)
-	}
-}
-
-// leading records the calls with which the body of a loop begins.
-func (s *source) leading(loop ast.Node, body *ast.BlockStmt) {
-	for _, stmt := range body.List {
-		e, ok := stmt.(*ast.ExprStmt)
-		if !ok {
-			return
-		}
-		call, ok := e.X.(*ast.CallExpr)
-		if !ok {
-			return
-		}
-		s.first[call.Lparen] = loop
-	}
-}
-
-func (s *source) text(e ast.Expr) string {
+// text returns the first line of an expression, as the user wrote it.
+func (s *syntax) text(e ast.Expr) string {
 	text, ok := s.texts[e]
 	if !ok {
 		text = exprText(e)

@@ -3,9 +3,11 @@ package fromgo
 // This file breaks Go types into scalars.
 
 import (
+	"cmp"
 	"fmt"
 	"go/constant"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -34,11 +36,7 @@ func sizes() types.Sizes { return types.SizesFor("gc", "amd64") }
 func sizeof(t types.Type) int64 { return sizes().Sizeof(t) }
 
 func offsets(s *types.Struct) []int64 {
-	fields := make([]*types.Var, s.NumFields())
-	for i := range fields {
-		fields[i] = s.Field(i)
-	}
-	return sizes().Offsetsof(fields)
+	return sizes().Offsetsof(slices.Collect(s.Fields()))
 }
 
 // elem returns what a pointer, slice, array or string holds.
@@ -60,23 +58,11 @@ func scalar(t types.Type) ir.Type {
 	if !ok {
 		return ir.Ptr
 	}
-	switch b.Kind() {
-	case types.Bool:
-		return ir.Bool
-	case types.Int8, types.Int16, types.Int32, types.Int64:
-		return ir.I8 + ir.Type(b.Kind()-types.Int8)
-	case types.Uint8, types.Uint16, types.Uint32, types.Uint64:
-		return ir.U8 + ir.Type(b.Kind()-types.Uint8)
-	case types.Int:
-		return ir.I64
-	case types.Uint, types.Uintptr:
-		return ir.U64
-	case types.Float32, types.Complex64:
-		return ir.F32
-	case types.Float64, types.Complex128:
-		return ir.F64
+	kind := b.Kind()
+	if b.Info()&types.IsComplex != 0 {
+		kind += types.Float32 - types.Complex64
 	}
-	return ir.Ptr
+	return cmp.Or(ir.GoType(types.Typ[kind].Name()), ir.Ptr)
 }
 
 // partsOf returns the scalars of t in the order of their offsets.
@@ -97,7 +83,7 @@ func (c *compiler) split(t types.Type) (parts []part) {
 			parts = append(parts, p)
 		}
 		if len(parts) > maxParts {
-			c.refuse(fmt.Sprintf("copying a value of %d bytes whole", sizeof(t)), "take its address or a slice of it")
+			c.Refuse(fmt.Sprintf("copying a value of %d bytes whole", sizeof(t)), "take its address or a slice of it")
 		}
 	}
 	switch u := t.Underlying().(type) {
@@ -151,7 +137,8 @@ func layoutOf(t types.Type) *ir.Layout {
 		l.Elem = layoutOf(u.Elem())
 	case *types.Struct:
 		for i, offset := range offsets(u) {
-			l.Fields = append(l.Fields, ir.Field{Name: u.Field(i).Name(), Offset: offset, Layout: layoutOf(u.Field(i).Type())})
+			field := u.Field(i)
+			l.Fields = append(l.Fields, ir.Field{Name: field.Name(), Offset: offset, Layout: layoutOf(field.Type())})
 		}
 	case *types.Basic:
 		if half := (&ir.Layout{Size: l.Size / 2}); is(t, types.IsComplex) {
@@ -164,7 +151,7 @@ func layoutOf(t types.Type) *ir.Layout {
 func (c *compiler) zero(t types.Type) value {
 	var x value
 	for _, p := range c.partsOf(t) {
-		x = append(x, c.bits(p.typ, 0))
+		x = append(x, c.Const(p.typ, 0))
 	}
 	return x
 }
@@ -177,7 +164,7 @@ func (c *compiler) constant(k *ssa.Const) value {
 			f32, _ := constant.Float32Val(v)
 			f = float64(f32)
 		}
-		return c.float(t, f)
+		return c.Float(t, f)
 	}
 	switch {
 	case k.Value == nil:
@@ -187,11 +174,11 @@ func (c *compiler) constant(k *ssa.Const) value {
 	case is(k.Type(), types.IsComplex):
 		return value{float(constant.Real(k.Value)), float(constant.Imag(k.Value))}
 	case t == ir.Bool:
-		return value{c.bits(t, ir.FromBool(constant.BoolVal(k.Value)))}
+		return value{c.Const(t, ir.FromBool(constant.BoolVal(k.Value)))}
 	case t.Float():
 		return value{float(k.Value)}
 	case t.Signed():
-		return value{c.bits(t, uint64(k.Int64()))}
+		return value{c.Const(t, uint64(k.Int64()))}
 	}
-	return value{c.bits(t, k.Uint64())}
+	return value{c.Const(t, k.Uint64())}
 }

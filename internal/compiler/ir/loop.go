@@ -34,6 +34,15 @@ func (l *Loop) Contains(b *Block) bool {
 	return l.Header().Index <= b.Index && b.Index <= l.Latch().Index
 }
 
+// Instrs yields the instructions of l and of the loops within it.
+func (l *Loop) Instrs(yield func(*Instr) bool) { instrs(l.Blocks)(yield) }
+
+// Irreducible reports whether l can be entered elsewhere than at its header.
+func (l *Loop) Irreducible() bool {
+	outside := func(b *Block) bool { return !l.Contains(b) }
+	return slices.ContainsFunc(l.Blocks[1:], func(b *Block) bool { return slices.ContainsFunc(b.Preds, outside) })
+}
+
 // Dominates reports whether every path to c goes through b.
 func (b *Block) Dominates(c *Block) bool {
 	for c != nil && c.Index > b.Index {
@@ -42,35 +51,35 @@ func (b *Block) Dominates(c *Block) bool {
 	return b == c
 }
 
-// Arrange finds the loops and dominators of k, and orders and numbers its blocks.
+// Arrange finds the loops and dominators of f, and orders and numbers its blocks.
 // All of them must be reachable. It leaves the loops in block order, without their source.
-func (k *Kernel) Arrange() {
-	k.Loops = nil
-	all := k.Blocks
+func (f *Func) Arrange() {
+	f.Loops = nil
+	all := f.Blocks
 	for i, b := range all {
 		b.Index = i
 	}
-	k.Blocks = make([]*Block, 0, len(all))
-	k.place(all, nil, &components{number: make([]int, len(all))})
-	for i, b := range k.Blocks {
+	f.Blocks = make([]*Block, 0, len(all))
+	f.place(all, nil, &components{number: make([]int, len(all))})
+	for i, b := range f.Blocks {
 		b.Index, b.Idom = i, nil
 	}
-	k.dominate()
+	f.dominate()
 }
 
 // place appends blocks, which are those of loop or else all, the first being the way in.
-func (k *Kernel) place(blocks []*Block, loop *Loop, c *components) {
+func (f *Func) place(blocks []*Block, loop *Loop, c *components) {
 	for _, part := range c.split(blocks) {
 		b := part[0]
 		if len(part) == 1 && (b == blocks[0] || !slices.Contains(b.Succs, b)) {
 			b.Loop = loop
-			k.Blocks = append(k.Blocks, b)
+			f.Blocks = append(f.Blocks, b)
 			continue
 		}
-		inner, start := &Loop{Parent: loop}, len(k.Blocks)
-		k.Loops = append(k.Loops, inner)
-		k.place(part, inner, c)
-		inner.Blocks = k.Blocks[start:]
+		inner, start := &Loop{Parent: loop}, len(f.Blocks)
+		f.Loops = append(f.Loops, inner)
+		f.place(part, inner, c)
+		inner.Blocks = f.Blocks[start:]
 	}
 }
 
@@ -119,10 +128,10 @@ func (c *components) visit(b, head *Block) (low int) {
 	return low
 }
 
-func (k *Kernel) dominate() {
+func (f *Func) dominate() {
 	for changed := true; changed; {
 		changed = false
-		for _, b := range k.Blocks[1:] {
+		for _, b := range f.Blocks[1:] {
 			var idom *Block
 			for _, p := range b.Preds {
 				if p.Idom != nil || p.Index == 0 {

@@ -5,20 +5,20 @@ import (
 	"strings"
 )
 
-// String returns the kernel as text, with leaves written where they are used.
-func (k *Kernel) String() string {
+// String returns the function as text, with leaves written where they are used.
+func (f *Func) String() string {
 	var w strings.Builder
-	for _, v := range k.Vars {
+	for _, v := range f.Vars {
 		fmt.Fprintf(&w, "%s %s: %d bytes\n", v.Space, v.Name, v.Size)
 	}
 	names := make(map[*Instr]string)
 	n := 0
-	for in := range k.Instrs {
+	for in := range f.Instrs {
 		switch {
 		case in.Op == Const:
 			names[in] = Format(in.Type, in.Imm)
 		case in.Op == Arg:
-			names[in] = k.Params[in.Imm].Name
+			names[in] = f.Params[in.Imm].Name
 		case in.Op == Addr:
 			names[in] = "&" + in.Var.Name
 		case in.Type != Void:
@@ -26,7 +26,7 @@ func (k *Kernel) String() string {
 			n++
 		}
 	}
-	for _, b := range k.Blocks {
+	for _, b := range f.Blocks {
 		fmt.Fprintf(&w, "b%d:", b.Index)
 		if b.Loop != nil && b.Loop.Header() == b {
 			fmt.Fprintf(&w, " loop at line %d", b.Loop.Pos.Line)
@@ -57,20 +57,24 @@ func (in *Instr) format(names map[*Instr]string) string {
 	if in.Combine != Invalid {
 		parts = append(parts, in.Combine.String())
 	}
-	switch op := in.Op; {
-	case op == Offset, op == Extract, op == CheckAligned, op == PipeRead, op == PipeWrite, op == Load && in.Imm > 1:
+	if in.Op.has(hasImm) || in.Op == Load && in.Imm > 1 {
 		parts = append(parts, fmt.Sprintf("#%d", in.Imm))
-	case op == Math, op == Print:
+	}
+	if in.Op.has(hasText) {
 		parts = append(parts, in.Text)
-	case op == Attribute:
-		parts = append(parts, Attr(in.Imm).String())
-	case op.IsAtomic(), op == Fence:
-		parts = append(parts, in.Order.String(), in.Scope.String())
-	case op.IsCollective(), op == Member, op == Members:
+	}
+	if in.Op.has(hasOrder) {
+		parts = append(parts, in.Order.String())
+	}
+	if in.Op.has(hasScope) {
 		parts = append(parts, in.Scope.String())
+	}
+	switch {
+	case in.Op == Attribute:
+		parts = append(parts, Attr(in.Imm).String())
 	case in.Var != nil:
 		parts = append(parts, in.Var.Name)
-	case op.IsTerminator():
+	case in.Op.IsTerminator():
 		for _, s := range in.Block.Succs {
 			parts = append(parts, fmt.Sprintf("b%d", s.Index))
 		}
@@ -80,17 +84,8 @@ func (in *Instr) format(names map[*Instr]string) string {
 
 // Format returns a value of type t as Go prints it.
 func Format(t Type, x uint64) string {
-	switch {
-	case t == Bool:
-		return fmt.Sprint(x != 0)
-	case t == F32:
-		return fmt.Sprint(float32(ToFloat(t, x)))
-	case t == F64:
-		return fmt.Sprint(ToFloat(t, x))
-	case t == Ptr && x == 0:
+	if t == Ptr && x == 0 {
 		return "nil"
-	case t.Signed():
-		return fmt.Sprint(int64(x))
 	}
-	return fmt.Sprint(x)
+	return fmt.Sprint(t.GoValue(x))
 }

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"fmt"
-	"unsafe"
 
 	"lanebook/internal/diag"
 )
@@ -22,7 +21,7 @@ func (s Space) String() string { return [...]string{"global", "local", "private"
 
 // A Var is a variable in local, private or constant memory.
 type Var struct {
-	Index  int // in Kernel.Vars
+	Index  int // in Func.Vars
 	Name   string
 	Pos    diag.Pos
 	Space  Space
@@ -32,23 +31,12 @@ type Var struct {
 	Base int64 // local: its address within the work-group's memory
 
 	Steering Steering
-
-	From  unsafe.Pointer // constant: the host's variable that it was copied from, if any
-	Data  []byte         // constant: its contents, with zeros for pointers
-	Links []Link         // constant: its non-nil pointers, by ascending offset
 }
 
 // Steering is what the user asked of a variable's layout on an FPGA. Zero leaves a choice to the model.
 type Steering struct {
 	Banks, MaxReplicates, PrivateCopies, Pumps int
 	MLAB                                       bool
-}
-
-// A Link is a pointer within a constant Var, to another such Var or into the host's memory.
-type Link struct {
-	Offset int64
-	Var    *Var
-	Host   unsafe.Pointer
 }
 
 // A Layout has as much of a Go type as is needed to name its parts.
@@ -99,6 +87,7 @@ func (l *Layout) Path(offset int64) string {
 
 // Assigned returns the diagnostic for a store to v, a constant Var.
 func (v *Var) Assigned(at diag.Pos) *diag.Diagnostic {
-	return diag.Errorf(at, diag.KernelLanguage, "the kernel assigns to %s, but has only a copy of it, made at submission", v.Name).
+	return diag.Errorf(at, diag.KernelLanguage,
+		"the kernel assigns to %s, but has only a copy of it, made at submission", v.Name).
 		Help("to get a result out, store it in USM or a buffer; for scratch space, declare a variable inside the kernel")
 }

@@ -1,5 +1,5 @@
 // Package restrict says which parts of the compiled packages the restricted mode allows, and which files.
-// What allowed.txt does not list is refused.
+// What allowed.txt does not list is refused, except the functions of kernels, which package intrinsic lists.
 package restrict
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"lanebook/internal/compiler/intrinsic"
 	"lanebook/internal/diag"
 )
 
@@ -29,6 +30,9 @@ func New(dir string) *Policy {
 		if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
 			p.names[words[0]] = append(p.names[words[0]], words[1:]...)
 		}
+	}
+	for name := range intrinsic.All {
+		p.names["lanebook/sim"] = append(p.names["lanebook/sim"], name)
 	}
 	return p
 }

@@ -20,8 +20,8 @@ type site struct {
 }
 
 func (p *plan) site(in *ir.Instr) *site {
-	t, n := in.Accessed()
-	return &site{in, p.slot[in.Args[0].ID], t, int64(n * t.Size()), in.Op.Writes()}
+	t, _ := in.Accessed()
+	return &site{in, p.slot[in.Args[0].ID], t, in.Width(), in.Op.Writes()}
 }
 
 // vet fails the lanes whose pointers cannot be followed, and describes the access of the rest.
@@ -148,11 +148,7 @@ func (p *plan) load(in *ir.Instr) op {
 	for _, part := range p.parts[in] {
 		dsts[part.Imm] = p.slot[part.ID]
 	}
-	gather := [...]func(d, offsets []uint64, from place){
-		ir.Bool: gather[uint8], ir.I8: gather[int8], ir.I16: gather[int16], ir.I32: gather[int32], ir.I64: gather[int64],
-		ir.U8: gather[uint8], ir.U16: gather[uint16], ir.U32: gather[uint32], ir.U64: gather[uint64],
-		ir.F32: gather[uint32], ir.F64: gather[uint64], ir.Ptr: nil,
-	}[in.Type]
+	gather := gatherer(in.Type)
 	one := make([]uint64, 1)
 	var bySpans spanMover
 	if len(dsts) == 1 {
@@ -185,6 +181,18 @@ func (p *plan) load(in *ir.Instr) op {
 		}
 		g.observe(a)
 	}
+}
+
+// gatherer returns the loop that loads values of type t, or nil for pointers, which have to be translated.
+func gatherer(t ir.Type) func(d, offsets []uint64, from place) {
+	type bySize [9]func(d, offsets []uint64, from place)
+	switch {
+	case t == ir.Ptr:
+		return nil
+	case t.Signed():
+		return bySize{1: gather[int8], 2: gather[int16], 4: gather[int32], 8: gather[int64]}[t.Size()]
+	}
+	return bySize{1: gather[uint8], 2: gather[uint16], 4: gather[uint32], 8: gather[uint64]}[t.Size()]
 }
 
 //go:norace

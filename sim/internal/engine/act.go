@@ -55,7 +55,7 @@ func (p *plan) acts(in *ir.Instr, f op) []act {
 		return []act{{op: f}}
 	}
 	from, to := in.Args[0].Type, in.Type
-	a := act{op: f, plus: int32(p.zero), dst: int32(p.slot[in.ID]), x: int32(p.slot[in.Args[0].ID]), y: int32(p.slot[in.Args[len(in.Args)-1].ID])}
+	a := act{op: f, plus: int32(p.zero), dst: int32(p.slot[in.ID]), x: int32(p.slot[in.Args[0].ID]), y: int32(p.slot[in.Last().ID])}
 	switch {
 	case in.Op == ir.Offset:
 		a.kind, a.n = actOffset, in.Imm
@@ -67,7 +67,8 @@ func (p *plan) acts(in *ir.Instr, f op) []act {
 		a.kind = map[ir.Op]actKind{ir.Add: actAdd64, ir.Mul: actMul64}[in.Op]
 	case !from.Integer(), in.Op == ir.Shr && from.Signed():
 	case in.Op.IsComparison():
-		a.kind, a.n = actEq+actKind(in.Op-ir.Eq), ir.FromBool(from.Signed())<<63
+		a.kind = map[ir.Op]actKind{ir.Eq: actEq, ir.Ne: actNe, ir.Lt: actLt, ir.Le: actLe}[in.Op]
+		a.n = ir.FromBool(from.Signed()) << 63
 	case to.Integer():
 		a.kind = map[ir.Op]actKind{
 			ir.Add: actAdd, ir.Sub: actSub, ir.Mul: actMul, ir.And: actAnd, ir.Or: actOr, ir.Xor: actXor,
@@ -87,7 +88,7 @@ func (p *plan) fuse(program []act, in *ir.Instr, acts []act) []act {
 		last, add := &program[n-1], acts[0]
 		for i, other := range []int32{add.y, add.x} {
 			if arg := in.Args[i]; actAdd <= last.kind && last.kind <= actShr && last.plus == int32(p.zero) && last.n == add.n &&
-				p.readers[arg.ID] == 1 && arg == p.latest {
+				p.uses[arg.ID] == 1 && arg == p.latest {
 				last.dst, last.plus, acts = add.dst, other, acts[1:]
 				break
 			}

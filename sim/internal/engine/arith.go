@@ -6,8 +6,8 @@ import "lanebook/internal/compiler/ir"
 func (p *plan) arithmetic(in *ir.Instr) op {
 	args := p.slots(in.Args)
 	dst, a, b, c := p.slot[in.ID], args[0], args[min(1, len(args)-1)], args[len(args)-1]
-	switch in.Op {
-	case ir.Select:
+	switch {
+	case in.Op == ir.Select:
 		return func(g *Group, lanes Mask) {
 			if cond := g.regs[a].series; cond.uniform() {
 				g.move(dst, args[2-cond.base], lanes)
@@ -18,8 +18,8 @@ func (p *plan) arithmetic(in *ir.Instr) op {
 				d[i] = y[i] ^ (x[i]^y[i])&-cond[i]
 			}
 		}
-	case ir.Math:
-		f := ir.MathFunc(in)
+	case in.Op == ir.Math, len(args) > 2:
+		f := in.Function()
 		return func(g *Group, lanes Mask) {
 			if x, y, z := g.regs[a].series, g.regs[b].series, g.regs[c].series; x.uniform() && y.uniform() && z.uniform() {
 				g.assign(dst, lanes, g.Machine.same(f(x.base, y.base, z.base)))

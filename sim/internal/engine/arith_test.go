@@ -37,7 +37,7 @@ func draw(r *rand.Rand, t ir.Type) uint64 {
 
 // newTestPlan returns the plan of no kernel, for groups of some size.
 func newTestPlan(size int) *plan {
-	m := New(&ir.Kernel{Shape: ir.Shape{Local: []int{size}}}, nil, 1, false)
+	m := New(&ir.Kernel{Func: new(ir.Func), Shape: ir.Shape{Local: []int{size}}}, nil, 1, false)
 	return &plan{m: m, slot: []int{0, 1, 2}, zero: 3, anew: make([]bool, 3)}
 }
 

@@ -71,9 +71,8 @@ func adder(in *ir.Instr) func(old, x, offsets []uint64, to place) {
 	if in.Op != ir.AtomicUpdate || in.Combine != ir.Add {
 		return nil
 	}
-	return [...]func(old, x, offsets []uint64, to place){
-		ir.I32: addTo[int32], ir.I64: addTo[int64], ir.U32: addTo[uint32], ir.U64: addTo[uint64], ir.Ptr: nil,
-	}[in.Type]
+	return [ir.NumTypes]func(old, x, offsets []uint64, to place){
+		ir.I32: addTo[int32], ir.I64: addTo[int64], ir.U32: addTo[uint32], ir.U64: addTo[uint64]}[in.Type]
 }
 
 func addTo[T integer](old, x, offsets []uint64, to place) {

@@ -196,5 +196,8 @@ func share(in *ir.Instr, d, x, from []uint64) {
 	case ir.ExclusiveScan:
 		copy(d[1:], d)
 		d[0] = ir.Identity(in.Combine, in.Type)
+	case ir.InclusiveScan:
+	default:
+		panic(in.Op.Unhandled("the engine"))
 	}
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func (p *plan) check(in *ir.Instr) op {
-	a, b := p.slot[in.Args[0].ID], p.slot[in.Args[len(in.Args)-1].ID]
+	a, b := p.slot[in.Args[0].ID], p.slot[in.Last().ID]
 	return func(g *Group, lanes Mask) {
 		if g.surelyPasses(in, g.regs[a].series, g.regs[b].series, lanes) {
 			return

@@ -50,14 +50,14 @@ func (c *memo) get(x, y series, f func(lane int) uint64) series {
 // rule returns the rule of an arithmetic instruction, which computes one for each lane.
 func (p *plan) rule(in *ir.Instr, one func(x, y uint64) uint64) rule {
 	exact, cache, anew := p.exactRule(in), &memo{m: p.m}, p.anew[in.ID]
-	lo, hi := limits(in.Type)
+	lo, hi := in.Type.Limits()
 	narrow := in.Type.Integer() && in.Type.Size() < 8
 	return func(x, y series) series {
 		if exact != nil {
 			s := exact(x, y)
 			if s.table != nil && narrow {
 				s.base = in.Type.Wrap(s.base)
-				if least, most, ok := s.bounds(); !ok || least < lo || most > hi {
+				if least, most, ok := s.bounds(); !ok || least < int64(lo) || most > int64(hi) {
 					s = series{}
 				}
 			}
@@ -70,15 +70,6 @@ func (p *plan) rule(in *ir.Instr, one func(x, y uint64) uint64) rule {
 		}
 		return cache.get(x, y, func(lane int) uint64 { return one(x.base+x.offsets[lane], y.base+y.offsets[lane]) })
 	}
-}
-
-// limits returns the range of an integer type of under 64 bits.
-func limits(t ir.Type) (lo, hi int64) {
-	n := 8 * t.Size() % 64
-	if t.Signed() && n > 0 {
-		return -1 << (n - 1), 1<<(n-1) - 1
-	}
-	return 0, 1<<n - 1
 }
 
 // exactRule returns a rule that works on the bases and reuses tables, or nil. It computes in 64 bits, whatever the type.

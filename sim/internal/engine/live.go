@@ -5,6 +5,7 @@ package engine
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
@@ -93,10 +94,10 @@ func (p *plan) heirs() map[*ir.Instr]*ir.Instr {
 			}
 		}
 	}
-	used := k.Used()
+	uses := analysis.CountUses(k.Func)
 	for _, l := range k.Loops {
 		head, latch := l.Header(), l.Latch()
-		if latch.Loop != l || len(polled(l, used)) > 0 {
+		if latch.Loop != l || len(polled(l, uses)) > 0 {
 			continue
 		}
 		for _, phi := range head.Phis() {
@@ -104,7 +105,7 @@ func (p *plan) heirs() map[*ir.Instr]*ir.Instr {
 			later := func(user *ir.Instr) bool {
 				return !l.Contains(user.Block) || user.Op == ir.Phi && user.Block == head || user.Block == latch && place[user.ID] > place[next.ID]
 			}
-			if next.Block == latch && next.Op.IsBinary() && heirs[next] == nil && used[phi.ID] && !slices.ContainsFunc(users[phi.ID], later) {
+			if next.Block == latch && next.Op.IsBinary() && heirs[next] == nil && uses.Any(phi) && !slices.ContainsFunc(users[phi.ID], later) {
 				heirs[next] = phi
 			}
 		}

@@ -16,7 +16,7 @@ type integer interface {
 }
 
 // loops has a loop, or nil, for each operation on one type.
-type loops [ir.Convert + 1]loop
+type loops [ir.NumOps]loop
 
 func loopFor(code ir.Op, from, to ir.Type, imm uint64) loop {
 	var f loop
@@ -52,11 +52,12 @@ func loopFor(code ir.Op, from, to ir.Type, imm uint64) loop {
 }
 
 func intLoop(code ir.Op, t ir.Type) loop {
-	return [...]func(ir.Op) loop{
-		ir.Bool: intLoopOf[uint8],
-		ir.I8:   intLoopOf[int8], ir.I16: intLoopOf[int16], ir.I32: intLoopOf[int32], ir.I64: intLoopOf[int64],
-		ir.U8: intLoopOf[uint8], ir.U16: intLoopOf[uint16], ir.U32: intLoopOf[uint32], ir.U64: intLoopOf[uint64],
-	}[t](code)
+	signed := [...]func(ir.Op) loop{1: intLoopOf[int8], 2: intLoopOf[int16], 4: intLoopOf[int32], 8: intLoopOf[int64]}
+	unsigned := [...]func(ir.Op) loop{1: intLoopOf[uint8], 2: intLoopOf[uint16], 4: intLoopOf[uint32], 8: intLoopOf[uint64]}
+	if t.Signed() {
+		return signed[t.Size()](code)
+	}
+	return unsigned[t.Size()](code)
 }
 
 func intLoopOf[T integer](code ir.Op) loop {

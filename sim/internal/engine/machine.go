@@ -19,6 +19,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/memory"
@@ -109,12 +110,12 @@ func New(k *ir.Kernel, world World, resident int, plain bool) *Machine {
 // Simple reports whether each group runs to its end without waiting, and does nothing but access memory.
 func (m *Machine) Simple() bool {
 	for in := range m.Kernel.Instrs {
-		if in.Op == ir.Print || in.Op == ir.PipeRead || in.Op == ir.PipeWrite {
+		if in.Op == ir.Print || in.Op.IsPipe() {
 			return false
 		}
 	}
-	used := m.Kernel.Used()
-	return !slices.ContainsFunc(m.Kernel.Loops, func(l *ir.Loop) bool { return len(polled(l, used)) > 0 })
+	uses := analysis.CountUses(m.Kernel.Func)
+	return !slices.ContainsFunc(m.Kernel.Loops, func(l *ir.Loop) bool { return len(polled(l, uses)) > 0 })
 }
 
 // Observe adds an observer. It must be called before Run.

@@ -5,6 +5,7 @@ package engine
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
@@ -49,8 +50,8 @@ type plan struct {
 
 	// For solos.
 	program []act
-	zero    int       // a slot that is never written
-	readers []int     // by Instr.ID
+	zero    int // a slot that is never written
+	uses    analysis.Uses
 	latest  *ir.Instr // whose acts came last
 
 	parts map[*ir.Instr][]*ir.Instr // the Extracts of each instruction
@@ -70,7 +71,7 @@ func newPlan(m *Machine) *plan {
 			s.solo = new(solo)
 		}
 		for _, in := range b.Instrs {
-			if in.Op.IsCollective() || (in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 1 || m.backward && in.Op.IsAtomic() {
+			if in.Op.IsCollective() || in.Waits() || m.backward && in.Op.IsAtomic() {
 				p.steps = append(p.steps, &step{block: b, gate: in})
 			}
 			if in.Op == ir.Extract {
@@ -89,12 +90,7 @@ func newPlan(m *Machine) *plan {
 	p.findLive(stepOf)
 	p.findAnew()
 	if m.solo {
-		p.zero, p.readers = p.newSlot(), make([]int, k.NumInstrs)
-		for in := range k.Instrs {
-			for _, arg := range in.Args {
-				p.readers[arg.ID]++
-			}
-		}
+		p.zero, p.uses = p.newSlot(), analysis.CountUses(k.Func)
 	}
 	for in := range k.Instrs {
 		p.place(p.steps[stepOf[in.ID]], stepOf[in.ID], in)
@@ -203,7 +199,7 @@ func (p *plan) place(s *step, i int, in *ir.Instr) {
 
 func (p *plan) op(in *ir.Instr) op {
 	switch code := in.Op; {
-	case code.IsBinary(), code.IsUnary(), code == ir.Offset, code == ir.Select, code == ir.Math:
+	case code.IsArithmetic(), code == ir.Offset, code == ir.Select, code == ir.Math:
 		return p.arithmetic(in)
 	case code.IsQuery():
 		return p.query(in)
@@ -221,7 +217,7 @@ func (p *plan) op(in *ir.Instr) op {
 		return func(g *Group, lanes Mask) { g.sync(in, lanes) }
 	case code.IsCollective():
 		return p.collective(in)
-	case code == ir.PipeRead, code == ir.PipeWrite:
+	case code.IsPipe():
 		return p.pipe(in)
 	case code == ir.Print:
 		return p.print(in)
@@ -232,8 +228,10 @@ func (p *plan) op(in *ir.Instr) op {
 			g.running -= lanes.Count()
 			g.Machine.progress++
 		}
+	case code.IsLeaf(), code == ir.Phi, code == ir.Extract, code == ir.Attribute, code == ir.Jump, code == ir.Branch:
+		return nil // slots and edges see to these
 	}
-	return nil
+	panic(in.Op.Unhandled("the engine"))
 }
 
 func (p *plan) edge(from, to *ir.Block) *edge {

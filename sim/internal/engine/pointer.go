@@ -60,7 +60,7 @@ func (m *Machine) bindObjects() {
 		m.Objects = append(m.Objects, &Object{Index: len(m.Objects), Space: v.Space, Size: v.Size, Var: v})
 	}
 	notes := 0
-	for _, param := range m.Kernel.Params {
+	for _, param := range m.Kernel.Args {
 		p := m.fromHost(param.Host)
 		if p != 0 && notes < maxNotes {
 			notes++
@@ -72,11 +72,11 @@ func (m *Machine) bindObjects() {
 		if v.Space != ir.Constant {
 			continue
 		}
-		data := v.Data
-		if len(v.Links) > 0 {
+		data, links := m.Kernel.Data[v].Bytes, m.Kernel.Data[v].Links
+		if len(links) > 0 {
 			data = slices.Clone(data)
 		}
-		for _, l := range v.Links {
+		for _, l := range links {
 			p := m.fromHost(l.Host)
 			if l.Var != nil {
 				p = varPointer(l.Var)
@@ -91,9 +91,9 @@ func (m *Machine) bindObjects() {
 func (m *Machine) Param(i int) Pointer { return m.params[i] }
 
 // Origin returns the parameter that p came from and its value, or nil.
-func (m *Machine) Origin(p Pointer) (*ir.Param, Pointer) {
+func (m *Machine) Origin(p Pointer) (*ir.Argument, Pointer) {
 	if i := slices.IndexFunc(m.params, func(q Pointer) bool { return q.Note() == p.Note() }); p.Note() != 0 {
-		return m.Kernel.Params[i], m.params[i]
+		return m.Kernel.Args[i], m.params[i]
 	}
 	return nil, 0
 }
@@ -146,7 +146,7 @@ func (m *Machine) leaf(in *ir.Instr) series {
 	case in.Op == ir.Arg && in.Type == ir.Ptr:
 		return m.same(uint64(m.params[in.Imm]))
 	case in.Op == ir.Arg:
-		return m.same(m.Kernel.Params[in.Imm].Bits)
+		return m.same(m.Kernel.Args[in.Imm].Bits)
 	}
 	return m.same(in.Imm)
 }

@@ -8,6 +8,7 @@ package engine
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
@@ -26,9 +27,9 @@ const stint = 128
 
 func (p *plan) findPolls() {
 	k := p.m.Kernel
-	used := k.Used()
+	uses := analysis.CountUses(k.Func)
 	for _, l := range k.Loops {
-		reads := polled(l, used)
+		reads := polled(l, uses)
 		if len(reads) == 0 {
 			continue
 		}
@@ -47,14 +48,14 @@ func (p *plan) findPolls() {
 }
 
 // polled returns the reads by which a loop would learn of others, if it waits for them.
-func polled(l *ir.Loop, used []bool) (reads []*ir.Instr) {
+func polled(l *ir.Loop, uses analysis.Uses) (reads []*ir.Instr) {
 	direct := exitInputs(l, false)
 	counted := slices.ContainsFunc(l.Header().Phis(), func(phi *ir.Instr) bool { return direct[phi] })
 	for _, b := range l.Blocks {
 		for _, in := range b.Instrs {
 			switch {
-			case in.Op.IsAtomic() && used[in.ID],
-				(in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Imm == 0,
+			case in.Op.IsAtomic() && uses.Any(in),
+				in.Op.IsPipe() && !in.Waits(),
 				in.Op == ir.Load && direct[in] && !counted: // a race, which the other side must run to show
 				reads = append(reads, in)
 			}

@@ -53,10 +53,7 @@ func (g *Group) format(in *ir.Instr, lane int) string {
 	for i := 0; i < len(in.Args); i++ {
 		t, x := in.Args[i].Type, g.Value(in.Args[i], lane)
 		if t != ir.Ptr {
-			args = append(args, [...]any{
-				ir.Bool: x != 0, ir.I8: int8(x), ir.I16: int16(x), ir.I32: int32(x), ir.I64: int(x),
-				ir.U8: uint8(x), ir.U16: uint16(x), ir.U32: uint32(x), ir.U64: x, ir.F32: f32(x), ir.F64: ir.ToFloat(ir.F64, x),
-			}[t])
+			args = append(args, t.GoValue(x))
 			continue
 		}
 		i++

@@ -69,7 +69,7 @@ func newAxis(m *Machine, code ir.Op, dim int) *axis {
 	}
 	x := &axis{stride: 1, extent: 1, groupStride: 1, groups: 1, cache: memo{m: m}}
 	switch {
-	case code >= ir.GlobalRange:
+	case code == ir.GlobalRange, code == ir.LocalRange, code == ir.GroupRange:
 		x.fixed = shape.Extent(code, dim)
 	case shape.Form != ir.NDRange:
 		x.stride, x.extent, x.size = stride(ir.GlobalRange), shape.Global[dim], shape.GroupSize()

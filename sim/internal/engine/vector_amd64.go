@@ -23,18 +23,17 @@ func vectorLoop(code ir.Op, from, to ir.Type, imm uint64, f loop) loop {
 	case !cpu.X86.HasAVX2:
 	case code == ir.Offset && bits.OnesCount64(imm) == 1:
 		quad, n = quadOffset, uint64(bits.TrailingZeros64(imm))
-	case code > ir.Convert:
 	case from == ir.F32:
-		quad = [ir.Convert + 1]quadLoop{ir.Add: quadAddF32, ir.Sub: quadSubF32, ir.Mul: quadMulF32}[code]
+		quad = [ir.NumOps]quadLoop{ir.Add: quadAddF32, ir.Sub: quadSubF32, ir.Mul: quadMulF32}[code]
 	case from == ir.F64:
-		quad = [ir.Convert + 1]quadLoop{ir.Add: quadAddF64, ir.Sub: quadSubF64, ir.Mul: quadMulF64}[code]
+		quad = [ir.NumOps]quadLoop{ir.Add: quadAddF64, ir.Sub: quadSubF64, ir.Mul: quadMulF64}[code]
 	case !wide:
 	case code == ir.Mul && to.Size() <= 4:
 		quad = quadMul32
 	case code == ir.Shr && !from.Signed():
 		quad = quadShr
 	default:
-		quad = [ir.Convert + 1]quadLoop{
+		quad = [ir.NumOps]quadLoop{
 			ir.Add: quadAdd, ir.Sub: quadSub, ir.And: quadAnd, ir.Or: quadOr, ir.Xor: quadXor, ir.Shl: quadShl, ir.Convert: quadAnd,
 		}[code]
 	}
@@ -58,7 +57,7 @@ func vectorGather(t ir.Type) spanMover {
 	if !cpu.X86.HasAVX2 {
 		return nil
 	}
-	return [ir.Ptr + 1]spanMover{ir.I32: gatherI32, ir.U32: gatherU32, ir.F32: gatherU32}[t]
+	return [ir.NumTypes]spanMover{ir.I32: gatherI32, ir.U32: gatherU32, ir.F32: gatherU32}[t]
 }
 
 // vectorScatter returns a function that stores spans of a type, or nil.

@@ -25,6 +25,7 @@ type access struct {
 	instr   *ir.Instr
 	memory  *memory
 	address *affine
+	shape   int // of its address; see shapeOf
 	size    int64
 	grain   int64 // of its address
 	copy    *unrolling
@@ -74,8 +75,8 @@ func (e *elaborator) element(in *ir.Instr, i int64) *node {
 
 // fixedSlot returns the place of a variable to which p is known to point.
 func (e *elaborator) fixedSlot(p *node, t ir.Type) (slot, bool) {
-	if f := e.affine(p); len(f.terms) == 1 && f.terms[0].x.op == ir.Addr {
-		return slot{e.kernel.Vars[f.terms[0].x.imm], f.offset, t}, true
+	if f := e.affine(p); len(f.Terms) == 1 && f.Terms[0].Atom.x.op == ir.Addr {
+		return slot{e.kernel.Vars[f.Terms[0].Atom.x.imm], f.Offset, t}, true
 	}
 	return slot{}, false
 }
@@ -128,6 +129,7 @@ func (e *elaborator) remember(m *memory, p, x *node) {
 func (e *elaborator) record(n *node, in *ir.Instr, t ir.Type) *memory {
 	m := e.memoryAt(n.args[0], in)
 	n.access = &access{node: n, instr: in, memory: m, address: e.affine(n.args[0]), size: int64(t.Size()), copy: e.copy}
+	n.access.shape = e.shapeOf(n.access.address)
 	e.accesses = append(e.accesses, n.access)
 	return m
 }

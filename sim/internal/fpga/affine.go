@@ -7,125 +7,101 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
 // An affine is a constant plus a sum of terms.
-type affine struct {
-	terms  []term // in order
-	offset int64
-	shape  int // equal for equal terms
-}
+type (
+	affine = analysis.Sum[product]
+	term   = analysis.Term[product]
+)
 
-// A term is coef times x, and times y unless that is nil.
-type term struct {
-	x, y *node
-	coef int64
-}
+// A product is x, times y unless that is nil.
+type product struct{ x, y *node }
 
 // maxAffineTerms is the longest sum that is followed.
 const maxAffineTerms = 12
 
-func (t term) compare(u term) int {
-	return cmp.Or(t.x.id-u.x.id, t.second()-u.second())
-}
+// Compare orders the terms of an affine.
+func (p product) Compare(q product) int { return cmp.Or(p.x.id-q.x.id, p.second()-q.second()) }
 
-func (t term) second() int {
-	if t.y == nil {
+func (p product) second() int {
+	if p.y == nil {
 		return -1
 	}
-	return t.y.id
+	return p.y.id
 }
 
-// changesIn reports whether t changes within r.
-func (t term) changesIn(r *region) bool {
-	return r.contains(t.x.home) || t.y != nil && r.contains(t.y.home)
+// changesIn reports whether p changes within r.
+func (p product) changesIn(r *region) bool {
+	return r.contains(p.x.home) || p.y != nil && r.contains(p.y.home)
 }
 
 // affine returns n as a sum. Like a C compiler, it assumes that indices of 32 bits or more do not overflow.
 func (g *graph) affine(n *node) *affine {
-	if n.form != nil {
-		return n.form
+	if n.form == nil {
+		f, ok := g.expand(n)
+		if !ok || len(f.Terms) > maxAffineTerms {
+			f = analysis.Of(product{x: n})
+		}
+		n.form = &f
 	}
-	f, ok := g.expand(n)
-	if !ok || len(f.terms) > maxAffineTerms {
-		f = affine{terms: []term{{x: n, coef: 1}}}
-	}
-	var key []byte
-	for _, t := range f.terms {
-		key = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(key, int64(t.x.id)), int64(t.second())), t.coef)
-	}
-	if f.shape = g.shapes[string(key)]; f.shape == 0 {
-		f.shape = len(g.shapes) + 1
-		g.shapes[string(key)] = f.shape
-	}
-	n.form = &f
 	return n.form
+}
+
+// shapeOf returns a number that is equal for sums that differ only in their constants.
+func (g *graph) shapeOf(f *affine) int {
+	var key []byte
+	for _, t := range f.Terms {
+		for _, x := range []int64{int64(t.Atom.x.id), int64(t.Atom.second()), t.Factor} {
+			key = binary.AppendVarint(key, x)
+		}
+	}
+	if g.shapes[string(key)] == 0 {
+		g.shapes[string(key)] = len(g.shapes) + 1
+	}
+	return g.shapes[string(key)]
 }
 
 func (g *graph) expand(n *node) (affine, bool) {
 	if n.constant() && n.typ.Integer() {
-		return affine{offset: signed(n.typ, n.imm)}, true
+		return affine{Offset: n.typ.Int(n.imm)}, true
 	}
-	if n.typ.Size() < 4 || n.typ.Float() {
+	if n.typ.Size() < 4 || n.typ.Float() || !n.op.IsArithmetic() && n.op != ir.Offset {
 		return affine{}, false
 	}
-	arg := func(i int) affine { return *g.affine(n.args[i]) }
-	switch n.op {
-	case ir.Add:
-		return arg(0).plus(arg(1), 1), true
-	case ir.Sub:
-		return arg(0).plus(arg(1), -1), true
-	case ir.Neg:
-		return affine{}.plus(arg(0), -1), true
-	case ir.Offset:
-		return arg(0).plus(arg(1), int64(n.imm)), true
-	case ir.Shl:
-		if count := n.args[1]; count.constant() && count.imm < 32 {
-			return affine{}.plus(arg(0), 1<<count.imm), true
-		}
-	case ir.Mul:
-		return arg(0).times(arg(1))
-	case ir.Convert:
-		// An unsigned difference is meant to wrap.
-		if from := n.args[0].typ; from.Integer() && from.Size() >= 4 {
-			return arg(0), from != ir.U32 || arg(0).offset >= 0
-		}
+	last := n.args[len(n.args)-1]
+	x, y := *g.affine(n.args[0]), *g.affine(last)
+	switch {
+	case n.op == ir.Mul:
+		return times(x, y)
+	case n.op == ir.Convert:
+		from := last.typ
+		meantToWrap := from == ir.U32 && x.Offset < 0 // as an unsigned difference is
+		return x, from.Integer() && from.Size() >= 4 && !meantToWrap
+	case n.op == ir.Shl && (!last.constant() || last.imm >= 32):
+		return affine{}, false
 	}
-	return affine{}, false
-}
-
-// plus returns f + scale*h.
-func (f affine) plus(h affine, scale int64) affine {
-	sum := affine{terms: slices.Clone(f.terms), offset: f.offset + scale*h.offset}
-	for _, t := range h.terms {
-		t.coef *= scale
-		if i, found := slices.BinarySearchFunc(sum.terms, t, term.compare); found {
-			sum.terms[i].coef += t.coef
-		} else {
-			sum.terms = slices.Insert(sum.terms, i, t)
-		}
-	}
-	sum.terms = slices.DeleteFunc(sum.terms, func(t term) bool { return t.coef == 0 })
-	return sum
+	return analysis.Linear(n.op, n.imm, x, y)
 }
 
 // times returns f*h, unless a term would have three factors.
-func (f affine) times(h affine) (affine, bool) {
-	product := affine{}.plus(f, h.offset).plus(affine{terms: h.terms}, f.offset)
-	for _, t := range f.terms {
-		for _, u := range h.terms {
-			if t.y != nil || u.y != nil {
+func times(f, h affine) (affine, bool) {
+	sum := f.Times(h.Offset).Plus(h.Variable(), f.Offset)
+	for _, t := range f.Terms {
+		for _, u := range h.Terms {
+			if t.Atom.y != nil || u.Atom.y != nil {
 				return affine{}, false
 			}
-			both := term{t.x, u.x, t.coef * u.coef}
+			both := product{t.Atom.x, u.Atom.x}
 			if both.x.id < both.y.id {
 				both.x, both.y = both.y, both.x
 			}
-			product = product.plus(affine{terms: []term{both}}, 1)
+			sum = sum.Plus(analysis.Of(both), t.Factor*u.Factor)
 		}
 	}
-	return product, true
+	return sum, true
 }
 
 // step returns what each iteration adds to n, if n is a counter: a phi that moves by the same amount each time.
@@ -133,22 +109,22 @@ func (g *graph) step(n *node) (affine, bool) {
 	if n.op != ir.Phi || n.typ.Float() {
 		return affine{}, false
 	}
-	by := g.affine(n.next).plus(*g.affine(n), -1)
-	return by, !slices.ContainsFunc(by.terms, func(t term) bool { return t.changesIn(n.home) })
+	by := g.affine(n.next).Plus(*g.affine(n), -1)
+	return by, !slices.ContainsFunc(by.Terms, func(t term) bool { return t.Atom.changesIn(n.home) })
 }
 
 // stride returns how far f moves in each iteration of r, if that is a constant.
 func (g *graph) stride(f *affine, r *region) (int64, bool) {
 	var stride int64
-	for _, t := range f.terms {
-		if !t.changesIn(r) {
+	for _, t := range f.Terms {
+		if !t.Atom.changesIn(r) {
 			continue
 		}
-		by, ok := g.step(t.x)
-		if !ok || t.y != nil || len(by.terms) > 0 || t.x.home != r {
+		by, ok := g.step(t.Atom.x)
+		if !ok || t.Atom.y != nil || len(by.Terms) > 0 || t.Atom.x.home != r {
 			return 0, false
 		}
-		stride += t.coef * by.offset
+		stride += t.Factor * by.Offset
 	}
 	return stride, true
 }
@@ -156,11 +132,11 @@ func (g *graph) stride(f *affine, r *region) (int64, bool) {
 // itemStride returns how far f moves from one work-item to the next, if that is a constant.
 func (d *Design) itemStride(f *affine) (int64, bool) {
 	var stride int64
-	for _, t := range f.terms {
+	for _, t := range f.Terms {
 		switch {
-		case t.y == nil && d.fastestID(t.x):
-			stride += t.coef
-		case t.x.perItem || t.y != nil && t.y.perItem:
+		case t.Atom.y == nil && d.fastestID(t.Atom.x):
+			stride += t.Factor
+		case t.Atom.x.perItem || t.Atom.y != nil && t.Atom.y.perItem:
 			return 0, false
 		}
 	}
@@ -176,13 +152,13 @@ func (d *Design) fastestID(n *node) bool {
 // Base pointers are aligned, and do not count.
 func (g *graph) grain(f *affine) int64 {
 	var grain int64
-	for _, t := range f.terms {
-		switch by, counts := g.step(t.x); {
-		case t.x.typ == ir.Ptr && t.x.op != ir.Phi:
-		case counts && t.y == nil && len(by.terms) == 0 && t.x.args[0].constant():
-			grain = gcd(grain, t.coef*gcd(by.offset, int64(t.x.args[0].imm)))
+	for _, t := range f.Terms {
+		switch by, counts := g.step(t.Atom.x); {
+		case t.Atom.x.typ == ir.Ptr && t.Atom.x.op != ir.Phi:
+		case counts && t.Atom.y == nil && len(by.Terms) == 0 && t.Atom.x.args[0].constant():
+			grain = gcd(grain, t.Factor*gcd(by.Offset, int64(t.Atom.x.args[0].imm)))
 		default:
-			grain = gcd(grain, t.coef)
+			grain = gcd(grain, t.Factor)
 		}
 	}
 	return grain

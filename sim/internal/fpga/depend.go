@@ -18,8 +18,8 @@ func (d *Design) overlap(a, b *access) bool {
 	if !d.conflict(a, b) {
 		return false
 	}
-	gap := b.address.offset - a.address.offset
-	if a.address.shape == b.address.shape {
+	gap := b.address.Offset - a.address.Offset
+	if a.shape == b.shape {
 		return -b.size < gap && gap < a.size
 	}
 	if a.memory == b.memory && !a.memory.anywhere && !meet(gap, gcd(a.grain, b.grain), a.size, b.size) {
@@ -67,35 +67,35 @@ type sweep struct {
 }
 
 func (d *Design) sweep(a *access, r *region) sweep {
-	s := sweep{access: a, lo: a.address.offset, hi: a.address.offset + a.size}
-	for _, t := range a.address.terms {
-		if !t.changesIn(r) {
+	s := sweep{access: a, lo: a.address.Offset, hi: a.address.Offset + a.size}
+	for _, t := range a.address.Terms {
+		if !t.Atom.changesIn(r) {
 			s.fixed = append(s.fixed, t)
 			continue
 		}
-		if t.y != nil && !r.contains(t.x.home) {
-			t.x, t.y = t.y, t.x
+		if t.Atom.y != nil && !r.contains(t.Atom.x.home) {
+			t.Atom.x, t.Atom.y = t.Atom.y, t.Atom.x
 		}
-		by, counts := d.step(t.x)
-		inner, plain := t.x.home, counts && t.y == nil && len(by.terms) == 0
+		by, counts := d.step(t.Atom.x)
+		inner, plain := t.Atom.x.home, counts && t.Atom.y == nil && len(by.Terms) == 0
 		switch {
 		case plain && inner == r:
-			s.fixed, s.stride, s.moves = append(s.fixed, t), s.stride+t.coef*by.offset, gcd(s.moves, t.coef*by.offset)
+			s.fixed, s.stride, s.moves = append(s.fixed, t), s.stride+t.Factor*by.Offset, gcd(s.moves, t.Factor*by.Offset)
 			continue
-		case counts && inner == r && s.pitch.x == nil && t.y != nil && !r.contains(t.y.home) && len(by.terms) == 0 && by.offset != 0:
-			s.fixed, s.pitch = append(s.fixed, t), term{x: t.y, coef: t.coef}
-		case counts && inner == r && s.pitch.x == nil && t.y == nil:
-			s.fixed, s.pitch = append(s.fixed, t), term{x: t.x, coef: t.coef}
-		case plain && t.x.args[0].constant() && inner.iterations() > 0 && inner.iterations() < 1<<31:
-			first := t.coef * int64(t.x.args[0].imm)
-			last := first + t.coef*by.offset*(inner.iterations()-1)
+		case counts && inner == r && s.pitch.Atom.x == nil && t.Atom.y != nil && !r.contains(t.Atom.y.home) && len(by.Terms) == 0 && by.Offset != 0:
+			s.fixed, s.pitch = append(s.fixed, t), term{Atom: product{x: t.Atom.y}, Factor: t.Factor}
+		case counts && inner == r && s.pitch.Atom.x == nil && t.Atom.y == nil:
+			s.fixed, s.pitch = append(s.fixed, t), term{Atom: product{x: t.Atom.x}, Factor: t.Factor}
+		case plain && t.Atom.x.args[0].constant() && inner.iterations() > 0 && inner.iterations() < 1<<31:
+			first := t.Factor * int64(t.Atom.x.args[0].imm)
+			last := first + t.Factor*by.Offset*(inner.iterations()-1)
 			s.lo, s.hi = s.lo+min(first, last), s.hi+max(first, last)
-		case plain && t.x.args[0].is(0) && inner.limit != nil && s.row.x == nil && 0 <= a.address.offset && a.address.offset < t.coef*by.offset:
-			s.row = term{x: inner.limit, coef: t.coef}
+		case plain && t.Atom.x.args[0].is(0) && inner.limit != nil && s.row.Atom.x == nil && 0 <= a.address.Offset && a.address.Offset < t.Factor*by.Offset:
+			s.row = term{Atom: product{x: inner.limit}, Factor: t.Factor}
 		default:
 			s.opaque = true
 		}
-		s.moves = gcd(s.moves, t.coef)
+		s.moves = gcd(s.moves, t.Factor)
 	}
 	return s
 }
@@ -122,20 +122,20 @@ func carried(a, b *sweep) int64 {
 	if a.memory != b.memory || !slices.Equal(a.fixed, b.fixed) {
 		return 1
 	}
-	gap := b.address.offset - a.address.offset
+	gap := b.address.Offset - a.address.Offset
 	switch {
 	case !meet(gap, gcd(a.moves, b.moves), a.size, b.size):
 		return 0
 	case a.opaque || b.opaque:
 		return 1
-	case a.pitch.x != nil:
+	case a.pitch.Atom.x != nil:
 		// Each iteration has an element or a row of its own.
 		single := a.hi-a.lo == a.size && b.hi-b.lo == b.size && a.stride == 0
-		if single && (gap == 0 && a.row.x == nil && b.row.x == nil || a.row == a.pitch && b.row == a.pitch) {
+		if single && (gap == 0 && a.row.Atom.x == nil && b.row.Atom.x == nil || a.row == a.pitch && b.row == a.pitch) {
 			return 0
 		}
 		return 1
-	case a.row.x != nil || b.row.x != nil:
+	case a.row.Atom.x != nil || b.row.Atom.x != nil:
 		return 1
 	}
 	// After n iterations, b has moved by n strides. They overlap while from < n*stride < to.

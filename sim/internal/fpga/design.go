@@ -9,6 +9,7 @@
 package fpga
 
 import (
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/device"
@@ -50,7 +51,7 @@ type Design struct {
 // Build compiles k for a device. It fails if an option or an attribute asks for the impossible,
 // but not if the design is too large: see Report.Fits. After a failure the design has only its Work.
 func Build(k *ir.Kernel, dev *device.Device, o Options) (*Design, *diag.Diagnostic) {
-	d := &Design{kernel: k, device: dev, fabric: &dev.Fabric, options: o, essential: k.Essential(), target: dev.ClockMHz, lanes: 1}
+	d := &Design{kernel: k, device: dev, fabric: &dev.Fabric, options: o, essential: analysis.Essential(k.Func), target: dev.ClockMHz, lanes: 1}
 	if o.TargetMHz != nil {
 		if d.target = *o.TargetMHz; d.target < 1 || d.target > d.fabric.MaxMHz {
 			return d, diag.Errorf(diag.Pos{}, diag.Unsupported, "%s takes a clock of 1 to %d MHz, not %d", dev.Name, d.fabric.MaxMHz, d.target).

@@ -117,7 +117,7 @@ func (e *elaborator) walk(l *sourceLoop, blocks []*ir.Block, entries []arrival, 
 			}
 		} else if len(pending[b]) > 0 {
 			e.block(e.merge(pending[b]))
-			e.leave(b, func(to *ir.Block) bool { return !panics(to) && (b != skip || l.Contains(to)) }, send)
+			e.leave(b, func(to *ir.Block) bool { return !to.Panics() && (b != skip || l.Contains(to)) }, send)
 		}
 	}
 	return back, exits
@@ -221,6 +221,10 @@ func (e *elaborator) instruction(in *ir.Instr) *node {
 	for i, arg := range in.Args {
 		args[i] = e.value(arg)
 	}
+	known := func(arg *ir.Instr) (uint64, bool) { return e.env[arg.ID].imm, e.env[arg.ID].constant() }
+	if x, ok := in.Fold(known); ok {
+		return e.number(in.Type, x)
+	}
 	switch op := in.Op; {
 	case op == ir.Addr:
 		return e.pure(op, in.Type, uint64(in.Var.Index))
@@ -230,9 +234,6 @@ func (e *elaborator) instruction(in *ir.Instr) *node {
 		return e.unary(op, in.Type, args[0])
 	case op == ir.Select:
 		return e.choose(args[0], args[1], args[2])
-	case op == ir.Math && !slices.ContainsFunc(args, func(x *node) bool { return !x.constant() }):
-		last := len(args) - 1
-		return e.number(in.Type, ir.MathFunc(in)(args[0].imm, args[min(1, last)].imm, args[last].imm))
 	case op == ir.LocalRange && args[0].constant() && args[0].imm < uint64(len(e.options.RequiredGroupSize)):
 		return e.number(in.Type, uint64(e.options.RequiredGroupSize[args[0].imm]))
 	case op == ir.Extract && in.Args[0].Op == ir.Load:
@@ -252,7 +253,7 @@ func (e *elaborator) instruction(in *ir.Instr) *node {
 		elem, _ := in.Accessed()
 		e.record(n, in, elem)
 	}
-	if in.Op != ir.Print && in.Op != ir.PipeRead && in.Op != ir.PipeWrite {
+	if in.Op != ir.Print && !in.Op.IsPipe() {
 		clear(e.cached)
 	}
 	return n

@@ -116,7 +116,7 @@ func (d *Design) remedy(r recurrence) string {
 		switch {
 		case a.memory != b.memory && !d.options.Restrict:
 			return "If they never overlap, launch with sim.Restrict()."
-		case a.memory.global() && a.address.shape == b.address.shape && !r[0].to.home.contains(a.args[0].home):
+		case a.memory.global() && a.shape == b.shape && !r[0].to.home.contains(a.args[0].home):
 			return fmt.Sprintf("Keep %s in a variable during the loop, and store it once afterwards.", a.text())
 		case a.memory.global():
 			return fmt.Sprintf("Work on a copy of %s in an array declared in the kernel, which is on chip; or, if iterations never touch the same element, say so with sim.IVDep.", a.memory.name)

@@ -44,7 +44,7 @@ func (d *Design) coalesce() {
 	var keys []key
 	families := make(map[key][]*access)
 	for _, a := range d.accesses {
-		k := key{a.op, a.home, a.address.shape}
+		k := key{a.op, a.home, a.shape}
 		if families[k] == nil {
 			keys = append(keys, k)
 		}
@@ -52,7 +52,7 @@ func (d *Design) coalesce() {
 	}
 	for _, k := range keys {
 		family := families[k]
-		slices.SortStableFunc(family, func(a, b *access) int { return cmp.Compare(a.address.offset, b.address.offset) })
+		slices.SortStableFunc(family, func(a, b *access) int { return cmp.Compare(a.address.Offset, b.address.Offset) })
 		var u *unit
 		for _, a := range family {
 			why := ""
@@ -80,7 +80,7 @@ func (d *Design) coalesce() {
 		k := neighbour{u.op, u.home, u.memory}
 		if other := first[k]; other == nil {
 			first[k] = u
-		} else if u.apart == "" && other.address.shape != u.address.shape {
+		} else if u.apart == "" && other.shape != u.shape {
 			u.apart = fmt.Sprintf("its distance from %s is not known before the kernel runs", cite(other.access, u.access))
 		}
 		if stride, ok := d.itemStride(u.address); d.lanes > 1 && ok && stride == u.bytes && !u.op.IsAtomic() {
@@ -95,7 +95,7 @@ func (d *Design) coalesce() {
 func (d *Design) obstacle(u *unit, a *access) string {
 	last := u.members[len(u.members)-1]
 	widest := int64(d.device.DDRChannels * d.device.DDRWidthBits / 8)
-	switch gap := a.address.offset - last.address.offset; {
+	switch gap := a.address.Offset - last.address.Offset; {
 	case a.op.IsAtomic():
 		return "atomic operations are never merged"
 	case gap != last.size:
@@ -205,7 +205,7 @@ func (d *Design) globalUnit(u *unit, written bool) *device.Operator {
 		return o
 	}
 	width := int64(roundUp(u.bytes))
-	aligned := len(u.members) == 1 || modulo(gcd(u.grain, u.members[0].address.offset), width) == 0
+	aligned := len(u.members) == 1 || modulo(gcd(u.grain, u.members[0].address.Offset), width) == 0
 	inOrder, repeats := d.pattern(u)
 	switch {
 	case u.op.IsAtomic():

@@ -76,7 +76,7 @@ func (d *Design) NewMeter(start device.Picoseconds) *Meter {
 		}
 	}
 	for _, n := range d.nodes {
-		if n.live && (n.op == ir.PipeRead || n.op == ir.PipeWrite) && m.ends[n.src] == nil {
+		if n.live && (n.op.IsPipe()) && m.ends[n.src] == nil {
 			m.ends[n.src] = &pipeEnd{node: n}
 		}
 	}

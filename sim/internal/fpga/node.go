@@ -129,17 +129,11 @@ func rounds(name string) bool {
 	return name == "Floor" || name == "Ceil" || name == "Trunc" || name == "Round" || name == "RoundToEven"
 }
 
-func commutes(op ir.Op) bool { return associates(op) || op == ir.Eq || op == ir.Ne }
-
-func associates(op ir.Op) bool {
-	return op == ir.Add || op == ir.Mul || op == ir.And || op == ir.Or || op == ir.Xor || op == ir.Min || op == ir.Max
-}
-
 func (g *graph) binary(op ir.Op, t ir.Type, x, y *node) *node {
 	if x.constant() && y.constant() {
 		return g.number(t, ir.Eval(op, x.typ, t, x.imm, y.imm))
 	}
-	if commutes(op) && !y.constant() && (x.constant() || x.id > y.id) {
+	if op.Commutes() && !y.constant() && (x.constant() || x.id > y.id) {
 		x, y = y, x
 	}
 	if !x.typ.Float() {
@@ -168,11 +162,11 @@ func (g *graph) simplerInteger(op ir.Op, t ir.Type, x, y *node) *node {
 	switch power := bits.OnesCount64(y.imm) == 1; {
 	case op == ir.Sub:
 		return g.binary(ir.Add, t, x, g.number(t, -y.imm))
-	case associates(op) && y.imm == ir.Identity(op, t), (op == ir.Shl || op == ir.Shr) && y.imm == 0:
+	case op.Associates() && y.imm == ir.Identity(op, t), (op == ir.Shl || op == ir.Shr) && y.imm == 0:
 		return x
 	case (op == ir.Mul || op == ir.And) && y.imm == 0, op == ir.Or && y.imm == ir.Identity(ir.And, t):
 		return y
-	case associates(op) && x.op == op && x.args[1].constant():
+	case op.Associates() && x.op == op && x.args[1].constant():
 		return g.binary(op, t, x.args[0], g.binary(op, t, x.args[1], y))
 	case op == ir.Rem && power && !t.Signed():
 		return g.binary(ir.And, t, x, g.number(t, y.imm-1))

@@ -105,14 +105,14 @@ func (d *Design) bankLoads(m *memory, banks int, stride int64) (loads map[*regio
 			byBank[phase] = make([]load, banks+1)
 		}
 		for lane := range int64(d.lanes) {
-			grain, offset := a.grain, a.address.offset
+			grain, offset := a.grain, a.address.Offset
 			if step, ok := d.itemStride(a.address); d.lanes > 1 && ok && step != 0 {
 				grain, offset = gcd(d.grainBesideID(a.address), step*int64(d.lanes)), offset+lane*step
 			} else if ok && lane > 0 {
 				break
 			}
 			bank := banks
-			inRow := stride > m.word && !slices.ContainsFunc(a.address.terms, func(t term) bool { return t.y != nil || max(t.coef, -t.coef) >= stride })
+			inRow := stride > m.word && !slices.ContainsFunc(a.address.Terms, func(t term) bool { return t.Atom.y != nil || max(t.Factor, -t.Factor) >= stride })
 			if grain%(stride*int64(banks)) == 0 || inRow {
 				bank = int(modulo(offset/stride, int64(banks)))
 			}
@@ -138,7 +138,7 @@ func (d *Design) bankLoads(m *memory, banks int, stride int64) (loads map[*regio
 }
 
 func (d *Design) grainBesideID(f *affine) int64 {
-	return d.grain(&affine{terms: slices.DeleteFunc(slices.Clone(f.terms), func(t term) bool { return t.y == nil && d.fastestID(t.x) })})
+	return d.grain(&affine{Terms: slices.DeleteFunc(slices.Clone(f.Terms), func(t term) bool { return t.Atom.y == nil && d.fastestID(t.Atom.x) })})
 }
 
 // chooseCopies gives a variable a copy for each iteration or work-group that is using it at one time.
@@ -231,7 +231,7 @@ func (d *Design) describeMemory(m *memory) result.OnChipMemory {
 			why = append(why, fmt.Sprintf(format, args...))
 		}
 	}
-	if i := slices.IndexFunc(m.accesses, func(a *access) bool { return len(a.address.terms) > 1 }); i >= 0 && m.v.Space == ir.Private {
+	if i := slices.IndexFunc(m.accesses, func(a *access) bool { return len(a.address.Terms) > 1 }); i >= 0 && m.v.Space == ir.Private {
 		say(true, "It is in RAM because the index of %s at %s is no constant.", m.accesses[i].text(), line(m.accesses[i].instr.Pos))
 	}
 	say(m.v.Steering != ir.Steering{}, "Its options steer the layout.")

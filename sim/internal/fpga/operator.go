@@ -57,7 +57,7 @@ func (d *Design) operator(n *node) cost {
 		return c
 	case op == ir.Offset:
 		return d.address(n)
-	case op == ir.PipeRead, op == ir.PipeWrite:
+	case op.IsPipe():
 		return d.build(&f.Pipe, 1)
 	case op == ir.Print:
 		return d.build(&f.Print, 1)
@@ -67,12 +67,14 @@ func (d *Design) operator(n *node) cost {
 			c.delay += cycle * min(d.kernel.Shape.GroupSize()/d.lanes, 1<<20)
 		}
 		return c
-	case op == ir.Math, (op.IsBinary() || op.IsUnary()) && (n.typ.Float() || n.args[0].typ.Float()):
+	case op == ir.Math, op.IsArithmetic() && (n.typ.Float() || n.args[0].typ.Float()):
 		return d.floatOperator(n)
-	case op.IsBinary(), op.IsUnary():
+	case op.IsArithmetic():
 		return d.integerOperator(n)
+	case op.IsLeaf(), op.IsQuery(), op == ir.Phi, op == ir.Extract, op == ir.Fence, op == opExit:
+		return cost{}
 	}
-	return cost{}
+	panic(n.op.Unhandled("the FPGA model"))
 }
 
 // address is the cost of adding an index to a pointer. On chip, and for a constant, that is only wiring.
@@ -143,36 +145,40 @@ func (d *Design) integerOperator(n *node) cost {
 	f := d.fabric
 	x, y := n.args[0], n.args[len(n.args)-1]
 	size := float64(n.bits) / 32
-	switch op := n.op; op {
-	case ir.Add, ir.Sub, ir.Neg:
+	switch n.op.Unit() {
+	case ir.Wiring, ir.BitReverser:
+	case ir.Adder:
 		return d.adder(n.bits)
-	case ir.And, ir.Or, ir.Xor, ir.AndNot:
+	case ir.Logic:
 		if !y.constant() {
 			c := d.build(&f.Logic, size)
 			c.gate = true
 			return c
 		}
-	case ir.Eq, ir.Ne, ir.Lt, ir.Le:
+	case ir.Comparator:
 		if y.constant() || x.constant() {
 			return d.build(&f.Compare, float64(x.bits)/96)
 		}
 		return d.build(&f.Compare, float64(x.bits)/32)
-	case ir.Min, ir.Max:
+	case ir.Selector:
 		c, choice := d.build(&f.Compare, size), d.build(&f.Select, size)
 		c.name, c.delay, c.area = "integer minimum or maximum", c.delay+choice.delay, plus(c.area, choice.area)
 		return c
-	case ir.Shl, ir.Shr:
+	case ir.Shifter:
 		if !y.constant() {
 			return d.build(&f.Shift, size)
 		}
-	case ir.OnesCount, ir.LeadingZeros, ir.TrailingZeros:
+	case ir.BitCounter:
 		return d.build(&f.BitCount, float64(x.bits)/32)
-	case ir.Mul:
+	case ir.Multiplier:
+		if n.op == ir.MulHi {
+			return d.multiplier(128, x, y)
+		}
 		return d.multiplier(n.bits, x, y)
-	case ir.MulHi:
-		return d.multiplier(128, x, y)
-	case ir.Div, ir.Rem:
+	case ir.Divider:
 		return d.divider(n, y)
+	default:
+		panic(n.op.Unhandled("the FPGA model"))
 	}
 	return cost{}
 }
@@ -196,7 +202,7 @@ const maxShiftedAdds = 4
 // multiplier returns the cost of the low bits of x*y. It takes half a DSP for each pair of limbs that reaches them.
 func (d *Design) multiplier(width int, x, y *node) cost {
 	if y.constant() {
-		m := uint64(max(signed(y.typ, y.imm), -signed(y.typ, y.imm)))
+		m := uint64(max(y.typ.Int(y.imm), -y.typ.Int(y.imm)))
 		switch copies := bits.OnesCount64((m ^ 3*m) >> 1); { // the digits of its non-adjacent form
 		case copies <= 1:
 			return cost{}

@@ -74,7 +74,7 @@ func regroup(phi *node) {
 	if op == ir.Sub {
 		op = ir.Add
 	}
-	if !phi.live || !associates(op) {
+	if !phi.live || !op.Associates() {
 		return
 	}
 	seen := make(map[*node]bool)
@@ -373,7 +373,7 @@ func (d *Design) fusible(a, b *region) bool {
 	for _, n := range d.nodes[first.begin:b.end] {
 		switch {
 		case !n.live:
-		case n.id < b.begin && n.op == opExit, n.op == ir.PipeRead, n.op == ir.PipeWrite, len(earlier) > reach:
+		case n.id < b.begin && n.op == opExit, n.op.IsPipe(), len(earlier) > reach:
 			return false
 		case n.access != nil && n.id < b.begin:
 			earlier = append(earlier, n.access)

@@ -64,7 +64,7 @@ func (l *sourceLoop) promised(a, b *ir.Instr) int64 {
 func describeLoops(k *ir.Kernel, essential []bool) map[*ir.Loop]*sourceLoop {
 	loops := make(map[*ir.Loop]*sourceLoop)
 	for i, l := range k.Loops {
-		s := &sourceLoop{Loop: l, index: i}
+		s := &sourceLoop{Loop: l, index: i, irreducible: l.Irreducible()}
 		loops[l] = s
 		for _, in := range l.Attributes {
 			s.attrs[in.Imm] = in
@@ -78,9 +78,6 @@ func describeLoops(k *ir.Kernel, essential []bool) map[*ir.Loop]*sourceLoop {
 				}
 				s.promises = append(s.promises, p)
 			}
-		}
-		for _, b := range l.Blocks[1:] {
-			s.irreducible = s.irreducible || slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return !l.Contains(p) })
 		}
 	}
 	for in := range k.Instrs {
@@ -96,11 +93,7 @@ func describeLoops(k *ir.Kernel, essential []bool) map[*ir.Loop]*sourceLoop {
 			}
 		}
 		for i, arg := range in.Args {
-			user := in.Block
-			if in.Op == ir.Phi {
-				user = user.Preds[i]
-			}
-			for l := arg.Block.Loop; essential[in.ID] && l != nil && !l.Contains(user); l = l.Parent {
+			for l := arg.Block.Loop; essential[in.ID] && l != nil && !l.Contains(in.UseBlock(i)); l = l.Parent {
 				loops[l].outputs = include(loops[l].outputs, arg)
 			}
 		}

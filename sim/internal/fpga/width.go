@@ -88,7 +88,7 @@ func (d *Design) needsAllBits(n *node) bool {
 	case n.op == ir.Const:
 		return large(n.imm)
 	case n.op == ir.Arg:
-		return n.src.Op != ir.Arg || large(d.kernel.Params[n.src.Imm].Bits)
+		return n.src.Op != ir.Arg || large(d.kernel.Args[n.src.Imm].Bits)
 	case n.op == ir.Shl:
 		return n.args[1].constant() && n.args[1].imm >= 31
 	}

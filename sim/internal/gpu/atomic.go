@@ -5,6 +5,7 @@ package gpu
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 )
@@ -25,30 +26,10 @@ func Combined(k *ir.Kernel, in *ir.Instr, space ir.Space) bool {
 	if in.Op != ir.AtomicUpdate || !in.Type.Integer() {
 		return false
 	}
-	if uniform(in.Args[0], maxDepth) {
+	if analysis.Uniform(in.Args[0]) {
 		return true
 	}
-	if x := in.Args[1]; space != ir.Local || in.Combine != ir.Add || x.Op != ir.Const || x.Imm != 1 {
-		return false
-	}
-	for user := range k.Instrs {
-		if slices.Contains(user.Args, in) {
-			return false
-		}
-	}
-	return true
-}
-
-// maxDepth bounds the search of an expression, whose operands may be shared.
-const maxDepth = 8
-
-// uniform reports whether a value is plainly the same throughout a work-group.
-func uniform(in *ir.Instr, depth int) bool {
-	switch op := in.Op; {
-	case op.IsLeaf(), ir.GroupID <= op && op <= ir.GroupRange:
-		return true
-	case depth > 0 && (op.IsBinary() || op.IsUnary() || op == ir.Offset):
-		return !slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return !uniform(arg, depth-1) })
-	}
-	return false
+	x := in.Args[1]
+	addsOne := in.Combine == ir.Add && x.Op == ir.Const && x.Imm == 1
+	return space == ir.Local && addsOne && !analysis.CountUses(k.Func).Any(in)
 }

@@ -12,13 +12,7 @@ import (
 )
 
 // TypeOf returns the IR's type for a number.
-func TypeOf(t reflect.Type) ir.Type {
-	return [...]ir.Type{
-		reflect.Int: ir.I64, reflect.Int8: ir.I8, reflect.Int16: ir.I16, reflect.Int32: ir.I32, reflect.Int64: ir.I64,
-		reflect.Uint: ir.U64, reflect.Uint8: ir.U8, reflect.Uint16: ir.U16, reflect.Uint32: ir.U32, reflect.Uint64: ir.U64,
-		reflect.Float32: ir.F32, reflect.Float64: ir.F64,
-	}[t.Kind()]
-}
+func TypeOf(t reflect.Type) ir.Type { return ir.GoType(t.Kind().String()) }
 
 // BitsOf returns a number as the IR holds it.
 func BitsOf(v reflect.Value) uint64 {

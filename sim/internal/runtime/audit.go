@@ -10,7 +10,7 @@ import (
 	"lanebook/internal/binding"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/device"
-	"lanebook/sim/internal/gpu"
+	"lanebook/sim/internal/gpu/codegen"
 	"lanebook/sim/internal/gpu/traffic"
 	"lanebook/sim/internal/memory"
 )
@@ -183,7 +183,7 @@ func (l *launch) audit() {
 		made := Origin{Maker: Kernel, Pos: l.pos, Peek: a.peek}
 		l.touched(func(p unsafe.Pointer, n int64) { a.origins.set(p, n, made) }, memory.Write, memory.AtomicWrite)
 		if _, onGPU := l.model.(*gpuModel); onGPU && l.options.Registers != nil {
-			if needs := gpu.Registers(&l.queue.Device, l.kernel); needs > l.profile.Registers {
+			if needs := codegen.Registers(&l.queue.Device, l.kernel); needs > l.profile.Registers {
 				a.detail(l.Command).NeedsRegisters = needs
 			}
 		}

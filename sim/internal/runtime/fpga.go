@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
@@ -33,7 +32,7 @@ func newFPGAModel(l *launch) model {
 	// Launches of one kernel take turns at its hardware. With pipes, the same source may be several stages of a chain.
 	l.unit = unit{device: l.queue.id(), kernel: l.kernel.Pos}
 	for in := range l.kernel.Instrs {
-		if in.Op == ir.PipeRead || in.Op == ir.PipeWrite {
+		if in.Op.IsPipe() {
 			l.unit = unit{}
 		}
 	}

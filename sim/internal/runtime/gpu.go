@@ -7,6 +7,7 @@ import (
 	"lanebook/sim/internal/engine/sample"
 	"lanebook/sim/internal/gpu"
 	"lanebook/sim/internal/gpu/cache"
+	"lanebook/sim/internal/gpu/codegen"
 	"lanebook/sim/internal/gpu/flow"
 	"lanebook/sim/internal/gpu/timing"
 	"lanebook/sim/internal/result"
@@ -24,7 +25,7 @@ func newGPUModel(l *launch) model {
 	fit := func() { p.Occupancy, p.GroupLimits = device.Fit(d, p.GroupSize, p.Registers, p.LocalBytes) }
 	if given := l.options.Registers; given == nil {
 		// Where a group would not fit, a compiler that knew its size would spill instead.
-		p.Registers, p.RegistersEstimated = gpu.Registers(d, l.kernel), true
+		p.Registers, p.RegistersEstimated = codegen.Registers(d, l.kernel), true
 		for fit(); p.GroupLimits.Registers == 0 && p.Registers > 1; fit() {
 			p.Registers--
 		}

@@ -104,11 +104,13 @@ func (rt *Runtime) checkCaptures(at *binding.Site, k *ir.Kernel) {
 			rt.auditCapture(at.Pos, p, n, deed)
 		}
 	}
-	for _, p := range k.Params {
+	for _, p := range k.Args {
 		read(p.Name, p.From, int64(p.Type.Size()))
 	}
 	for _, v := range k.Vars {
-		read(v.Name, v.From, v.Size)
+		if v.Space == ir.Constant {
+			read(v.Name, k.Data[v].From, v.Size)
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ func (rt *Runtime) InitPipe(at *binding.Site, p *Pipe, elem reflect.Type, depth 
 // checkPipes refuses a kernel with pipes on a device that has none.
 func checkPipes(d *device.Device, k *ir.Kernel) {
 	for in := range k.Instrs {
-		if in.Op != ir.PipeRead && in.Op != ir.PipeWrite {
+		if !in.Op.IsPipe() {
 			continue
 		}
 		if d.Kind != result.KindFPGA && d.Kind != result.KindEmulator {
@@ -100,8 +100,8 @@ func (l *launch) Pipe(handle unsafe.Pointer, use *ir.Instr) (*engine.Pipe, *diag
 // claimPipes claims the pipes that the kernel names outright. The hardware has those whether or not it ever uses them.
 func (l *launch) claimPipes() {
 	for in := range l.kernel.Instrs {
-		if (in.Op == ir.PipeRead || in.Op == ir.PipeWrite) && in.Args[0].Op == ir.Arg {
-			_, _ = l.Pipe(l.kernel.Params[in.Args[0].Imm].Host, in) // one that was never made is an error only if it is reached
+		if (in.Op.IsPipe()) && in.Args[0].Op == ir.Arg {
+			_, _ = l.Pipe(l.kernel.Args[in.Args[0].Imm].Host, in) // one that was never made is an error only if it is reached
 		}
 	}
 }

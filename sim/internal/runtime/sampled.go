@@ -36,7 +36,7 @@ func (l *launch) endSample() {
 		}
 		for _, root := range in.Args[0].Roots() {
 			if indirect = indirect || !root.Op.IsLeaf(); root.Op == ir.Arg {
-				l.spoilParam(l.kernel.Params[root.Imm], l.machine.Param(int(root.Imm)))
+				l.spoilParam(l.kernel.Args[root.Imm], l.machine.Param(int(root.Imm)))
 			}
 		}
 	}
@@ -47,7 +47,7 @@ func (l *launch) endSample() {
 	}
 }
 
-func (l *launch) spoilParam(param *ir.Param, p engine.Pointer) {
+func (l *launch) spoilParam(param *ir.Argument, p engine.Pointer) {
 	a := l.machine.Objects[p.Object()].Allocation
 	if a == nil || a.Freed {
 		return

@@ -10,6 +10,7 @@ package sanitize
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/engine"
@@ -44,8 +45,8 @@ type Checker struct {
 	order
 	survey
 	sites   []*ir.Instr // by ID
-	used    []bool      // by ID
-	objects []*object   // global ones, by index
+	uses    analysis.Uses
+	objects []*object // global ones, by index
 	groups  map[*engine.Group]*group
 
 	found conflict // the race that ended the launch, if one did
@@ -67,7 +68,7 @@ func New(m *engine.Machine, command Command, restrict bool) *Checker {
 	k := m.Kernel
 	c := &Checker{
 		machine: m, command: command, restrict: restrict, order: newOrder(k), survey: newSurvey(m),
-		sites: make([]*ir.Instr, k.NumInstrs), used: k.Used(),
+		sites: make([]*ir.Instr, k.NumInstrs), uses: analysis.CountUses(k.Func),
 		groups: make(map[*engine.Group]*group),
 	}
 	for in := range k.Instrs {
@@ -272,7 +273,7 @@ func (c *Checker) touch(t *touch, o *object, booked bool) bool {
 	}
 	switch {
 	case !undefined:
-	case t.in.Op.Reads() && (t.in.Op != ir.AtomicExchange || c.used[t.in.ID]):
+	case t.in.Op.Reads() && (t.in.Op != ir.AtomicExchange || c.uses.Any(t.in)):
 		t.g.Fail(t.lane, t.in, func() *diag.Diagnostic { return c.undefinedRead(t) })
 	default:
 		o.defined.Add(grain)

@@ -172,7 +172,8 @@ func inLocalMemory(steps []step, shape ir.Shape) (moved []step) {
 
 // build returns the kernel that executes steps on the cells at base.
 func build(steps []step, shape ir.Shape, base unsafe.Pointer) *ir.Kernel {
-	k := &ir.Kernel{Shape: shape, Params: []*ir.Param{{Name: "cells", Type: ir.Ptr, Host: base, Elem: &ir.Layout{Size: 8}, Len: cells}}}
+	param := &ir.Param{Name: "cells", Type: ir.Ptr, Elem: &ir.Layout{Size: 8}}
+	k := &ir.Kernel{Func: &ir.Func{Params: []*ir.Param{param}}, Shape: shape, Args: []*ir.Argument{{Param: param, Host: base, Len: cells}}}
 	block := func() *ir.Block {
 		k.Blocks = append(k.Blocks, new(ir.Block))
 		return k.Blocks[len(k.Blocks)-1]

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/engine"
@@ -33,14 +34,14 @@ func (c *Checker) SameRace(other *Checker) bool {
 // An adviser holds what is known of a kernel with a race.
 type adviser struct {
 	conflict
-	*ir.Numbering
+	*analysis.Numbering
 	kernel *ir.Kernel
 	all    []*ir.Instr // the accesses that may reach the object
 }
 
 func (c *Checker) remedy() string {
 	k := c.machine.Kernel
-	a := &adviser{conflict: c.found, Numbering: k.Number(), kernel: k}
+	a := &adviser{conflict: c.found, Numbering: analysis.Number(k.Func), kernel: k}
 	for in := range k.Instrs {
 		if in.Op.IsAccess() {
 			var reach exposure
@@ -62,7 +63,7 @@ func (c *Checker) remedy() string {
 
 // dependsOn reports whether x is computed from a value for which ok holds. It does not look through memory.
 func dependsOn(k *ir.Kernel, x *ir.Instr, ok func(*ir.Instr) bool) bool {
-	from := k.Needed(func(in *ir.Instr) bool { return in == x })
+	from := analysis.Needed(k.Func, func(in *ir.Instr) bool { return in == x })
 	for in := range k.Instrs {
 		if from[in.ID] && ok(in) {
 			return true
@@ -243,7 +244,7 @@ func (a *adviser) onlyTested(x *ir.Instr) bool {
 			return false
 		}
 	}
-	return a.kernel.Used()[x.ID]
+	return analysis.CountUses(a.kernel.Func).Any(x)
 }
 
 // loop returns the innermost loop around both accesses, or nil.
@@ -341,9 +342,9 @@ func signal(k *ir.Kernel, access *ir.Instr) *ir.Instr {
 
 // wait returns the last atomic read before an access whose value is used, or nil.
 func wait(k *ir.Kernel, access *ir.Instr) (last *ir.Instr) {
-	used := k.Used()
+	uses := analysis.CountUses(k.Func)
 	for in := range k.Instrs {
-		if in.Op.IsAtomic() && used[in.ID] && in.ID < access.ID {
+		if in.Op.IsAtomic() && uses.Any(in) && in.ID < access.ID {
 			last = in
 		}
 	}
@@ -371,13 +372,13 @@ func (c *Checker) FenceRemedy() string {
 // OrderMatters reports whether the work-items of k learn of each other through atomics, have data to race for,
 // and touch nothing but memory, so that a run can be taken back.
 func OrderMatters(k *ir.Kernel) bool {
-	used := k.Used()
+	uses := analysis.CountUses(k.Func)
 	var learns, stores bool
 	for in := range k.Instrs {
-		if in.Op == ir.PipeRead || in.Op == ir.PipeWrite {
+		if in.Op.IsPipe() {
 			return false
 		}
-		learns = learns || in.Op.IsAtomic() && used[in.ID]
+		learns = learns || in.Op.IsAtomic() && uses.Any(in)
 		stores = stores || in.Op == ir.Store || in.Op == ir.Load
 	}
 	return learns && stores && k.Shape.Items() > 1

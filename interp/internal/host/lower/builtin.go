@@ -197,7 +197,7 @@ func (l *lowering) offsetOf(v ssa.Value) (total uintptr) {
 		v = load.X
 	}
 	for first := true; ; first = false {
-		if _, written := l.source.exprs[v.Pos()].(*ast.SelectorExpr); written && !first {
+		if _, written := l.source.expr(v.Pos()).(*ast.SelectorExpr); written && !first {
 			return total
 		}
 		switch field := v.(type) {

@@ -17,6 +17,7 @@ import (
 
 	"lanebook/internal/binding"
 	"lanebook/internal/diag"
+	"lanebook/internal/source"
 	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/host/value"
 )
@@ -59,7 +60,7 @@ type lowering struct {
 	m       *machine.Machine
 	runtime binding.Runtime
 	fn      *ssa.Function
-	source  source
+	source  syntax
 	code    machine.Code
 	regs    map[ssa.Value]reg // a tuple has consecutive ones
 	body    strings.Builder
@@ -80,7 +81,7 @@ func IsWrapper(fn *ssa.Function) bool {
 
 // Function lowers fn. For a wrapper, site is where it was mentioned.
 func Function(fn *ssa.Function, site *binding.Site, link Linker, m *machine.Machine, runtime binding.Runtime) *machine.Code {
-	l := &lowering{Linker: link, m: m, runtime: runtime, fn: fn, source: index(fn.Syntax()), regs: map[ssa.Value]reg{}}
+	l := &lowering{Linker: link, m: m, runtime: runtime, fn: fn, source: syntax{source.NewIndex(fn.Syntax())}, regs: map[ssa.Value]reg{}}
 	l.code.Name, l.code.Wrapper, l.at = describe(fn), IsWrapper(fn), new(link.Position(fn.Pos()))
 	if l.code.Wrapper {
 		l.wrapped, l.at = site, &site.Pos

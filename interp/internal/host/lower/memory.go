@@ -106,7 +106,7 @@ func (l *lowering) watchSlice(site *binding.Site, use binding.Use, r reg, elem *
 func (l *lowering) load(i *ssa.UnOp) {
 	src := l.reg(i.X)
 	if len(*i.Referrers()) == 0 && l.Type(i.Type()).R.Kind() == reflect.Array { // for i := range tile[0] reads nothing
-		if _, called := i.X.(*ssa.Call); called || !l.source.ranged[i.Pos()] {
+		if _, called := i.X.(*ssa.Call); called || !l.source.rangesOverStar(i.Pos()) {
 			l.watch(i, binding.Load, i.X, l.Type(i.Type()).Size)
 			l.op(func(f *frame) { deref(f, src) })
 		}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -10,66 +11,39 @@ import (
 
 	"lanebook/internal/binding"
 	"lanebook/internal/diag"
+	"lanebook/internal/source"
 )
 
-// A source finds the syntax of a function by the positions that go/ssa gives to instructions.
-type source struct {
-	exprs   map[token.Pos]ast.Expr
-	results map[*ast.CallExpr]ast.Expr // what a call is assigned to
-	ranged  map[token.Pos]bool         // the stars of range *p
+// A syntax is the source of the function that is being lowered.
+type syntax struct{ *source.Index }
+
+// expr returns the expression to which go/ssa gives a position, or nil.
+// A fault in an operator or a slice expression is shown at the operator, as Go does.
+func (s syntax) expr(pos token.Pos) ast.Expr {
+	e, ranged := s.Exprs[pos], s.Ranged[pos]
+	switch e.(type) {
+	case *ast.BinaryExpr, *ast.SliceExpr:
+		return nil
+	case nil, *ast.Ident:
+		return cmp.Or(ranged, e)
+	}
+	return e
 }
 
-func index(syntax ast.Node) source {
-	s := source{map[token.Pos]ast.Expr{}, map[*ast.CallExpr]ast.Expr{}, map[token.Pos]bool{}}
-	if syntax == nil {
-		return s
-	}
-	assigned := func(to, from ast.Expr) {
-		if call, ok := ast.Unparen(from).(*ast.CallExpr); ok {
-			s.results[call] = to
+// rangesOverStar reports whether the expression at pos is the *p of "range *p".
+func (s syntax) rangesOverStar(pos token.Pos) bool {
+	for _, x := range s.Ranged {
+		if star, ok := ast.Unparen(x).(*ast.StarExpr); ok && star.Star == pos {
+			return true
 		}
 	}
-	ast.Inspect(syntax, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CallExpr:
-			s.exprs[n.Lparen] = n
-		case *ast.IndexExpr:
-			s.exprs[n.Lbrack] = n
-		case *ast.SelectorExpr:
-			s.exprs[n.Sel.Pos()] = n
-		case *ast.StarExpr:
-			s.exprs[n.Star] = n
-		case *ast.RangeStmt:
-			s.exprs[n.X.Pos()] = n.X
-			if star, ok := ast.Unparen(n.X).(*ast.StarExpr); ok {
-				s.ranged[star.Star] = true
-			}
-		case *ast.Ident:
-			if _, hidden := s.exprs[n.Pos()].(*ast.Ident); hidden || s.exprs[n.Pos()] == nil {
-				s.exprs[n.Pos()] = n
-			}
-		case *ast.AssignStmt:
-			for i, rhs := range n.Rhs {
-				assigned(n.Lhs[i], rhs)
-			}
-		case *ast.ValueSpec:
-			for i, rhs := range n.Values {
-				assigned(n.Names[i], rhs)
-			}
-		case *ast.KeyValueExpr:
-			if _, isField := n.Key.(*ast.Ident); isField {
-				assigned(n.Key, n.Value)
-			}
-		}
-		return true
-	})
-	return s
+	return false
 }
 
 // start returns where the user would say that the expression at pos is.
 // That of a method call is its name, which may be lines below the receiver.
-func (s source) start(pos token.Pos) token.Pos {
-	switch e := s.exprs[pos].(type) {
+func (s syntax) start(pos token.Pos) token.Pos {
+	switch e := s.expr(pos).(type) {
 	case nil:
 		return pos
 	case *ast.CallExpr:
@@ -88,7 +62,7 @@ func (s source) start(pos token.Pos) token.Pos {
 	}
 }
 
-func (s source) pos(instr ssa.Instruction) token.Pos {
+func (s syntax) pos(instr ssa.Instruction) token.Pos {
 	if _, ok := instr.(*ssa.Phi); ok {
 		return token.NoPos
 	}
@@ -107,7 +81,7 @@ func unqualified(name string) string { return name[strings.Index(name, ".")+1:] 
 
 // site returns the site of an access at pos.
 func (l *lowering) site(pos token.Pos) *binding.Site {
-	site := &binding.Site{Pos: *l.at, Text: text(l.source.exprs[pos])}
+	site := &binding.Site{Pos: *l.at, Text: text(l.source.expr(pos))}
 	if pos.IsValid() && l.wrapped == nil {
 		site.Pos = l.Position(l.source.start(pos))
 	}
@@ -120,11 +94,11 @@ func (l *lowering) callSite(c *ssa.CallCommon, fn *ssa.Function) *binding.Site {
 	if l.wrapped != nil {
 		site.Args, site.Result = l.wrapped.Args, l.wrapped.Result
 	} else if c != nil {
-		if call, ok := l.source.exprs[c.Pos()].(*ast.CallExpr); ok {
+		if call, ok := l.source.expr(c.Pos()).(*ast.CallExpr); ok {
 			for _, arg := range call.Args {
 				site.Args = append(site.Args, text(arg))
 			}
-			if site.Result = text(l.source.results[call]); site.Result == "_" {
+			if site.Result = text(cmp.Or(l.source.Assigned[call.Lparen], l.source.Keyed[call.Lparen])); site.Result == "_" {
 				site.Result = ""
 			}
 		}

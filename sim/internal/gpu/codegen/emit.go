@@ -10,6 +10,7 @@ package codegen
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/gpu/flow"
@@ -99,6 +100,7 @@ type Options struct {
 	Restrict bool
 
 	// Flow is how often each block ran. Unrolling by more than a loop's trips would not show in its time.
+	// Before the launch it is nil, and no loop is unrolled in part.
 	Flow *flow.Counts
 }
 
@@ -147,7 +149,14 @@ type state struct {
 
 // Emit translates k for d.
 func Emit(d *device.Device, k *ir.Kernel, o Options) *Program {
-	e := &emitter{Options: o, d: d, k: k, essential: k.Essential(), roots: make(map[*ir.Instr][]*ir.Instr), inMemory: make(map[*ir.Var]bool)}
+	e := translate(d, k, o)
+	e.finish()
+	return &e.prog
+}
+
+// translate goes through k, and again each time that a private array has turned out to need memory.
+func translate(d *device.Device, k *ir.Kernel, o Options) *emitter {
+	e := &emitter{Options: o, d: d, k: k, essential: analysis.Essential(k.Func), roots: make(map[*ir.Instr][]*ir.Instr), inMemory: make(map[*ir.Var]bool)}
 	for _, v := range k.Vars {
 		e.inMemory[v] = v.Space != ir.Private || v.Size > int64(4*d.MaxRegisters)
 	}
@@ -160,8 +169,7 @@ func Emit(d *device.Device, k *ir.Kernel, o Options) *Program {
 		e.prologue()
 		e.blocks(k.Blocks, nil, nil)
 	}
-	e.finish()
-	return &e.prog
+	return e
 }
 
 // prologue emits what every kernel begins with: loading its stack pointer, and the descriptor of global memory if it uses any.
@@ -210,7 +218,7 @@ func (e *emitter) arrive(b *ir.Block) {
 	incoming := make([][]value, len(b.Phis()))
 	for i, phi := range b.Phis() {
 		for _, p := range from {
-			incoming[i] = append(incoming[i], e.values[phi.Args[slices.Index(b.Preds, p)].ID])
+			incoming[i] = append(incoming[i], e.values[phi.Incoming(p).ID])
 		}
 	}
 	var ops [][]*Op
@@ -231,7 +239,7 @@ func (e *emitter) arrive(b *ir.Block) {
 	}
 	for i, phi := range b.Phis() {
 		if e.in, e.values[phi.ID] = phi, incoming[i][0]; len(from) > 1 {
-			e.values[phi.ID] = of(e.place(&Op{Args: ops[i]}))
+			e.values[phi.ID] = analysis.Of(e.place(&Op{Args: ops[i]}))
 		}
 	}
 	e.from[b.Index], e.guards[b.Index] = nil, nil
@@ -254,10 +262,10 @@ func (e *emitter) block(b *ir.Block, stay bool) {
 	case end.Op != ir.Branch:
 	case stay:
 		succs = []*ir.Block{succs[index(!b.Loop.Contains(succs[0]))]}
-	case e.values[end.Args[0].ID].constant():
-		succs = []*ir.Block{succs[index(e.values[end.Args[0].ID].offset == 0)]}
-	case panics(succs[0]) || panics(succs[1]): // a check of the user's
-		succs = []*ir.Block{succs[index(panics(succs[0]))]}
+	case e.values[end.Args[0].ID].Constant():
+		succs = []*ir.Block{succs[index(e.values[end.Args[0].ID].Offset == 0)]}
+	case succs[0].Panics() || succs[1].Panics(): // a check of the user's
+		succs = []*ir.Block{succs[index(succs[0].Panics())]}
 	default:
 		guard = e.branch(end, 1+index(succs[0].Loop == succs[1].Loop)) // with the instruction by which lanes meet again
 	}
@@ -270,8 +278,6 @@ func (e *emitter) block(b *ir.Block, stay bool) {
 		}
 	}
 }
-
-func panics(b *ir.Block) bool { return b.Terminator().Op == ir.Panic }
 
 func index(second bool) int { return int(ir.FromBool(second)) }
 

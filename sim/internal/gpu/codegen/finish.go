@@ -96,7 +96,7 @@ func (e *emitter) merge(r *Run) {
 			}
 			op.Copies = copies[op.Instr]
 			at, ok := aligned(op, width)
-			if each := size(op.Instr); ok && each < width && op.Instr.Op == ir.Load && e.space(op.Instr) == ir.Local {
+			if each := op.Instr.Width(); ok && each < width && op.Instr.Op == ir.Load && e.space(op.Instr) == ir.Local {
 				p := place{op.Args[0], op.After, fences[op], each, at &^ (width - 1)}
 				if groups[p] = append(groups[p], op); int64(len(groups[p]))*each == width {
 					first := groups[p][0]
@@ -112,11 +112,11 @@ func (e *emitter) merge(r *Run) {
 
 // aligned returns the constant part of an access's address within local memory, if the rest is a multiple of width.
 func aligned(op *Op, width int64) (offset int64, ok bool) {
-	offset = op.address.offset
-	for _, t := range op.address.terms {
-		if in := t.op.Instr; in.Op == ir.Addr {
+	offset = op.address.Offset
+	for _, t := range op.address.Terms {
+		if in := t.Atom.Instr; in.Op == ir.Addr {
 			offset += in.Var.Base
-		} else if t.factor%width != 0 {
+		} else if t.Factor%width != 0 {
 			return 0, false
 		}
 	}

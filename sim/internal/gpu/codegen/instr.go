@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
@@ -58,23 +59,25 @@ func (e *emitter) special() Op { return Op{Pipe: Special, Count: 1, Latency: e.d
 func (e *emitter) instr(in *ir.Instr) value {
 	switch op := in.Op; {
 	case op == ir.Const && !in.Type.Float():
-		return value{offset: int64(in.Imm)}
+		return value{Offset: int64(in.Imm)}
 	case op.IsLeaf(), op == ir.GlobalRange, op == ir.LocalRange, op == ir.GroupRange, op == ir.Members:
-		return of(e.placeIn(e.prog.Runs[0], &Op{Count: index(op == ir.Arg && in.Type == ir.Ptr)})) // mostly an operand as it is
+		return analysis.Of(e.placeIn(e.prog.Runs[0], &Op{Count: index(op == ir.Arg && in.Type == ir.Ptr)})) // mostly an operand as it is
 	case op.IsQuery():
 		k, ask := key{op: op, imm: int64(in.Scope)}, Op{Count: 1 + 2*index(op == ir.GlobalID), Latency: e.d.ArithmeticLatency}
-		return of(e.pure(k, ask, e.operands(in)...))
+		return analysis.Of(e.pure(k, ask, e.operands(in)...))
 	case op == ir.Extract:
-		return of(e.pure(key{op: op, imm: int64(in.Imm)}, Op{}, e.operand(in.Args[0])))
+		return analysis.Of(e.pure(key{op: op, imm: int64(in.Imm)}, Op{}, e.operand(in.Args[0])))
 	case op.IsAccess():
 		return e.access(in)
 	case op.IsCollective():
-		return of(e.collective(in))
+		return analysis.Of(e.collective(in))
 	case op == ir.Fence:
 		e.synchronise()
-		return of(e.keep(&Op{Count: 1, Latency: e.fenceLatency(in.Scope), Fence: true}))
-	case !op.IsPure():
-		return of(e.keep(&Op{Count: 1, Args: e.operands(in)}))
+		return analysis.Of(e.keep(&Op{Count: 1, Latency: e.fenceLatency(in.Scope), Fence: true}))
+	case op == ir.Print, op.IsPipe():
+		return analysis.Of(e.keep(&Op{Count: 1, Args: e.operands(in)}))
+	case !op.IsArithmetic() && op != ir.Select && op != ir.Math && op != ir.Offset:
+		panic(op.Unhandled("the GPU model"))
 	}
 	if v, ok := e.fold(in); ok {
 		return v
@@ -103,27 +106,28 @@ func (e *emitter) operands(in *ir.Instr) []*Op {
 
 // fold evaluates what unrolling has made constant.
 func (e *emitter) fold(in *ir.Instr) (value, bool) {
-	x, y := e.values[in.Args[0].ID], e.values[in.Args[len(in.Args)-1].ID]
-	switch {
-	case !x.constant():
-	case in.Op == ir.Select:
-		return e.values[in.Args[1+index(x.offset == 0)].ID], true
-	case !y.constant() || !in.Op.IsBinary() && !in.Op.IsUnary():
-	case in.Type.Float():
-		return of(e.placeIn(e.prog.Runs[0], new(Op))), true
-	default:
-		return value{offset: int64(ir.Eval(in.Op, in.Args[0].Type, in.Type, uint64(x.offset), uint64(y.offset)))}, true
+	if cond := e.values[in.Args[0].ID]; in.Op == ir.Select && cond.Constant() {
+		return e.values[in.Args[1+index(cond.Offset == 0)].ID], true
 	}
-	return value{}, false
+	x, ok := in.Fold(e.constant)
+	if ok && in.Type.Float() {
+		return analysis.Of(e.placeIn(e.prog.Runs[0], new(Op))), true
+	}
+	return value{Offset: int64(x)}, ok
+}
+
+// constant returns the value of an integer that has been translated, if it is a constant.
+func (e *emitter) constant(in *ir.Instr) (uint64, bool) {
+	return uint64(e.values[in.ID].Offset), e.essential[in.ID] && e.values[in.ID].Constant()
 }
 
 func (e *emitter) arithmetic(in *ir.Instr) value {
-	t, k := in.Args[len(in.Args)-1].Type, key{op: in.Op, typ: in.Type}
-	if in.Op == ir.Shl || in.Op == ir.Shr {
+	t, k := in.Last().Type, key{op: in.Op, typ: in.Type}
+	if in.Op.Unit() == ir.Shifter {
 		t = in.Type
 	}
-	x, y := e.values[in.Args[0].ID], e.values[in.Args[len(in.Args)-1].ID]
-	powerOfTwo := func(n int64) bool { return y.constant() && bits.OnesCount64(uint64(n)) == 1 }
+	x, y := e.values[in.Args[0].ID], e.values[in.Last().ID]
+	powerOfTwo := func(n int64) bool { return y.Constant() && bits.OnesCount64(uint64(n)) == 1 }
 	cost := e.simple(Integer, t)
 	switch op := in.Op; {
 	case op == ir.Bitcast, op == ir.Neg, op == ir.Not && t == ir.Bool: // part of the instruction that uses it
@@ -134,13 +138,13 @@ func (e *emitter) arithmetic(in *ir.Instr) value {
 		cost = e.special()
 	case op == ir.Select:
 	case isRsqrt(in):
-		return of(e.pure(key{op: ir.Math, text: "Rsqrt"}, e.special(), e.operand(in.Args[1].Args[0])))
+		return analysis.Of(e.pure(key{op: ir.Math, text: "Rsqrt"}, e.special(), e.operand(in.Args[1].Args[0])))
 	case t.Float():
 		cost = e.floatOp(in)
-	case op == ir.And && powerOfTwo(y.offset+1), op == ir.Rem && powerOfTwo(y.offset):
-		return e.low(x, bits.Len64(uint64(y.offset)-ir.FromBool(op == ir.Rem)), t)
-	case op == ir.Div && powerOfTwo(y.offset):
-	case (op == ir.Div || op == ir.Rem) && y.constant(): // a multiplication by the reciprocal, and corrections
+	case op == ir.And && powerOfTwo(y.Offset+1), op == ir.Rem && powerOfTwo(y.Offset):
+		return e.low(x, bits.Len64(uint64(y.Offset)-ir.FromBool(op == ir.Rem)), t)
+	case op == ir.Div && powerOfTwo(y.Offset):
+	case (op == ir.Div || op == ir.Rem) && y.Constant(): // a multiplication by the reciprocal, and corrections
 		cost = e.multiply(t, plain)
 		cost.Count, cost.Latency = 2*cost.Count+index(op == ir.Rem), 3*cost.Latency
 	case op == ir.Div || op == ir.Rem:
@@ -150,18 +154,18 @@ func (e *emitter) arithmetic(in *ir.Instr) value {
 		}
 		reciprocal := e.pure(key{op: ir.Div, text: "reciprocal"}, e.routine(half, t), e.operand(in.Args[1]))
 		quotient := e.pure(key{op: ir.Div}, e.routine(half, t), e.operand(in.Args[0]), reciprocal)
-		return of(e.pure(key{op: op, text: "result"}, Op{}, quotient))
-	case op == ir.Mul, op == ir.MulHi:
+		return analysis.Of(e.pure(key{op: op, text: "result"}, Op{}, quotient))
+	case op.Unit() == ir.Multiplier:
 		cost = e.multiply(t, product)
-	case op == ir.OnesCount, op == ir.LeadingZeros, op == ir.TrailingZeros, op == ir.Reverse:
+	case op.Unit() == ir.BitCounter, op.Unit() == ir.BitReverser:
 		cost = e.special()
 	}
-	return of(e.pure(k, cost, e.operands(in)...))
+	return analysis.Of(e.pure(k, cost, e.operands(in)...))
 }
 
 // isRsqrt reports whether in is what sim.Rsqrt makes of a float32, for which there is one instruction.
 func isRsqrt(in *ir.Instr) bool {
-	x, y := in.Args[0], in.Args[len(in.Args)-1]
+	x, y := in.Args[0], in.Last()
 	return in.Op == ir.Div && in.Type == ir.F32 && x.Op == ir.Const && ir.ToFloat(x.Type, x.Imm) == 1 && y.Op == ir.Math && y.Text == "Sqrt"
 }
 
@@ -221,15 +225,17 @@ func (e *emitter) collective(in *ir.Instr) *Op {
 		return e.barrier(in.Scope)
 	}
 	x := e.operand(in.Args[0])
-	if in.Op != ir.Shuffle {
+	switch {
+	case in.Op == ir.Reduce, in.Op == ir.InclusiveScan, in.Op == ir.ExclusiveScan:
 		return e.combine(x, in.Type, in.Scope)
-	}
-	if in.Scope != ir.SubGroup {
+	case in.Op != ir.Shuffle:
+		panic(in.Op.Unhandled("the GPU model"))
+	case in.Scope != ir.SubGroup:
 		return e.exchange(x)
 	}
 	op := e.shuffle(x, in.Type)
-	for _, t := range e.values[in.Args[1].ID].terms { // the instruction adds a constant to the lane itself
-		op.Args = append(op.Args, t.op)
+	for _, t := range e.values[in.Args[1].ID].Terms { // the instruction adds a constant to the lane itself
+		op.Args = append(op.Args, t.Atom)
 	}
 	return op
 }

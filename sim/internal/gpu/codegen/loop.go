@@ -5,6 +5,7 @@ package codegen
 import (
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 func (e *emitter) loop(l *ir.Loop) {
-	exit := soleExit(l)
+	exit := analysis.SoleExit(l)
 	asked := 0
 	for _, a := range l.Attributes {
 		switch ir.Attr(a.Imm) {
@@ -38,12 +39,12 @@ func (e *emitter) loop(l *ir.Loop) {
 	}
 	factor := 1
 	switch body := bodyOf(l, exit); {
-	case body == nil:
+	case body == nil, e.Flow == nil:
 	case asked > 0:
 		factor = min(asked, partSize)
 	case e.counted(l, exit):
 		loads, size := 0, e.size(l)
-		for in := range instrs(l) {
+		for in := range l.Instrs {
 			loads += index(in.Op == ir.Load && e.space(in) == ir.Global)
 		}
 		for 2*factor <= stage*stage && 2*factor*size <= partSize && 2*factor*loads <= partLoads {
@@ -56,10 +57,6 @@ func (e *emitter) loop(l *ir.Loop) {
 	e.unrollPart(l, exit, factor)
 }
 
-func instrs(l *ir.Loop) func(yield func(*ir.Instr) bool) {
-	return (&ir.Kernel{Blocks: l.Blocks}).Instrs
-}
-
 func length(l *ir.Loop) (n int) {
 	for _, b := range l.Blocks {
 		n += len(b.Instrs)
@@ -67,34 +64,12 @@ func length(l *ir.Loop) (n int) {
 	return n
 }
 
-// soleExit returns the one block that leaves l, if each iteration passes it and the loop is entered only at its header.
-func soleExit(l *ir.Loop) (exit *ir.Block) {
-	for _, b := range l.Blocks {
-		if b != l.Header() && slices.ContainsFunc(b.Preds, func(p *ir.Block) bool { return !l.Contains(p) }) {
-			return nil
-		}
-		if slices.ContainsFunc(b.Succs, func(s *ir.Block) bool { return !l.Contains(s) && !panics(s) }) {
-			if exit != nil || b.Loop != l || !b.Dominates(l.Latch()) {
-				return nil
-			}
-			exit = b
-		}
-	}
-	return exit
-}
-
-// sides returns where a loop's exit leads to stay, and to leave.
-func sides(exit *ir.Block) (stay, leave *ir.Block) {
-	i := index(!exit.Loop.Contains(exit.Succs[0]))
-	return exit.Succs[i], exit.Succs[1-i]
-}
-
 // bodyOf returns a block that runs once in each whole iteration, if l tests at its top or bottom.
 func bodyOf(l *ir.Loop, exit *ir.Block) *ir.Block {
 	if exit == nil {
 		return nil
 	}
-	switch stay, _ := sides(exit); {
+	switch stay, _ := analysis.Sides(exit); {
 	case stay == l.Header(), stay == l.Latch() && len(stay.Instrs) == 1:
 		return l.Header()
 	case exit == l.Header() && stay.Loop == l:
@@ -105,37 +80,14 @@ func bodyOf(l *ir.Loop, exit *ir.Block) *ir.Block {
 	return nil
 }
 
-// latchValue returns what a phi of l's header takes from the last iteration.
-func latchValue(l *ir.Loop, phi *ir.Instr) *ir.Instr {
-	return phi.Args[slices.Index(l.Header().Preds, l.Latch())]
-}
-
-// stepping reports whether in is a phi of l's header that moves by a constant.
-func stepping(l *ir.Loop, in *ir.Instr) bool {
-	if in.Op != ir.Phi || in.Block != l.Header() {
-		return false
-	}
-	next := latchValue(l, in)
-	return (next.Op == ir.Add || next.Op == ir.Sub) && in.Type.Integer() && next.Args[0] == in && next.Args[1].Op == ir.Const
-}
-
 // counted reports whether the trips of l are known when it begins, and nothing in it forbids unrolling.
 func (e *emitter) counted(l *ir.Loop, exit *ir.Block) bool {
-	for in := range instrs(l) {
-		if in.Op.IsCollective() || in.Block.Loop != l && e.trips(in.Block.Loop, soleExit(in.Block.Loop), false) == 0 {
+	for in := range l.Instrs {
+		if in.Op.IsCollective() || in.Block.Loop != l && e.trips(in.Block.Loop, analysis.SoleExit(in.Block.Loop), false) == 0 {
 			return false
 		}
 	}
-	cond := exit.Terminator().Args[0]
-	moves := func(in *ir.Instr) bool {
-		return stepping(l, in) || (in.Op == ir.Add || in.Op == ir.Sub) && stepping(l, in.Args[0])
-	}
-	var fixed func(in *ir.Instr, depth int) bool
-	fixed = func(in *ir.Instr, depth int) bool {
-		return !l.Contains(in.Block) || depth > 0 && (in.Op.IsBinary() || in.Op.IsUnary() || in.Op.IsQuery()) &&
-			!slices.ContainsFunc(in.Args, func(arg *ir.Instr) bool { return !fixed(arg, depth-1) })
-	}
-	return cond.Op.IsComparison() && (moves(cond.Args[0]) && fixed(cond.Args[1], 4) || moves(cond.Args[1]) && fixed(cond.Args[0], 4))
+	return analysis.Counted(l, exit)
 }
 
 // trips returns how often l's exit is reached, or 0 if that is not a small constant.
@@ -144,51 +96,18 @@ func (e *emitter) trips(l *ir.Loop, exit *ir.Block, begun bool) int {
 	if exit == nil {
 		return 0
 	}
-	phis := make(map[*ir.Instr]uint64)
-	var eval func(in *ir.Instr, depth int) (uint64, bool)
-	eval = func(in *ir.Instr, depth int) (x uint64, ok bool) {
-		switch {
-		case in.Op == ir.Const:
-			return in.Imm, true
-		case !l.Contains(in.Block):
-			return uint64(e.values[in.ID].offset), begun && e.essential[in.ID] && e.values[in.ID].constant()
-		case in.Op == ir.Phi:
-			x, ok = phis[in]
-			return x, ok
-		case depth == 0 || !in.Op.IsBinary() && !in.Op.IsUnary():
-			return 0, false
-		}
-		x, ok = eval(in.Args[0], depth-1)
-		y, also := x, true
-		if ok && len(in.Args) > 1 {
-			y, also = eval(in.Args[1], depth-1)
-		}
-		return ir.Eval(in.Op, in.Args[0].Type, in.Type, x, y), ok && also
-	}
-	for _, phi := range l.Header().Phis() {
-		first := phi.Args[index(l.Header().Preds[0] == l.Latch())]
-		if v := e.values[phi.ID]; begun && v.constant() {
-			phis[phi] = uint64(v.offset)
-		} else if !begun && len(phi.Args) == 2 && first.Op == ir.Const {
-			phis[phi] = first.Imm
-		}
-	}
-	const depth = 6
-	for n, next := 1, make(map[*ir.Instr]uint64); n <= wholeTrips+1 && (begun || n <= wholeSize); n++ {
-		cond, ok := eval(exit.Terminator().Args[0], depth)
-		if !ok {
-			break
-		}
-		if !l.Contains(exit.Succs[index(cond == 0)]) {
-			return n
-		}
-		clear(next)
-		for phi := range phis {
-			if x, ok := eval(latchValue(l, phi), depth); ok {
-				next[phi] = x
+	known, limit := e.constant, int64(wholeTrips+1)
+	if !begun {
+		limit = wholeSize
+		known = func(in *ir.Instr) (uint64, bool) {
+			if in.Block == l.Header() && len(in.Args) == 2 {
+				in = in.Args[index(l.Header().Preds[0] == l.Latch())]
 			}
+			return in.Imm, in.Op == ir.Const
 		}
-		phis, next = next, phis
+	}
+	if stays, ok := analysis.Trips(l, exit, known, limit); ok && stays < limit {
+		return int(stays) + 1
 	}
 	return 0
 }
@@ -200,7 +119,7 @@ func (e *emitter) size(l *ir.Loop) int {
 		b := l.Blocks[i]
 		if inner := b.Loop; inner != l {
 			each := e.size(inner)
-			if all := each * e.trips(inner, soleExit(inner), false); all <= wholeSize {
+			if all := each * e.trips(inner, analysis.SoleExit(inner), false); all <= wholeSize {
 				each = max(each, all)
 			}
 			n, i = n+each, i+len(inner.Blocks)-1
@@ -227,7 +146,7 @@ func (e *emitter) advance(l *ir.Loop) {
 	phis := l.Header().Phis()
 	next := make([]value, len(phis))
 	for i, phi := range phis {
-		next[i] = e.values[latchValue(l, phi).ID]
+		next[i] = e.values[phi.Incoming(l.Latch()).ID]
 	}
 	for i, phi := range phis {
 		e.values[phi.ID] = next[i]
@@ -261,7 +180,7 @@ func (e *emitter) leave(l *ir.Loop, exit *ir.Block) {
 	if exit == nil {
 		return
 	}
-	if _, out := sides(exit); !slices.Contains(e.from[out.Index], exit) {
+	if _, out := analysis.Sides(exit); !slices.Contains(e.from[out.Index], exit) {
 		e.from[out.Index] = append(e.from[out.Index], exit)
 	}
 }
@@ -287,7 +206,7 @@ func (e *emitter) unrollPart(l *ir.Loop, exit *ir.Block, factor int) {
 	for i, phi := range phis {
 		e.in = phi
 		heads[i] = e.place(&Op{Args: first[i : i+1]})
-		e.values[phi.ID] = of(heads[i])
+		e.values[phi.ID] = analysis.Of(heads[i])
 	}
 	for n := 1; n <= factor; n++ {
 		e.blocks(l.Blocks, l, exit)
@@ -296,11 +215,11 @@ func (e *emitter) unrollPart(l *ir.Loop, exit *ir.Block, factor int) {
 			e.repeat(l, exit)
 		}
 		for i, phi := range phis {
-			if e.in = phi; !e.essential[phi.ID] || n < factor && (n%stage != 0 || stepping(l, phi)) {
+			if e.in = phi; !e.essential[phi.ID] || n < factor && (n%stage != 0 || analysis.StepsByConstant(l, phi)) {
 				continue
 			}
 			op := e.register(e.values[phi.ID], phi.Type)
-			if e.values[phi.ID] = of(e.place(&Op{Args: []*Op{op}})); n == factor {
+			if e.values[phi.ID] = analysis.Of(e.place(&Op{Args: []*Op{op}})); n == factor {
 				heads[i].carried, e.run.Drain = []*Op{op}, append(e.run.Drain, op)
 			}
 		}
@@ -330,7 +249,7 @@ func (e *emitter) repeat(l *ir.Loop, exit *ir.Block) {
 
 // survey notes in s what l writes, and forgets what that makes unknown.
 func (e *emitter) survey(l *ir.Loop, s *scope) {
-	for in := range instrs(l) {
+	for in := range l.Instrs {
 		if in.Op == ir.Fence || in.Op.IsAtomic() && in.Order != ir.Relaxed || in.Op == ir.Barrier {
 			s.writes = [2]bool{true, true}
 		}

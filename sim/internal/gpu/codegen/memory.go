@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
@@ -51,14 +52,14 @@ func (e *emitter) synchronise() { clear(e.loaded) }
 func (e *emitter) access(in *ir.Instr) value {
 	at := e.values[in.Args[0].ID]
 	var direct *ir.Var // whose address it is, but for a constant
-	if len(at.terms) == 1 && at.terms[0].op.Instr.Op == ir.Addr {
-		direct = at.terms[0].op.Instr.Var
+	if len(at.Terms) == 1 && at.Terms[0].Atom.Instr.Op == ir.Addr {
+		direct = at.Terms[0].Atom.Instr.Var
 	}
 	switch {
 	case direct != nil && direct.Space == ir.Constant:
-		return of(e.pure(key{op: ir.Load, imm: at.offset}, Op{}, at.terms[0].op))
+		return analysis.Of(e.pure(key{op: ir.Load, imm: at.Offset}, Op{}, at.Terms[0].Atom))
 	case direct != nil && !e.inMemory[direct]:
-		return e.inRegisters(in, slot{direct, at.offset})
+		return e.inRegisters(in, slot{direct, at.Offset})
 	}
 	for _, root := range e.rootsOf(in) {
 		if root.Op == ir.Addr && !e.inMemory[root.Var] {
@@ -67,15 +68,15 @@ func (e *emitter) access(in *ir.Instr) value {
 	}
 
 	// The instruction adds the constant itself.
-	base := e.register(at.variable(), ir.Ptr)
+	base := e.register(at.Variable(), ir.Ptr)
 	op := &Op{Pipe: Memory, Count: 1, Args: []*Op{base}, address: at}
 	for _, arg := range in.Args[1:] {
 		op.Args = append(op.Args, e.operand(arg))
 	}
 	elem, n := in.Accessed()
-	k := key{op: ir.Load, typ: elem, args: [3]*Op{base}, imm: at.offset<<3 | int64(n&7)}
+	k := key{op: ir.Load, typ: elem, args: [3]*Op{base}, imm: at.Offset<<3 | int64(n&7)}
 	if in.Op == ir.Load {
-		return of(e.load(op, k))
+		return analysis.Of(e.load(op, k))
 	}
 	if in.Accumulates() {
 		op.Args[1] = e.combine(op.Args[1], elem, ir.Group)
@@ -91,7 +92,7 @@ func (e *emitter) access(in *ir.Instr) value {
 	if e.stores = append(e.stores, op); in.Op == ir.Store && n == 1 && len(e.loaded) < wholeSize {
 		e.loaded[k] = op
 	}
-	return of(op)
+	return analysis.Of(op)
 }
 
 func (e *emitter) load(op *Op, k key) *Op {
@@ -127,15 +128,10 @@ func (e *emitter) lastAlias(op *Op) *Op {
 
 // alias reports whether the compiler must allow for two accesses to overlap.
 func (e *emitter) alias(a, b *Op) bool {
-	if slices.Equal(a.address.terms, b.address.terms) {
-		return a.address.offset < b.address.offset+size(b.Instr) && b.address.offset < a.address.offset+size(a.Instr)
+	if slices.Equal(a.address.Terms, b.address.Terms) {
+		return a.address.Offset < b.address.Offset+b.Instr.Width() && b.address.Offset < a.address.Offset+a.Instr.Width()
 	}
-	return ir.MayShare(e.rootsOf(a.Instr), e.rootsOf(b.Instr), e.Restrict)
-}
-
-func size(access *ir.Instr) int64 {
-	elem, n := access.Accessed()
-	return int64(n * elem.Size())
+	return analysis.MayShare(e.rootsOf(a.Instr), e.rootsOf(b.Instr), e.Restrict)
 }
 
 // inRegisters translates an access to a private variable that needs no memory.
@@ -149,5 +145,5 @@ func (e *emitter) inRegisters(in *ir.Instr, s slot) value {
 			got.Args = append(got.Args, op)
 		}
 	}
-	return of(e.place(got))
+	return analysis.Of(e.place(got))
 }

@@ -7,19 +7,15 @@ import (
 	"math/bits"
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
 // A value is a constant plus multiples of the results of ops. Any other value is one op, once.
-type value struct {
-	terms  []term // by ascending Op.ID
-	offset int64
-}
+type value = analysis.Sum[*Op]
 
-type term struct {
-	op     *Op
-	factor int64
-}
+// Compare orders the terms of a value.
+func (op *Op) Compare(other *Op) int { return op.ID - other.ID }
 
 // A masked is the low bits of a value.
 type masked struct {
@@ -30,52 +26,32 @@ type masked struct {
 // maxTerms is the most that a sum has before it is computed.
 const maxTerms = 8
 
-func of(op *Op) value { return value{terms: []term{{op, 1}}} }
-
-func (v value) constant() bool { return len(v.terms) == 0 }
-
-// variable returns v without its constant.
-func (v value) variable() value { return value{terms: v.terms} }
-
-// plus returns v + factor*w.
-func (v value) plus(w value, factor int64) value {
-	all := slices.Clone(v.terms)
-	for _, t := range w.terms {
-		i, found := slices.BinarySearchFunc(all, t.op.ID, func(t term, id int) int { return t.op.ID - id })
-		if !found {
-			all = slices.Insert(all, i, term{op: t.op})
-		}
-		all[i].factor += factor * t.factor
-	}
-	return value{slices.DeleteFunc(all, func(t term) bool { return t.factor == 0 }), v.offset + factor*w.offset}
-}
-
 func (e *emitter) operand(in *ir.Instr) *Op { return e.register(e.values[in.ID], in.Type) }
 
 // register returns an op that computes v. It adds the terms that vary least first, so that their sum can leave a loop.
 func (e *emitter) register(v value, t ir.Type) *Op {
-	if v.constant() {
-		return e.pure(key{op: ir.Const, imm: v.offset}, Op{})
+	if v.Constant() {
+		return e.pure(key{op: ir.Const, imm: v.Offset}, Op{})
 	}
-	terms := slices.Clone(v.terms)
-	slices.SortStableFunc(terms, func(a, b term) int {
-		return cmp.Or(a.op.level().depth-b.op.level().depth, index(a.factor != 1)-index(b.factor != 1))
+	terms := slices.Clone(v.Terms)
+	slices.SortStableFunc(terms, func(a, b analysis.Term[*Op]) int {
+		return cmp.Or(a.Atom.level().depth-b.Atom.level().depth, index(a.Factor != 1)-index(b.Factor != 1))
 	})
-	total, fresh := terms[0].op, false
-	if f := terms[0].factor; f != 1 {
+	total, fresh := terms[0].Atom, false
+	if f := terms[0].Factor; f != 1 {
 		total, fresh = e.pure(key{op: ir.Mul, imm: f}, e.scaled(t, f), total), true
 	}
 	for _, next := range terms[1:] {
-		total, fresh = e.pure(key{op: ir.Add, imm: next.factor}, e.scaled(t, next.factor), total, next.op), true
+		total, fresh = e.pure(key{op: ir.Add, imm: next.Factor}, e.scaled(t, next.Factor), total, next.Atom), true
 	}
-	if v.offset == 0 {
+	if v.Offset == 0 {
 		return total
 	}
 	add := e.scaled(t, 1)
 	if fresh { // the last instruction has room for a constant
 		add = Op{}
 	}
-	return e.pure(key{op: ir.Offset, imm: v.offset}, add, total)
+	return e.pure(key{op: ir.Offset, imm: v.Offset}, add, total)
 }
 
 // scaled returns the cost of adding a multiple of an integer to another.
@@ -104,56 +80,45 @@ func (e *emitter) simple(p Pipe, t ir.Type) Op {
 
 // linear returns the value of an operation on integers, if it is a sum of theirs.
 func (e *emitter) linear(in *ir.Instr) (v value, ok bool) {
-	x, y := e.values[in.Args[0].ID], e.values[in.Args[len(in.Args)-1].ID]
+	x, y := e.values[in.Args[0].ID], e.values[in.Last().ID]
+	v, ok = analysis.Linear(in.Op, in.Imm, x, y)
+	integers := in.Type.Integer() && in.Args[0].Type.Integer() && (in.Type.Size() >= 4 || in.Args[0].Type == in.Type)
 	switch op := in.Op; {
-	case op == ir.Offset:
-		v = x.plus(y, int64(in.Imm))
-	case !in.Type.Integer() || !in.Args[0].Type.Integer() || in.Type.Size() < 4 && in.Args[0].Type != in.Type:
+	case !integers && op != ir.Offset:
 		return v, false
+	case ok:
 	case op == ir.Convert, op == ir.Bitcast:
 		// The halves of a true 64-bit integer are computed as such.
 		if v = x; (in.Type == ir.U64) != (in.Args[0].Type == ir.U64) {
-			v = of(e.operand(in.Args[0]))
+			v = analysis.Of(e.operand(in.Args[0]))
 		}
-	case op == ir.Add:
-		v = x.plus(y, 1)
-	case op == ir.Sub:
-		v = x.plus(y, -1)
-	case op == ir.Neg:
-		v = v.plus(x, -1)
-	case op == ir.Shl && y.constant():
-		v = v.plus(x, 1<<uint64(y.offset))
-	case op == ir.Mul && x.constant():
-		v = v.plus(y, x.offset)
-	case op == ir.Mul && y.constant():
-		v = v.plus(x, y.offset)
 	case op == ir.Mul && in.Type.Signed():
 		// Multiplying out lets the copies of an unrolled index share one product.
-		a, b := e.register(x.variable(), in.Type), e.register(y.variable(), in.Type)
-		v = of(e.pure(key{op: ir.Mul}, e.multiply(in.Type, product), a, b)).plus(of(a), y.offset).plus(of(b), x.offset)
-		v.offset = x.offset * y.offset
+		a, b := e.register(x.Variable(), in.Type), e.register(y.Variable(), in.Type)
+		v = analysis.Of(e.pure(key{op: ir.Mul}, e.multiply(in.Type, product), a, b)).Plus(analysis.Of(a), y.Offset).Plus(analysis.Of(b), x.Offset)
+		v.Offset = x.Offset * y.Offset
 	default:
 		return v, false
 	}
-	if len(v.terms) > maxTerms {
-		offset := v.offset
-		v = of(e.register(v.variable(), in.Type))
-		v.offset = offset
+	if len(v.Terms) > maxTerms {
+		offset := v.Offset
+		v = analysis.Of(e.register(v.Variable(), in.Type))
+		v.Offset = offset
 	}
 	return v, true
 }
 
 // low returns the low n bits of x. Masks within x that keep at least as many change nothing of those, and go.
 func (e *emitter) low(x value, n int, t ir.Type) value {
-	inner := value{offset: x.offset}
-	for _, next := range x.terms {
-		if m := next.op.masked; m != nil && m.bits >= n && len(m.terms) == 1 {
-			inner = inner.plus(m.value, next.factor)
+	inner := value{Offset: x.Offset}
+	for _, next := range x.Terms {
+		if m := next.Atom.masked; m != nil && m.bits >= n && len(m.Terms) == 1 {
+			inner = inner.Plus(m.value, next.Factor)
 		} else {
-			inner = inner.plus(of(next.op), next.factor)
+			inner = inner.Plus(analysis.Of(next.Atom), next.Factor)
 		}
 	}
 	mask := e.simple(Integer, ir.U32) // one word keeps all its bits, or none
 	mask.masked = &masked{inner, n}
-	return of(e.pure(key{op: ir.And, imm: int64(n)}, mask, e.register(inner, t)))
+	return analysis.Of(e.pure(key{op: ir.And, imm: int64(n)}, mask, e.register(inner, t)))
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
@@ -74,7 +75,7 @@ type Site struct {
 
 // New returns a counter for a launch of k. With restrict, the launch promises that its pointers do not overlap.
 func New(d *device.Device, k *ir.Kernel, restrict bool) *Counter {
-	return newCounter(d, k, k.Redundant(restrict))
+	return newCounter(d, k, analysis.Redundant(k.Func, restrict))
 }
 
 func newCounter(d *device.Device, k *ir.Kernel, redundant []bool) *Counter {

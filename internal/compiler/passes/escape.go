@@ -1,4 +1,4 @@
-package fromgo
+package passes
 
 // This file refuses what would go wrong because each variable has one place in memory.
 
@@ -8,46 +8,47 @@ import (
 
 // checkCaptures refuses assignments to the copies of captured variables.
 // The engine catches those through pointers that are chosen at run time.
-func (c *compiler) checkCaptures() {
-	for in := range c.k.Instrs {
+func checkCaptures(b *ir.Builder) {
+	for in := range b.Kernel.Instrs {
 		if !in.Op.Writes() {
 			continue
 		}
-		if root, _, _ := in.Args[0].Root(); root.Op == ir.Addr && root.Var.Space == ir.Constant {
-			c.locate(in)
-			c.fail(root.Var.Assigned(in.Pos))
+		if v, _, _ := variable(in.Args[0], ir.Constant); v != nil {
+			b.Locate(in)
+			b.Fail(v.Assigned(in.Pos))
 		}
 	}
 }
 
 // checkEscapes refuses a pointer to a variable that outlives the iteration which declared it.
 // Go would make a new variable each time, and a kernel has no heap.
-func (c *compiler) checkEscapes() {
+func checkEscapes(b *ir.Builder) {
 	home := make(map[*ir.Var]*ir.Block) // where each private variable begins its lives
-	for in := range c.k.Instrs {
+	for in := range b.Kernel.Instrs {
 		if in.Op == ir.Declare || in.Op == ir.Renew {
 			home[in.Var] = in.Block
 		}
 	}
-	for _, v := range c.k.Vars {
-		if b := home[v]; b != nil && b.Loop != nil {
-			c.checkEscape(v, home)
+	for _, v := range b.Kernel.Vars {
+		if block := home[v]; block != nil && block.Loop != nil {
+			checkEscape(b, v, home)
 		}
 	}
 }
 
-func (c *compiler) checkEscape(v *ir.Var, home map[*ir.Var]*ir.Block) {
+// checkEscape follows the values that may point to v, and the variables that may hold them, until it finds no more.
+func checkEscape(b *ir.Builder, v *ir.Var, home map[*ir.Var]*ir.Block) {
 	escape := func(in *ir.Instr) {
-		c.locate(in)
-		c.at = v.Pos
-		c.refuse("keeping a pointer to a variable from one iteration to the next, since they cannot allocate",
+		b.Locate(in)
+		b.Pos = v.Pos
+		b.Refuse("keeping a pointer to a variable from one iteration to the next, since they cannot allocate",
 			"declare an array before the loop, and point into that")
 	}
-	points := map[*ir.Instr]bool{c.addr(v): true} // the values that may point to v
+	points := map[*ir.Instr]bool{b.Addr(v): true} // the values that may point to v
 	holds := make(map[*ir.Var]bool)               // the variables that may hold such a value
 	for grew := true; grew; {
 		n := len(points) + len(holds)
-		for in := range c.k.Instrs {
+		for in := range b.Kernel.Instrs {
 			switch in.Op {
 			case ir.Offset, ir.Select, ir.Phi:
 				for i, arg := range in.Args {
@@ -60,8 +61,8 @@ func (c *compiler) checkEscape(v *ir.Var, home map[*ir.Var]*ir.Block) {
 					}
 				}
 			case ir.Store, ir.AtomicStore, ir.AtomicExchange, ir.AtomicCAS:
-				if points[in.Args[len(in.Args)-1]] {
-					w, _, _ := privateVar(in.Args[0])
+				if points[in.Last()] {
+					w, _, _ := variable(in.Args[0], ir.Private)
 					if w == nil || !home[v].Loop.Contains(home[w]) {
 						escape(in)
 					}
