@@ -2,57 +2,21 @@ package fromgo_test
 
 import (
 	"flag"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"os"
 	"strings"
 	"testing"
-	"unsafe"
 
-	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/ssa/ssautil"
 	"golang.org/x/tools/txtar"
 
-	"lanebook/internal/compiler/fromgo"
+	"lanebook/internal/compiler/compilertest"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 )
 
 var update = flag.Bool("update", false, "rewrite the IR in testdata")
 
-// A program is one file whose func kernel is launched. Its variables are all zero.
-type program struct{ pkg *ssa.Package }
-
-func (p program) Closure(unsafe.Pointer) (*ssa.Function, []unsafe.Pointer, bool) {
-	return p.pkg.Func("kernel"), nil, true
-}
-func (program) Newest(fn *ssa.Function) (*ssa.Function, *diag.Diagnostic) { return fn, nil }
-func (program) Global(*ssa.Global) unsafe.Pointer                         { return unsafe.Pointer(new([1024]uint64)) }
-
-func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos {
-	at := p.pkg.Prog.Fset.Position(pos)
-	return diag.Pos{File: at.Filename, Line: at.Line, Column: at.Column}
-}
-
-func build(t *testing.T, name, source string) *ir.Kernel {
-	t.Helper()
-	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, name, "package main;"+source, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	pkg, _, err := ssautil.BuildPackage(new(types.Config), fset, types.NewPackage("main", ""), []*ast.File{file}, ssa.InstantiateGenerics)
-	if err != nil {
-		t.Fatal(err)
-	}
-	shape := ir.Shape{Global: []int{1}, Local: []int{1}, SubGroupSize: 1}
-	k, refusal := fromgo.Kernel(program{pkg}, diag.Pos{}, unsafe.Pointer(t), shape)
-	if refusal != nil {
-		t.Fatal(refusal)
-	}
-	return k
+func build(t *testing.T, source string) *ir.Kernel {
+	return compilertest.Kernel(t, source, ir.Shape{Global: []int{1}, Local: []int{1}, SubGroupSize: 1})
 }
 
 // TestIR compares the printed IR of each file of an archive with the file that follows it.
@@ -64,7 +28,7 @@ func TestIR(t *testing.T) {
 	}
 	for i := 0; i < len(archive.Files); i += 2 {
 		source, want := archive.Files[i], &archive.Files[i+1]
-		if got := build(t, source.Name, string(source.Data)).String(); *update {
+		if got := build(t, string(source.Data)).String(); *update {
 			want.Data = []byte(got)
 		} else if got != string(want.Data) {
 			t.Errorf("%s:\n%swant:\n%s", source.Name, got, want.Data)
@@ -78,7 +42,7 @@ func TestIR(t *testing.T) {
 }
 
 func TestLoopsAreInSourceOrder(t *testing.T) {
-	k := build(t, "loops.go", `var a []int
+	k := build(t, `var a []int
 func inner() {
 	for i := range a { a[i]++ }
 }
@@ -102,7 +66,7 @@ func kernel() {
 		for p := l.Parent; p != nil; p = p.Parent {
 			depth += ">"
 		}
-		got = append(got, depth+strings.TrimPrefix(diag.Cite(l.Pos), "loops.go:"))
+		got = append(got, depth+strings.TrimPrefix(diag.Cite(l.Pos), "k.go:"))
 	}
 	if want := "6 >8 >3 13 >14"; strings.Join(got, " ") != want {
 		t.Errorf("loops %v, want %s", got, want)
@@ -126,7 +90,7 @@ func TestVerifierRejectsDamage(t *testing.T) {
 		"wrong successors":           func(k *ir.Kernel) { find(k, ir.Branch).Op = ir.Jump },
 		"not its latch":              func(k *ir.Kernel) { k.Loops[0].Latch().Loop = nil },
 	} {
-		k := build(t, "k.go", "var a []int; func kernel() { for i := 0; i < len(a); i++ { a[i]++ } }")
+		k := build(t, "var a []int; func kernel() { for i := 0; i < len(a); i++ { a[i]++ } }")
 		damage(k)
 		if err := k.Verify(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Verify = %v, want %q", err, want)
