@@ -1,5 +1,8 @@
 package lower
 
+// This file lowers unary and binary operators. On booleans, integers and floats they are statements of the body. On
+// any other type they are ops.
+
 import (
 	"fmt"
 	"go/token"
@@ -12,15 +15,17 @@ import (
 	"lanebook/interp/internal/host/value"
 )
 
+// expression returns a binary operation as the body writes it.
 func (l *lowering) expression(i *ssa.BinOp) string {
 	return fmt.Sprintf("%s %s %s", l.name(l.reg(i.X)), i.Op, l.name(l.reg(i.Y)))
 }
 
 func (l *lowering) binary(i *ssa.BinOp) {
 	t := l.Type(i.X.Type())
-	if inline(t) {
+	if evaluated(t) {
+		checked := l.checkOperand(i)
 		switch {
-		case l.checkOperand(i):
+		case checked: // the statement must follow the check
 			l.emit("%s = %s", l.name(l.reg(i)), l.expression(i))
 		case !l.fused(i):
 			l.assign(i, l.expression(i), i.X, i.Y)
@@ -28,7 +33,7 @@ func (l *lowering) binary(i *ssa.BinOp) {
 		return
 	}
 	dst, x, y := l.reg(i), l.reg(i.X), l.reg(i.Y)
-	switch kind := t.R.Kind(); {
+	switch kind := t.Kind(); {
 	case i.Op == token.EQL || i.Op == token.NEQ:
 		equal, want := equality(t, l.typeOf(y)), i.Op == token.EQL
 		l.op(func(f *frame) { *machine.At[bool](f, dst) = equal(f.Addr(x), f.Addr(y)) == want })
@@ -45,7 +50,7 @@ func (l *lowering) binary(i *ssa.BinOp) {
 // It reports whether there was anything to check.
 func (l *lowering) checkOperand(i *ssa.BinOp) bool {
 	y := l.reg(i.Y)
-	kind := l.typeOf(y).R.Kind()
+	kind := l.typeOf(y).Kind()
 	c, constant := i.Y.(*ssa.Const)
 	if kind == reflect.Bool || kind > reflect.Uintptr || constant && c.Int64() > 0 {
 		return false
@@ -72,7 +77,7 @@ func (l *lowering) checkOperand(i *ssa.BinOp) bool {
 
 // equality returns the operator == for operands of the types x and y.
 func equality(x, y *value.Type) func(a, b unsafe.Pointer) bool {
-	switch x.R.Kind() {
+	switch x.Kind() {
 	case reflect.Pointer, reflect.UnsafePointer, reflect.Chan, reflect.Map, reflect.Func, reflect.Slice:
 		return equal[unsafe.Pointer] // the last three are compared only with nil
 	case reflect.String:
@@ -132,9 +137,9 @@ func (l *lowering) unary(i *ssa.UnOp) {
 		l.load(i)
 	case i.Op == token.ARROW:
 		l.receive(i)
-	case inline(t):
+	case evaluated(t):
 		l.assign(i, i.Op.String()+l.name(l.reg(i.X)), i.X)
-	case t.R.Kind() == reflect.Complex64:
+	case t.Kind() == reflect.Complex64:
 		l.op(apply1(l.reg(i), l.reg(i.X), func(x complex64) complex64 { return -x }))
 	default:
 		l.op(apply1(l.reg(i), l.reg(i.X), func(x complex128) complex128 { return -x }))

@@ -1,7 +1,11 @@
 package lower
 
+// This file lowers calls of the built-in functions and of package unsafe, each to one op. Those that go through a
+// slice's elements are in slice.go.
+
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"reflect"
 	"unsafe"
@@ -43,6 +47,7 @@ func (b builtin) argument(i int) *binding.Site {
 // arg returns an argument as a variable of its erased type.
 func (b builtin) arg(f *frame, i int) reflect.Value { return value.At(b.types[i].R, f.Addr(b.in[i])) }
 
+// builtin returns the op for a call of a built-in function, with its charge.
 func (l *lowering) builtin(name string, b builtin) func(*frame) {
 	return l.chargeBuiltin(name, b, l.builtinOp(name, b))
 }
@@ -56,15 +61,15 @@ func (l *lowering) builtinOp(name string, b builtin) func(*frame) {
 	case "copy":
 		return l.copySlice(b)
 	case "clear":
-		if b.types[0].R.Kind() == reflect.Slice {
+		if b.types[0].Kind() == reflect.Slice {
 			return l.clearSlice(b)
 		}
-		return exclusive(&l.m.Maps, func(f *frame) { b.arg(f, 0).Clear() })
+		return l.lockMaps(func(f *frame) { b.arg(f, 0).Clear() })
 	case "delete":
 		m := mapReg{b.in[0], b.types[0].R}
-		return exclusive(&l.m.Maps, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, b.in[1]), reflect.Value{}) })
+		return l.lockMaps(func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, b.in[1]), reflect.Value{}) })
 	case "close":
-		r := bothWays(b.types[0])
+		r := bidirectional(b.types[0])
 		return func(f *frame) { value.At(r, f.Addr(b.in[0])).Close() }
 	case "min", "max":
 		return extremum(b, name == "max")
@@ -87,13 +92,14 @@ func (l *lowering) builtinOp(name string, b builtin) func(*frame) {
 				*machine.At[any](f, b.out) = x
 			}
 		}
-	case "ssa:deferstack":
+	case "ssa:deferstack": // where the body of a range over a function puts its deferred calls
 		return func(f *frame) { *machine.At[*frame](f, b.out) = f }
-	case "ssa:wrapnilchk":
+	case "ssa:wrapnilchk": // the check of the receiver in a wrapper
 		return func(f *frame) {
 			if pointer(f, b.in[0]) == nil {
 				recv := b.types[0].Name[1:]
-				machine.Throw(value.RuntimeError("value method " + recv + "." + b.arg(f, 2).String() + " called using nil *" + unqualified(recv) + " pointer"))
+				const format = "value method %s.%s called using nil *%s pointer"
+				machine.Throw(value.RuntimeError(fmt.Sprintf(format, recv, b.arg(f, 2), unqualified(recv))))
 			}
 			setPointer(f, b.out, pointer(f, b.in[0]))
 		}
@@ -101,6 +107,7 @@ func (l *lowering) builtinOp(name string, b builtin) func(*frame) {
 	return l.unsafeBuiltin(name, b)
 }
 
+// length returns the op for len, or for cap.
 func (l *lowering) length(b builtin, capacity bool) func(*frame) {
 	r := b.types[0].R
 	switch r.Kind() {
@@ -119,12 +126,15 @@ func (l *lowering) length(b builtin, capacity bool) func(*frame) {
 	return func(f *frame) { *machine.At[int](f, b.out) = b.arg(f, 0).Len() }
 }
 
+// extremum returns the op for min, or for max.
 func extremum(b builtin, greatest bool) func(*frame) {
 	return [...]func(builtin, bool) func(*frame){
-		reflect.Int: fold[int], reflect.Int8: fold[int8], reflect.Int16: fold[int16], reflect.Int32: fold[int32], reflect.Int64: fold[int64],
-		reflect.Uint: fold[uint], reflect.Uint8: fold[uint8], reflect.Uint16: fold[uint16], reflect.Uint32: fold[uint32], reflect.Uint64: fold[uint64],
-		reflect.Uintptr: fold[uint], reflect.Float32: fold[float32], reflect.Float64: fold[float64], reflect.String: fold[string],
-	}[b.types[0].R.Kind()](b, greatest)
+		reflect.Int: fold[int], reflect.Int8: fold[int8], reflect.Int16: fold[int16],
+		reflect.Int32: fold[int32], reflect.Int64: fold[int64],
+		reflect.Uint: fold[uint], reflect.Uint8: fold[uint8], reflect.Uint16: fold[uint16],
+		reflect.Uint32: fold[uint32], reflect.Uint64: fold[uint64], reflect.Uintptr: fold[uint],
+		reflect.Float32: fold[float32], reflect.Float64: fold[float64], reflect.String: fold[string],
+	}[b.types[0].Kind()](b, greatest)
 }
 
 func fold[T cmp.Ordered](b builtin, greatest bool) func(*frame) {
@@ -157,7 +167,8 @@ func (l *lowering) complexPart(name string, b builtin) func(*frame) {
 	return func(f *frame) { part.Copy(f.Addr(b.out), unsafe.Add(f.Addr(b.in[0]), offset)) }
 }
 
-// unsafeBuiltin lowers a function of package unsafe. The three that are constant are left only where a type parameter was.
+// unsafeBuiltin lowers a function of package unsafe. The three that are constant are left only where a type
+// parameter was.
 func (l *lowering) unsafeBuiltin(name string, b builtin) func(*frame) {
 	switch name {
 	case "Sizeof":
@@ -191,7 +202,8 @@ func (l *lowering) unsafeBuiltin(name string, b builtin) func(*frame) {
 	panic("unexpected built-in function " + name)
 }
 
-// offsetOf returns the offset of the field that v selects, with those of the embedded fields that the source leaves out.
+// offsetOf returns the offset of the field that v selects, with those of the embedded fields that the source leaves
+// out.
 func (l *lowering) offsetOf(v ssa.Value) (total uintptr) {
 	if load, ok := v.(*ssa.UnOp); ok {
 		v = load.X
@@ -202,9 +214,11 @@ func (l *lowering) offsetOf(v ssa.Value) (total uintptr) {
 		}
 		switch field := v.(type) {
 		case *ssa.FieldAddr:
-			total, v = total+l.elemOf(field.X.Type()).R.Field(field.Field).Offset, field.X
+			total += l.elemOf(field.X.Type()).R.Field(field.Field).Offset
+			v = field.X
 		case *ssa.Field:
-			total, v = total+l.Type(field.X.Type()).R.Field(field.Field).Offset, field.X
+			total += l.Type(field.X.Type()).R.Field(field.Field).Offset
+			v = field.X
 		default:
 			return total
 		}

@@ -1,6 +1,11 @@
 package lower
 
+// This file lowers calls, defer and go statements, and closures. All three kinds of call first find a target. That
+// is known at once for a declared function, is looked up by the dynamic type for an interface's method, and is
+// looked up in the machine for a func value.
+
 import (
+	"slices"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -17,11 +22,6 @@ type target struct {
 	args   []reg
 }
 
-// An opCallee calls an op, which finds its arguments in the first registers.
-type opCallee func(*frame)
-
-func (op opCallee) Call(f *frame, _ []unsafe.Pointer, _, _ []reg) { op(f) }
-
 // target returns a function that finds what c calls.
 func (l *lowering) target(c *ssa.CallCommon) func(*frame) target {
 	site, args := l.callSite(c, c.StaticCallee()), l.regsOf(c.Args)
@@ -31,8 +31,8 @@ func (l *lowering) target(c *ssa.CallCommon) func(*frame) target {
 	switch fn := c.Value.(type) {
 	case *ssa.Builtin: // of a defer or go statement
 		b := l.newBuiltin(c, site)
-		b.in = machine.Regs(0, len(args))
-		t := target{callee: opCallee(l.builtin(fn.Name(), b)), args: args}
+		b.in = machine.Regs(0, len(args)) // a deferred call runs in a frame that holds only its arguments
+		t := target{callee: machine.Routine(l.builtin(fn.Name(), b)), args: args}
 		return func(*frame) target { return t }
 	case *ssa.Function:
 		t := target{callee: l.Callee(fn, site), args: args}
@@ -51,7 +51,7 @@ func (l *lowering) target(c *ssa.CallCommon) func(*frame) target {
 	return func(f *frame) target {
 		fn := pointer(f, r)
 		if fn == nil {
-			return target{callee: opCallee(func(*frame) { machine.FaultNil() })}
+			return target{callee: machine.Routine(func(*frame) { machine.FaultNil() })}
 		}
 		if c := m.Closure(fn); c != nil {
 			return target{c.Callee, c.Free, args}
@@ -63,7 +63,8 @@ func (l *lowering) target(c *ssa.CallCommon) func(*frame) target {
 // invoked is target for a call of an interface's method.
 // The receiver is a copy of the dynamic value, for which a register stands until the call is made.
 func (l *lowering) invoked(c *ssa.CallCommon, site *binding.Site, args []reg) func(*frame) target {
-	recv, dynamic, find, name := l.add(machine.Register{}), l.dynamic(c.Value), l.Method(c.Method, site), c.Method.Name()
+	recv := l.add(machine.Register{})
+	dynamic, find, name := l.dynamic(c.Value), l.Method(c.Method, site), c.Method.Name()
 	args = append([]reg{recv}, args...)
 	return func(f *frame) target {
 		x := dynamic(f)
@@ -99,8 +100,8 @@ func (l *lowering) call(i *ssa.Call) {
 	})
 }
 
-// postponed returns a function that evaluates a call for later.
-func (l *lowering) postponed(c *ssa.CallCommon) func(*frame) machine.Deferred {
+// deferred returns a function that evaluates a call for later.
+func (l *lowering) deferred(c *ssa.CallCommon) func(*frame) machine.Deferred {
 	at, find, code := l.at, l.target(c), l.code
 	return func(f *frame) machine.Deferred {
 		t := find(f)
@@ -118,7 +119,7 @@ func (l *lowering) postponed(c *ssa.CallCommon) func(*frame) machine.Deferred {
 }
 
 func (l *lowering) deferCall(i *ssa.Defer) {
-	call := l.postponed(i.Common())
+	call := l.deferred(i.Common())
 	if i.DeferStack == nil {
 		l.op(func(f *frame) { f.Defer(call(f)) })
 		return
@@ -128,7 +129,7 @@ func (l *lowering) deferCall(i *ssa.Defer) {
 }
 
 func (l *lowering) goCall(i *ssa.Go) {
-	call := l.postponed(i.Common())
+	call := l.deferred(i.Common())
 	l.op(func(f *frame) { f.Go(call(f).Call, nil) })
 }
 
@@ -137,13 +138,8 @@ func (l *lowering) goCall(i *ssa.Go) {
 func onlyCalled(c *ssa.MakeClosure) bool {
 	for _, use := range *c.Referrers() {
 		call, ok := use.(ssa.CallInstruction)
-		if !ok || call.Common().Value != c {
+		if !ok || call.Common().Value != c || slices.Contains(call.Common().Args, ssa.Value(c)) {
 			return false
-		}
-		for _, arg := range call.Common().Args {
-			if arg == c {
-				return false
-			}
 		}
 	}
 	return true

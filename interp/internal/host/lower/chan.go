@@ -1,5 +1,8 @@
 package lower
 
+// This file lowers operations on channels. A send and a receive are each a select with one case, so that every wait
+// goes through the machine, which can interrupt it.
+
 import (
 	"go/types"
 	"reflect"
@@ -10,12 +13,12 @@ import (
 	"lanebook/interp/internal/host/value"
 )
 
-// bothWays returns the type through which channels of type t are used.
-func bothWays(t *value.Type) reflect.Type { return reflect.ChanOf(reflect.BothDir, t.R.Elem()) }
+// bidirectional returns the type through which channels of type t are used.
+func bidirectional(t *value.Type) reflect.Type { return reflect.ChanOf(reflect.BothDir, t.R.Elem()) }
 
 func (l *lowering) makeChan(i *ssa.MakeChan) {
 	dst, size, elem := l.reg(i), l.integer(l.reg(i.Size)), l.elemOf(i.Type())
-	r := bothWays(l.typeOf(dst))
+	r := bidirectional(l.typeOf(dst))
 	l.op(func(f *frame) {
 		n := size(f)
 		if !fits(n, elem) {
@@ -34,7 +37,7 @@ type comm struct {
 }
 
 func (l *lowering) comm(dir reflect.SelectDir, ch ssa.Value, data reg) comm {
-	return comm{dir, bothWays(l.Type(ch.Type())), l.reg(ch), data}
+	return comm{dir, bidirectional(l.Type(ch.Type())), l.reg(ch), data}
 }
 
 // communicate does one of comms, and returns its index and whether a value was received.
@@ -50,10 +53,11 @@ func communicate(f *frame, comms []comm, block bool) (chosen int, ok bool) {
 	var received reflect.Value
 	if block {
 		chosen, received, ok = f.Wait(cases)
-	} else if chosen, received, ok = reflect.Select(append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})); chosen == len(comms) {
-		return -1, false
+	} else {
+		chosen, received, ok = machine.TrySelect(cases)
 	}
-	if c := comms[chosen]; c.dir == reflect.SelectRecv {
+	if chosen >= 0 && comms[chosen].dir == reflect.SelectRecv {
+		c := comms[chosen]
 		value.At(c.r.Elem(), f.Addr(c.data)).Set(received)
 	}
 	return chosen, ok
@@ -68,12 +72,14 @@ func (l *lowering) receive(i *ssa.UnOp) {
 	dst, commaOk := l.reg(i), i.CommaOk
 	comms := []comm{l.comm(reflect.SelectRecv, i.X, dst)}
 	l.op(func(f *frame) {
-		if _, ok := communicate(f, comms, true); commaOk {
+		_, ok := communicate(f, comms, true)
+		if commaOk {
 			*machine.At[bool](f, dst+1) = ok
 		}
 	})
 }
 
+// selectCases lowers a select. Its tuple holds the chosen index, whether a value came, and each receive's value.
 func (l *lowering) selectCases(i *ssa.Select) {
 	dst, block := l.reg(i), i.Blocking
 	var comms []comm

@@ -1,5 +1,8 @@
 package lower
 
+// This file lowers conversions. Even those between numbers are ops, since yaegi would round an integer twice on its
+// way to a float32.
+
 import (
 	"reflect"
 	"unicode/utf8"
@@ -16,14 +19,13 @@ type number interface {
 }
 
 // convert lowers a conversion that changes the representation.
-// Yaegi would round an integer twice on its way to a float32.
 func (l *lowering) convert(i *ssa.Convert) {
 	dst, src := l.reg(i), l.reg(i.X)
 	to, from := l.typeOf(dst), l.typeOf(src)
-	switch k, j := to.R.Kind(), from.R.Kind(); {
+	switch k, j := to.Kind(), from.Kind(); {
 	case k == j:
 		l.move(dst, src)
-	case inline(to) && inline(from):
+	case evaluated(to) && evaluated(from):
 		l.op(numeric(k, j, dst, src))
 	case k == reflect.Complex64:
 		l.op(apply1(dst, src, func(x complex128) complex64 { return complex64(x) }))
@@ -54,12 +56,10 @@ func (l *lowering) convert(i *ssa.Convert) {
 
 // reserveEach adds an op that makes sure of size bytes for each element of a slice or a string.
 func (l *lowering) reserveEach(r reg, size uintptr) {
-	l.op(func(f *frame) {
-		_, n := elements(f.Addr(r))
-		f.Machine().Reserve(uintptr(n) * size)
-	})
+	l.op(func(f *frame) { f.Machine().Reserve(uintptr(length(f, r)) * size) })
 }
 
+// runeString is string(x) for an integer.
 func runeString(x int64) string {
 	if x != int64(rune(x)) {
 		x = utf8.RuneError
@@ -67,6 +67,7 @@ func runeString(x int64) string {
 	return string(rune(x))
 }
 
+// numeric returns the op that converts between two kinds of number.
 func numeric(to, from reflect.Kind, dst, src reg) func(*frame) {
 	return [...]func(reflect.Kind, reg, reg) func(*frame){
 		reflect.Int: numericFrom[int], reflect.Int8: numericFrom[int8], reflect.Int16: numericFrom[int16],
@@ -95,7 +96,7 @@ func cast[D, S number](dst, src reg) func(*frame) {
 func (l *lowering) changeType(result, x ssa.Value) {
 	dst, src := l.reg(result), l.reg(x)
 	to := l.typeOf(dst)
-	if to.R.Kind() != reflect.Interface || to.R == l.typeOf(src).R {
+	if to.Kind() != reflect.Interface || to.R == l.typeOf(src).R {
 		l.move(dst, src)
 		return
 	}

@@ -1,5 +1,9 @@
 package lower
 
+// This file lowers jumps, branches and returns. Each block has a label, and an edge is the moves for its target's
+// phis, followed by a goto. An edge that goes backward also polls for an interrupt. If its target is a loop's short
+// test, it repeats the test in place of the goto, so that each turn of the loop starts one step fewer.
+
 import (
 	"fmt"
 	"slices"
@@ -23,14 +27,14 @@ func (l *lowering) phis(from *ssa.BasicBlock, i int) (dsts, srcs []reg) {
 	return dsts, srcs
 }
 
-// loops reports whether an edge goes backward. Every loop has one that does.
-func loops(from *ssa.BasicBlock, i int) bool { return from.Succs[i].Index <= from.Index }
+// isBackEdge reports whether an edge goes backward. Every loop has one that does.
+func isBackEdge(from *ssa.BasicBlock, i int) bool { return from.Succs[i].Index <= from.Index }
 
 // edge goes from a block to its ith successor.
 func (l *lowering) edge(from *ssa.BasicBlock, i int) {
 	dsts, srcs := l.phis(from, i)
 	for j, src := range srcs {
-		if slices.Contains(dsts[:j], src) {
+		if slices.Contains(dsts[:j], src) { // an earlier move would overwrite it
 			srcs[j] = l.temp(l.typeOf(src).Go)
 			l.move(srcs[j], src)
 		}
@@ -38,13 +42,13 @@ func (l *lowering) edge(from *ssa.BasicBlock, i int) {
 	for j, dst := range dsts {
 		l.move(dst, srcs[j])
 	}
-	if loops(from, i) {
+	if isBackEdge(from, i) {
 		l.op((*frame).Poll)
 	}
-	if to := from.Succs[i]; loops(from, i) && !l.copying && isTest(to) {
-		l.copying = true // so that the test's ops join this step
+	if to := from.Succs[i]; isBackEdge(from, i) && !l.inLoopTest && isTest(to) {
+		l.inLoopTest = true // so that the test's ops join this step
 		l.instructions(to)
-		l.copying = false
+		l.inLoopTest = false
 	} else {
 		l.emit("goto b%d", to.Index)
 	}
@@ -56,6 +60,7 @@ func isTest(b *ssa.BasicBlock) bool {
 	return branches && len(b.Instrs) <= 12
 }
 
+// branch lowers an if. Where the edge that it takes for true has work to do, that gets a label of its own.
 func (l *lowering) branch(i *ssa.If) {
 	b := i.Block()
 	var cond string
@@ -64,7 +69,7 @@ func (l *lowering) branch(i *ssa.If) {
 	} else {
 		cond = l.name(l.reg(i.Cond))
 	}
-	if dsts, _ := l.phis(b, 0); len(dsts) == 0 && !loops(b, 0) {
+	if dsts, _ := l.phis(b, 0); len(dsts) == 0 && !isBackEdge(b, 0) {
 		l.emit("if %s { goto b%d }", cond, b.Succs[0].Index)
 		l.edge(b, 1)
 		return
@@ -80,13 +85,14 @@ func (l *lowering) branch(i *ssa.If) {
 // fused reports whether a comparison is made by the branch that ends its block.
 func (l *lowering) fused(cmp *ssa.BinOp) bool {
 	uses := *cmp.Referrers()
-	if len(uses) != 1 || uses[0].Block() != cmp.Block() || !inline(l.Type(cmp.X.Type())) {
+	if len(uses) != 1 || uses[0].Block() != cmp.Block() || !evaluated(l.Type(cmp.X.Type())) {
 		return false
 	}
 	_, branches := uses[0].(*ssa.If)
 	return branches
 }
 
+// ret copies the results to the caller's registers, and returns.
 func (l *lowering) ret(i *ssa.Return) {
 	for n, v := range i.Results {
 		src := l.reg(v)

@@ -1,5 +1,8 @@
 package lower
 
+// This file lowers the making of interface values, and type assertions. A value whose erased type is not its true
+// one goes into an interface in a value.Box, so an assertion compares the Box's type, or else the value's own.
+
 import (
 	"fmt"
 	"go/types"
@@ -45,7 +48,8 @@ func (l *lowering) typeAssert(i *ssa.TypeAssert) {
 		zero := t.New()
 		l.op(func(f *frame) {
 			_, ok := assert(f, x(f))
-			if *machine.At[bool](f, dst+1) = ok; !ok {
+			*machine.At[bool](f, dst+1) = ok
+			if !ok {
 				t.Copy(f.Addr(dst), zero)
 			}
 		})
@@ -53,8 +57,9 @@ func (l *lowering) typeAssert(i *ssa.TypeAssert) {
 	}
 	l.op(func(f *frame) {
 		x := x(f)
-		if missing, ok := assert(f, x); !ok {
-			machine.Throw(value.RuntimeError("interface conversion: " + whyNot(x, from, t, missing)))
+		missing, ok := assert(f, x)
+		if !ok {
+			machine.Throw(value.RuntimeError("interface conversion: " + assertionFailure(x, from, t, missing)))
 		}
 	})
 }
@@ -80,11 +85,11 @@ func (l *lowering) toInterface(dst reg, iface *types.Interface) func(*frame, any
 	}
 }
 
-// whyNot words a failed assertion as Go does.
-func whyNot(x any, from, to *value.Type, missing string) string {
+// assertionFailure words a failed assertion as Go does.
+func assertionFailure(x any, from, to *value.Type, missing string) string {
 	name := value.NameOf(x)
 	switch {
-	case x == nil && to.R.Kind() == reflect.Interface:
+	case x == nil && to.Kind() == reflect.Interface:
 		return "interface is nil, not " + to.Name
 	case x == nil:
 		return fmt.Sprintf("%s is nil, not %s", from.Name, to.Name)

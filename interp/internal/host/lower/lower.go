@@ -1,8 +1,41 @@
-// Package lower translates a function from go/ssa to [machine.Code].
+// Package lower translates a function of host code from go/ssa to [machine.Code], which is part Go text for yaegi
+// to evaluate, and part compiled closures. Package machine runs the result.
 //
-// SSA form has already removed most of what yaegi gets wrong: loop variables, range statements, switches,
-// constants, tuple assignments, named results and generics. What is left for yaegi is arithmetic,
-// comparisons and jumps, one to a statement. Every other instruction becomes an op.
+// # What yaegi evaluates
+//
+// Yaegi never sees the user's source. For each function it is given a flat body, in which each statement is one of
+// these:
+//
+//	v3 = v1 * v2            one operator, on booleans, integers or floats
+//	if v1 < v2 { goto b1 }  a branch, on one comparison or one boolean
+//	goto b2
+//	Run(s0)                 a step: a list of ops, which are compiled Go
+//	Try(s1)                 a step that may panic, since it has a call
+//	return
+//
+// So yaegi does the arithmetic and decides what runs next. Every other instruction becomes an op: loads and stores,
+// conversions, strings, complex numbers, slices, maps, channels, interfaces, closures, calls, defer and go, and the
+// moves that stand for phis. A function with no arithmetic, branch or defer is one step, and has no body at all.
+//
+// # Why
+//
+// Yaegi runs this subset correctly, but not all of Go. SSA form has already removed much that it gets wrong: loop
+// variables, range statements, switches, constants, tuple assignments, named results and generics. Ops take over
+// the rest, and give three things that yaegi could not:
+//
+//   - Values lie in memory as compiled Go lays them out, so compiled packages and kernels use them as they are.
+//   - The simulator's runtime is told of each access to memory that a kernel could share, with its place in the
+//     source.
+//   - Functions are linked one by one, so a later cell can define one again, and a cell can be interrupted or
+//     charged to a budget.
+//
+// # How
+//
+// Each SSA value gets a register. The blocks are lowered in order. Ops collect in a pending step, which is written
+// out as Run or Try when a statement of the body needs its results, or when the block ends. Starting a step costs
+// more than running an op, so steps are made as long as they can be.
+//
+// The file testdata/lower.txtar shows small functions with the text that each becomes.
 package lower
 
 import (
@@ -24,6 +57,7 @@ import (
 
 // A Linker connects a function with the rest of the program.
 type Linker interface {
+	// Type returns the form of a type at run time.
 	Type(types.Type) *value.Type
 
 	// Callee returns what a call of fn at site calls.
@@ -43,6 +77,7 @@ type Linker interface {
 	// Printer returns a function that does what the built-in print and println do.
 	Printer() func(args []value.Value, line bool)
 
+	// Global returns the address of a package-level variable.
 	Global(*ssa.Global) unsafe.Pointer
 
 	// Position returns the zero Pos for code that the user did not write.
@@ -57,19 +92,19 @@ type (
 // A lowering is the translation of one function.
 type lowering struct {
 	Linker
-	m       *machine.Machine
-	runtime binding.Runtime
-	fn      *ssa.Function
-	source  syntax
-	code    machine.Code
-	regs    map[ssa.Value]reg // a tuple has consecutive ones
-	body    strings.Builder
-	pending []machine.Op // the next step
-	calls   bool         // it has a call or a panic
-	awaited []ssa.Value  // what it computes
-	copying bool         // a loop's test is being repeated at its end
-	labels  int
-	at      *diag.Pos // of the current instruction
+	m          *machine.Machine
+	runtime    binding.Runtime
+	fn         *ssa.Function
+	source     syntax
+	code       machine.Code
+	regs       map[ssa.Value]reg // a tuple has consecutive ones
+	body       strings.Builder
+	pending    []machine.Op // the next step
+	calls      bool         // that step has a call or a panic
+	computed   []ssa.Value  // what that step computes
+	inLoopTest bool         // a loop's test is being repeated at its end
+	labels     int          // counts those of edges
+	at         *diag.Pos    // of the current instruction
 
 	wrapped *binding.Site // where this wrapper was mentioned
 }
@@ -80,13 +115,18 @@ func IsWrapper(fn *ssa.Function) bool {
 }
 
 // Function lowers fn. For a wrapper, site is where it was mentioned.
-func Function(fn *ssa.Function, site *binding.Site, link Linker, m *machine.Machine, runtime binding.Runtime) *machine.Code {
-	l := &lowering{Linker: link, m: m, runtime: runtime, fn: fn, source: syntax{source.NewIndex(fn.Syntax())}, regs: map[ssa.Value]reg{}}
-	l.code.Name, l.code.Wrapper, l.at = describe(fn), IsWrapper(fn), new(link.Position(fn.Pos()))
+func Function(
+	fn *ssa.Function, site *binding.Site, link Linker, m *machine.Machine, runtime binding.Runtime,
+) *machine.Code {
+	l := &lowering{Linker: link, m: m, runtime: runtime, fn: fn, regs: map[ssa.Value]reg{}}
+	l.source = syntax{source.NewIndex(fn.Syntax())}
+	l.code.Name, l.code.Wrapper = describe(fn), IsWrapper(fn)
+	l.at = new(link.Position(fn.Pos()))
 	if l.code.Wrapper {
 		l.wrapped, l.at = site, &site.Pos
 	}
-	l.code.Pos, l.code.Failed = *l.at, l.temp(types.Typ[types.Bool])
+	l.code.Pos = *l.at
+	l.code.Failed = l.temp(types.Typ[types.Bool])
 	l.chargeFrame()
 	for _, p := range fn.Params {
 		l.code.Params = append(l.code.Params, l.reg(p))
@@ -99,7 +139,10 @@ func Function(fn *ssa.Function, site *binding.Site, link Linker, m *machine.Mach
 		l.emit("if %s { goto b%d }", l.name(l.code.Resume), fn.Recover.Index)
 	}
 	for _, b := range fn.Blocks {
-		l.block(b)
+		if b.Index > 0 {
+			fmt.Fprintf(&l.body, "\tb%d:\n", b.Index)
+		}
+		l.instructions(b)
 	}
 	if l.body.Len() == 0 {
 		l.code.Steps = [][]machine.Op{l.pending}
@@ -119,13 +162,7 @@ func describe(fn *ssa.Function) string {
 	return strings.TrimSuffix(fn.Name(), "·")
 }
 
-func (l *lowering) block(b *ssa.BasicBlock) {
-	if b.Index > 0 {
-		fmt.Fprintf(&l.body, "\tb%d:\n", b.Index)
-	}
-	l.instructions(b)
-}
-
+// instructions lowers a block, without its label.
 func (l *lowering) instructions(b *ssa.BasicBlock) {
 	l.chargeBlock(b)
 	for _, instr := range b.Instrs {
@@ -136,14 +173,14 @@ func (l *lowering) instructions(b *ssa.BasicBlock) {
 		ops := len(l.pending)
 		l.instruction(instr)
 		if v, ok := instr.(ssa.Value); ok && len(l.pending) > ops {
-			l.awaited = append(l.awaited, v)
+			l.computed = append(l.computed, v)
 		}
 	}
 }
 
 func (l *lowering) instruction(instr ssa.Instruction) {
 	switch i := instr.(type) {
-	case *ssa.Phi, *ssa.Extract, *ssa.DebugRef:
+	case *ssa.Phi, *ssa.Extract, *ssa.DebugRef: // the edges set a phi, and a part of a tuple is a register already
 	case *ssa.Jump:
 		l.edge(i.Block(), 0)
 	case *ssa.If:
@@ -234,8 +271,8 @@ func (l *lowering) flush(statement string) {
 		if l.calls && statement != "return" {
 			fmt.Fprintf(&l.body, "\t\tif %s { return }\n", l.name(l.code.Failed))
 		}
-		l.code.Steps, l.pending, l.calls = append(l.code.Steps, l.pending), nil, false
-		l.awaited = nil
+		l.code.Steps = append(l.code.Steps, l.pending)
+		l.pending, l.calls, l.computed = nil, false, nil
 	}
 	fmt.Fprintf(&l.body, "\t\t%s\n", statement)
 }
@@ -244,13 +281,13 @@ func (l *lowering) flush(statement string) {
 // it goes first, so that the step can go on: starting a step costs more than an op.
 func (l *lowering) assign(v ssa.Value, expr string, operands ...ssa.Value) {
 	statement := l.name(l.reg(v)) + " = " + expr
-	awaited := func(x ssa.Value) bool {
+	isComputed := func(x ssa.Value) bool {
 		if part, ok := x.(*ssa.Extract); ok {
 			x = part.Tuple
 		}
-		return slices.Contains(l.awaited, x)
+		return slices.Contains(l.computed, x)
 	}
-	if l.copying || slices.ContainsFunc(operands, awaited) {
+	if l.inLoopTest || slices.ContainsFunc(operands, isComputed) {
 		l.flush(statement)
 	} else {
 		fmt.Fprintf(&l.body, "\t\t%s\n", statement)

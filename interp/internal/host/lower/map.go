@@ -1,8 +1,10 @@
 package lower
 
+// This file lowers operations on maps, and ranges over maps and strings. A map is a real one, used through package
+// reflect under the machine's lock.
+
 import (
 	"reflect"
-	"sync"
 	"unicode/utf8"
 	"unsafe"
 
@@ -34,8 +36,9 @@ func (m mapReg) hashed(f *frame, r reg) reflect.Value {
 	return key
 }
 
-// exclusive returns op under a lock, which is released if an unhashable key makes it panic.
-func exclusive(mu *sync.Mutex, op func(*frame)) func(*frame) {
+// lockMaps returns op under the lock on all maps, which is released if an unhashable key makes it panic.
+func (l *lowering) lockMaps(op func(*frame)) func(*frame) {
+	mu := &l.m.Maps
 	return func(f *frame) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -60,7 +63,7 @@ func (l *lowering) makeMap(i *ssa.MakeMap) {
 
 func (l *lowering) lookup(i *ssa.Lookup) {
 	dst, m, key, commaOk := l.reg(i), l.mapReg(i.X), l.reg(i.Index), i.CommaOk
-	l.op(exclusive(&l.m.Maps, func(f *frame) {
+	l.op(l.lockMaps(func(f *frame) {
 		v := m.get(f).MapIndex(m.hashed(f, key))
 		if v.IsValid() {
 			m.elem(f, dst).Set(v)
@@ -77,7 +80,8 @@ func (l *lowering) mapUpdate(i *ssa.MapUpdate) {
 	m, key, elem := l.mapReg(i.Map), l.reg(i.Key), l.reg(i.Value)
 	entry := uintptr(entrySize(l.Type(i.Map.Type())))
 	l.op(func(f *frame) { f.Machine().Reserve(entry) })
-	l.op(exclusive(&l.m.Maps, l.chargeGrowth(m, func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) })))
+	update := func(f *frame) { m.get(f).SetMapIndex(m.hashed(f, key), m.elem(f, elem)) }
+	l.op(l.lockMaps(l.chargeGrowth(m, update)))
 }
 
 // A stringIter is the state of a range over a string.
@@ -88,17 +92,18 @@ type stringIter struct {
 
 func (l *lowering) startRange(i *ssa.Range) {
 	dst, src := l.reg(i), l.reg(i.X)
-	if l.typeOf(src).R.Kind() == reflect.String {
+	if l.typeOf(src).Kind() == reflect.String {
 		l.op(apply1(dst, src, func(s string) *stringIter { return &stringIter{s: s} }))
 		return
 	}
-	t, walker := l.Type(i.X.Type()), new(value.MapRange)
-	l.op(exclusive(&l.m.Maps, func(f *frame) {
+	t, ranger := l.Type(i.X.Type()), new(value.MapRange)
+	l.op(l.lockMaps(func(f *frame) {
 		m := pointer(f, src) // a copy, since the register may change during the loop
-		*machine.At[*value.MapIter](f, dst) = walker.Start(t.At(unsafe.Pointer(&m)))
+		*machine.At[*value.MapIter](f, dst) = ranger.Start(t.At(unsafe.Pointer(&m)))
 	}))
 }
 
+// next lowers one turn of a range over a string or a map. A part that the loop leaves out has a type without a size.
 func (l *lowering) next(i *ssa.Next) {
 	iter, ok := l.reg(i.Iter), l.reg(i)
 	key, elem := ok+1, ok+2
@@ -119,7 +124,7 @@ func (l *lowering) next(i *ssa.Next) {
 		return
 	}
 	m := l.mapReg(i.Iter.(*ssa.Range).X)
-	l.op(exclusive(&l.m.Maps, func(f *frame) {
+	l.op(l.lockMaps(func(f *frame) {
 		k, v, more := (*machine.At[*value.MapIter](f, iter)).Next()
 		*machine.At[bool](f, ok) = more
 		if more && wantKey {

@@ -1,5 +1,9 @@
 package lower
 
+// This file lowers variables, loads, stores, fields and indexing. A pointer is a real one, and an address is found
+// by the offsets of compiled Go. Before an access to memory that a kernel could share, an op tells the simulator's
+// runtime, which may find a race or a use of device memory.
+
 import (
 	"go/types"
 	"reflect"
@@ -12,9 +16,12 @@ import (
 	"lanebook/interp/internal/host/value"
 )
 
+// onHeap reports whether a variable gets new memory each time that it is declared. Any other lies in a register.
+func (l *lowering) onHeap(i *ssa.Alloc) bool { return i.Heap || l.elemOf(i.Type()).Size > 1024 }
+
 func (l *lowering) alloc(i *ssa.Alloc) {
 	dst, t := l.reg(i), l.elemOf(i.Type())
-	if i.Heap || t.Size > 1024 {
+	if l.onHeap(i) {
 		variable := i.Comment != "makeslice" && i.Comment != "new" && i.Comment != "slicelit"
 		l.op(func(f *frame) {
 			f.Machine().Reserve(t.Size)
@@ -84,8 +91,10 @@ func (l *lowering) watch(access ssa.Instruction, use binding.Use, addr ssa.Value
 	})
 }
 
-// toucher returns a function that tells the runtime of an access to n elements at p, while it is watching.
-func (l *lowering) toucher(site *binding.Site, use binding.Use, elem *value.Type) func(f *frame, p unsafe.Pointer, n int) {
+// sliceWatcher returns a function that tells the runtime of an access to n elements at p, while it is watching.
+func (l *lowering) sliceWatcher(
+	site *binding.Site, use binding.Use, elem *value.Type,
+) func(f *frame, p unsafe.Pointer, n int) {
 	runtime, watching := l.runtime, l.runtime.Watching()
 	return func(f *frame, p unsafe.Pointer, n int) {
 		if size := uintptr(n) * elem.Size; size > 0 && watching.Load() {
@@ -96,16 +105,16 @@ func (l *lowering) toucher(site *binding.Site, use binding.Use, elem *value.Type
 
 // watchSlice is watch for all the elements of a slice.
 func (l *lowering) watchSlice(site *binding.Site, use binding.Use, r reg, elem *value.Type) {
-	touch := l.toucher(site, use, elem)
+	watch := l.sliceWatcher(site, use, elem)
 	l.op(func(f *frame) {
 		s := machine.At[value.Slice](f, r)
-		touch(f, s.Data, s.Len)
+		watch(f, s.Data, s.Len)
 	})
 }
 
 func (l *lowering) load(i *ssa.UnOp) {
 	src := l.reg(i.X)
-	if len(*i.Referrers()) == 0 && l.Type(i.Type()).R.Kind() == reflect.Array { // for i := range tile[0] reads nothing
+	if len(*i.Referrers()) == 0 && l.Type(i.Type()).Kind() == reflect.Array { // for i := range tile[0] reads nothing
 		if _, called := i.X.(*ssa.Call); called || !l.source.rangesOverStar(i.Pos()) {
 			l.watch(i, binding.Load, i.X, l.Type(i.Type()).Size)
 			l.op(func(f *frame) { deref(f, src) })
@@ -152,15 +161,14 @@ func (l *lowering) field(i *ssa.Field) {
 	l.op(func(f *frame) { move(f.Addr(dst), unsafe.Add(f.Addr(src), offset)) })
 }
 
-// bounded returns a function that reads an index and checks it against a length.
-func (l *lowering) bounded(index ssa.Value) func(f *frame, n int) uintptr {
-	r := l.reg(index)
-	t, read := l.typeOf(r), l.integer(r)
+// checkedIndex returns a function that reads an index and checks it against a length.
+func (l *lowering) checkedIndex(index ssa.Value) func(f *frame, n int) uintptr {
+	b := l.bound(index)
+	read, signed := b.read, !b.unsigned
 	return func(f *frame, n int) uintptr {
 		i := read(f)
 		if uint(i) >= uint(n) {
-			v := value.At(t.R, f.Addr(r))
-			if i < 0 && v.CanInt() {
+			if i < 0 && signed {
 				machine.Faultf("index out of range [%d]", i)
 			}
 			machine.Faultf("index out of range [%d] with length %d", uint(i), n)
@@ -170,8 +178,8 @@ func (l *lowering) bounded(index ssa.Value) func(f *frame, n int) uintptr {
 }
 
 func (l *lowering) indexAddr(i *ssa.IndexAddr) {
-	dst, src, index, size := l.reg(i), l.reg(i.X), l.bounded(i.Index), l.elemOf(i.Type()).Size
-	if l.typeOf(src).R.Kind() == reflect.Slice {
+	dst, src, index, size := l.reg(i), l.reg(i.X), l.checkedIndex(i.Index), l.elemOf(i.Type()).Size
+	if l.typeOf(src).Kind() == reflect.Slice {
 		l.op(func(f *frame) {
 			s := machine.At[value.Slice](f, src)
 			setPointer(f, dst, unsafe.Add(s.Data, index(f, s.Len)*size))
@@ -183,8 +191,8 @@ func (l *lowering) indexAddr(i *ssa.IndexAddr) {
 }
 
 func (l *lowering) index(i *ssa.Index) {
-	dst, src, index := l.reg(i), l.reg(i.X), l.bounded(i.Index)
-	if l.typeOf(src).R.Kind() == reflect.String {
+	dst, src, index := l.reg(i), l.reg(i.X), l.checkedIndex(i.Index)
+	if l.typeOf(src).Kind() == reflect.String {
 		l.op(func(f *frame) {
 			s := *machine.At[string](f, src)
 			*machine.At[byte](f, dst) = s[index(f, len(s))]

@@ -1,6 +1,7 @@
 package lower
 
-// This file adds the ops that charge a machine's meter. Without a meter it adds none.
+// This file adds the ops that charge a machine's meter. Without a meter it adds none. The steps of a whole block
+// are charged as it begins. Memory, and work that depends on an operand, are charged just before their instruction.
 
 import (
 	"go/ast"
@@ -22,7 +23,7 @@ const (
 	smallFrame   = 32 << 10 // a call with more bytes of registers is charged for them
 )
 
-// steps returns the price of an instruction: 1, or for those that take far longer, about as much more.
+// steps returns the cost of an instruction: 1, or for those that take far longer, about as much more.
 func (l *lowering) steps(instr ssa.Instruction) int64 {
 	switch i := instr.(type) {
 	case *ssa.Go, *ssa.Defer, *ssa.Panic:
@@ -47,7 +48,7 @@ func (l *lowering) steps(instr ssa.Instruction) int64 {
 
 func (l *lowering) size(v ssa.Value) int64 { return int64(l.Type(v.Type()).Size) }
 
-// chargeBlock pays for all of a block as it begins.
+// chargeBlock charges for all of a block as it begins.
 func (l *lowering) chargeBlock(b *ssa.BasicBlock) {
 	m := l.m.Meter
 	if m == nil {
@@ -84,8 +85,8 @@ func emptyLoop(syntax ast.Node) token.Pos {
 	return token.NoPos
 }
 
-// chargeFrame pays for a function's registers if they are large, since each call under way has its own.
-// Lowering makes the constants among them, so it checks first that they can be afforded.
+// chargeFrame charges for a function's registers if they are large, since each call under way has its own.
+// Lowering makes the constants among them, so it checks first that the budget has room for them.
 func (l *lowering) chargeFrame() {
 	m := l.m.Meter
 	if m == nil {
@@ -138,18 +139,19 @@ func (l *lowering) aggregateSize(t types.Type) int64 {
 	return 0
 }
 
-// allocates adds an op that pays for new memory, and for clearing it.
+// allocates adds an op that charges for an allocation.
 func (l *lowering) allocates(bytes func(*frame) int64) {
 	m := l.m.Meter
-	l.op(func(f *frame) { payFor(m, bytes(f)) })
+	l.op(func(f *frame) { chargeMemory(m, bytes(f)) })
 }
 
-func payFor(m *budget.Meter, bytes int64) {
+// chargeMemory charges for new memory, and for clearing it.
+func chargeMemory(m *budget.Meter, bytes int64) {
 	m.Spend(budget.HostMemory, bytes)
 	m.Spend(budget.HostSteps, bytes/bytesPerStep)
 }
 
-// charge pays for the memory that an instruction is about to allocate, and for work that depends on its operands.
+// charge charges for the memory that an instruction is about to allocate, and for work that depends on its operands.
 func (l *lowering) charge(instr ssa.Instruction) {
 	m := l.m.Meter
 	if m == nil {
@@ -160,14 +162,14 @@ func (l *lowering) charge(instr ssa.Instruction) {
 		n := l.integer(l.reg(count))
 		l.allocates(func(f *frame) int64 { return budget.Times(int64(n(f)), int64(elem.Size)) })
 	}
-	length := func(v ssa.Value) func(*frame) int64 {
+	lengthOf := func(v ssa.Value) func(*frame) int64 {
 		r := l.reg(v)
-		return func(f *frame) int64 { _, n := elements(f.Addr(r)); return int64(n) }
+		return func(f *frame) int64 { return int64(length(f, r)) }
 	}
 	switch i := instr.(type) {
 	case *ssa.Alloc:
-		if size := int64(l.elemOf(i.Type()).Size); i.Heap || size > 1024 {
-			fixed(size)
+		if l.onHeap(i) {
+			fixed(int64(l.elemOf(i.Type()).Size))
 		}
 	case *ssa.MakeSlice:
 		each(i.Cap, l.elemOf(i.Type()))
@@ -177,9 +179,9 @@ func (l *lowering) charge(instr ssa.Instruction) {
 		hint, entry := l.bound(i.Reserve), entrySize(l.Type(i.Type()))
 		l.allocates(func(f *frame) int64 { return budget.Times(int64(max(1, min(hint.or(f, 0), maxMapHint))), entry) })
 	case *ssa.Range:
-		if l.Type(i.X.Type()).R.Kind() == reflect.Map { // its keys are sorted first
+		if l.Type(i.X.Type()).Kind() == reflect.Map { // its keys are sorted first
 			entries := l.mapReg(i.X)
-			l.op(exclusive(&l.m.Maps, func(f *frame) { m.Spend(budget.HostSteps, 8*int64(entries.get(f).Len())) }))
+			l.op(l.lockMaps(func(f *frame) { m.Spend(budget.HostSteps, 8*int64(entries.get(f).Len())) }))
 		}
 	case *ssa.MakeInterface:
 		fixed(l.size(i.X))
@@ -192,18 +194,20 @@ func (l *lowering) charge(instr ssa.Instruction) {
 		l.op(func(f *frame) { value.Of(x(f)).Charge(f.Machine(), m, false) }) // it may be printed
 	case *ssa.Convert:
 		to, from := l.Type(i.Type()).R, l.Type(i.X.Type()).R
-		if k, j := to.Kind(), from.Kind(); k == reflect.Slice && j == reflect.String || k == reflect.String && j == reflect.Slice {
-			n, size := length(i.X), int64(1)
+		k, j := to.Kind(), from.Kind()
+		if k == reflect.Slice && j == reflect.String || k == reflect.String && j == reflect.Slice {
+			n, size := lengthOf(i.X), int64(1)
 			if k == reflect.Slice {
 				size = int64(to.Elem().Size())
 			}
 			l.allocates(func(f *frame) int64 { return size * n(f) })
 		}
 	case *ssa.BinOp:
-		if l.Type(i.X.Type()).R.Kind() != reflect.String {
+		if l.Type(i.X.Type()).Kind() != reflect.String {
 			return
 		}
-		if x, y := length(i.X), length(i.Y); i.Op == token.ADD {
+		x, y := lengthOf(i.X), lengthOf(i.Y)
+		if i.Op == token.ADD {
 			l.allocates(func(f *frame) int64 { return x(f) + y(f) })
 		} else {
 			l.op(func(f *frame) { m.Spend(budget.HostSteps, min(x(f), y(f))/bytesPerStep) })
@@ -214,7 +218,7 @@ func (l *lowering) charge(instr ssa.Instruction) {
 // entrySize is the memory of one entry of a map, with its share of the table.
 func entrySize(t *value.Type) int64 { return 2 * int64(t.R.Key().Size()+t.R.Elem().Size()+1) }
 
-// chargeGrowth returns an update of the map in m that pays if it adds an entry.
+// chargeGrowth returns an update of the map in m that charges if it adds an entry.
 func (l *lowering) chargeGrowth(m mapReg, update func(*frame)) func(*frame) {
 	meter, entry := l.m.Meter, entrySize(l.typeOf(m.reg))
 	if meter == nil {
@@ -223,29 +227,32 @@ func (l *lowering) chargeGrowth(m mapReg, update func(*frame)) func(*frame) {
 	return func(f *frame) {
 		before := m.get(f).Len()
 		update(f)
-		payFor(meter, entry*int64(m.get(f).Len()-before))
+		chargeMemory(meter, entry*int64(m.get(f).Len()-before))
 	}
 }
 
-// chargeBuiltin returns run, a call of a built-in function, after payment for the elements that it goes through.
+// chargeBuiltin returns run, a call of a built-in function, after a charge for the elements that it goes through.
 func (l *lowering) chargeBuiltin(name string, b builtin, run func(*frame)) func(*frame) {
 	m := l.m.Meter
 	switch {
 	case m == nil:
 		return run
 	case name == "panic":
-		return func(f *frame) { b.types[0].At(f.Addr(b.in[0])).Charge(f.Machine(), m, false); run(f) }
-	case name != "append" && name != "copy" && name != "clear", b.types[0].R.Kind() != reflect.Slice:
+		return func(f *frame) {
+			b.types[0].At(f.Addr(b.in[0])).Charge(f.Machine(), m, false)
+			run(f)
+		}
+	case name != "append" && name != "copy" && name != "clear", b.types[0].Kind() != reflect.Slice:
 		return run
 	}
 	size := int64(l.elemOf(b.types[0].Go).Size)
 	return func(f *frame) {
 		s := machine.At[value.Slice](f, b.in[0])
-		_, n := elements(f.Addr(b.in[len(b.in)-1]))
+		n := length(f, b.in[len(b.in)-1])
 		if name != "append" {
 			n = min(n, s.Len)
 		} else if n > s.Cap-s.Len {
-			payFor(m, budget.Times(int64(s.Len)+int64(n), size))
+			chargeMemory(m, budget.Times(int64(s.Len)+int64(n), size))
 		}
 		m.Spend(budget.HostSteps, budget.Times(int64(n), size)/bytesPerStep)
 		run(f)

@@ -1,5 +1,8 @@
 package lower
 
+// This file gives each SSA value a register at its first mention, and has the helpers with which ops read and write
+// registers. A constant, a function and the address of a package-level variable are registers that never change.
+
 import (
 	"go/constant"
 	"go/types"
@@ -69,8 +72,8 @@ func (l *lowering) name(r reg) string {
 	return "v" + strconv.Itoa(int(r))
 }
 
-// inline reports whether yaegi computes with values of type t.
-func inline(t *value.Type) bool { return t.R.Kind() <= reflect.Float64 }
+// evaluated reports whether yaegi computes with values of type t: booleans, integers and floats.
+func evaluated(t *value.Type) bool { return t.Kind() <= reflect.Float64 }
 
 // constant returns the address of the value of c.
 func (l *lowering) constant(c *ssa.Const) unsafe.Pointer {
@@ -115,7 +118,7 @@ func (l *lowering) constant(c *ssa.Const) unsafe.Pointer {
 // integer returns a function that reads a register of any integer type as an int.
 // An unsigned value too large for that comes out negative.
 func (l *lowering) integer(r reg) func(*frame) int {
-	switch l.typeOf(r).R.Kind() {
+	switch l.typeOf(r).Kind() {
 	case reflect.Int8:
 		return widen[int8](r)
 	case reflect.Int16:
@@ -136,7 +139,7 @@ func widen[T number](r reg) func(*frame) int {
 	return func(f *frame) int { return int(*machine.At[T](f, r)) }
 }
 
-// pointer returns the value of a register of a pointer, map, channel or func type.
+// pointer returns the value of a register of a pointer, map, channel or func type, or the data of a slice or a string.
 func pointer(f *frame, r reg) unsafe.Pointer { return *machine.At[unsafe.Pointer](f, r) }
 
 // deref is pointer for one that must not be nil.

@@ -1,5 +1,8 @@
 package lower
 
+// This file lowers make, slice expressions, copy, append and clear, with Go's own messages for a bound that is out
+// of range. The last three tell the simulator's runtime of all their elements at once.
+
 import (
 	"fmt"
 	"math/bits"
@@ -16,13 +19,15 @@ import (
 // maxSliceBytes is the size beyond which Go takes a slice's length to be out of range.
 const maxSliceBytes = 1 << 48
 
+// fits reports whether Go allows a slice of n such elements.
 func fits(n int, elem *value.Type) bool {
 	hi, size := bits.Mul64(uint64(n), uint64(elem.Size))
 	return n >= 0 && hi == 0 && size <= maxSliceBytes
 }
 
 func (l *lowering) makeSlice(i *ssa.MakeSlice) {
-	dst, length, capacity, elem := l.reg(i), l.integer(l.reg(i.Len)), l.integer(l.reg(i.Cap)), l.elemOf(i.Type())
+	dst, elem := l.reg(i), l.elemOf(i.Type())
+	length, capacity := l.integer(l.reg(i.Len)), l.integer(l.reg(i.Cap))
 	r := reflect.SliceOf(elem.R)
 	l.op(func(f *frame) {
 		n, m := length(f), capacity(f)
@@ -48,7 +53,7 @@ func (l *lowering) bound(v ssa.Value) bound {
 		return bound{}
 	}
 	r := l.reg(v)
-	return bound{l.integer(r), l.typeOf(r).R.Kind() >= reflect.Uint}
+	return bound{l.integer(r), l.typeOf(r).Kind() >= reflect.Uint}
 }
 
 func (b bound) or(f *frame, otherwise int) int {
@@ -72,7 +77,7 @@ func (b bound) check(i, limit int, negative, large string) {
 func (l *lowering) slice(i *ssa.Slice) {
 	dst, src := l.reg(i), l.reg(i.X)
 	low, high, limit := l.bound(i.Low), l.bound(i.High), l.bound(i.Max)
-	kind, of := l.typeOf(src).R.Kind(), "length"
+	kind, of := l.typeOf(src).Kind(), "length"
 	if kind == reflect.Slice {
 		of = "capacity"
 	}
@@ -122,15 +127,12 @@ func (l *lowering) slice(i *ssa.Slice) {
 	})
 }
 
-// elements returns the address and the number of the elements of a slice or a string, which begin alike.
-func elements(p unsafe.Pointer) (unsafe.Pointer, int) {
-	s := *(*string)(p)
-	return unsafe.Pointer(unsafe.StringData(s)), len(s)
-}
+// length returns the length of a register that holds a slice or a string, which begin alike.
+func length(f *frame, r reg) int { return len(*machine.At[string](f, r)) }
 
-// mover returns a function that copies n elements, which may overlap, and tells the runtime of both sides.
-func (l *lowering) mover(elem *value.Type, to, from *binding.Site) func(f *frame, dst, src unsafe.Pointer, n int) {
-	load, store := l.toucher(from, binding.Move, elem), l.toucher(to, binding.Store, elem)
+// copier returns a function that copies n elements, which may overlap, and tells the runtime of both sides.
+func (l *lowering) copier(elem *value.Type, to, from *binding.Site) func(f *frame, dst, src unsafe.Pointer, n int) {
+	load, store := l.sliceWatcher(from, binding.Move, elem), l.sliceWatcher(to, binding.Store, elem)
 	return func(f *frame, dst, src unsafe.Pointer, n int) {
 		load(f, src, n)
 		store(f, dst, n)
@@ -147,13 +149,12 @@ func (l *lowering) mover(elem *value.Type, to, from *binding.Site) func(f *frame
 }
 
 func (l *lowering) copySlice(b builtin) func(*frame) {
-	move := l.mover(l.elemOf(b.types[0].Go), b.argument(0), b.argument(1))
+	move := l.copier(l.elemOf(b.types[0].Go), b.argument(0), b.argument(1))
 	return func(f *frame) {
-		dst, n := elements(f.Addr(b.in[0]))
-		src, m := elements(f.Addr(b.in[1]))
-		move(f, dst, src, min(n, m))
+		n := min(length(f, b.in[0]), length(f, b.in[1]))
+		move(f, pointer(f, b.in[0]), pointer(f, b.in[1]), n)
 		if b.used {
-			*machine.At[int](f, b.out) = min(n, m)
+			*machine.At[int](f, b.out) = n
 		}
 	}
 }
@@ -161,9 +162,9 @@ func (l *lowering) copySlice(b builtin) func(*frame) {
 func (l *lowering) appendSlice(b builtin) func(*frame) {
 	elem := l.elemOf(b.types[0].Go)
 	r := reflect.SliceOf(elem.R)
-	move, load := l.mover(elem, b.argument(0), b.argument(1)), l.toucher(b.argument(0), binding.Move, elem)
+	move, load := l.copier(elem, b.argument(0), b.argument(1)), l.sliceWatcher(b.argument(0), binding.Move, elem)
 	return func(f *frame) {
-		src, n := elements(f.Addr(b.in[1]))
+		src, n := pointer(f, b.in[1]), length(f, b.in[1])
 		s := machine.At[value.Slice](f, b.out)
 		*s = *machine.At[value.Slice](f, b.in[0])
 		if n > s.Cap-s.Len {
@@ -183,10 +184,9 @@ func (l *lowering) appendSlice(b builtin) func(*frame) {
 
 func (l *lowering) clearSlice(b builtin) func(*frame) {
 	elem := l.elemOf(b.types[0].Go)
-	r, store := reflect.SliceOf(elem.R), l.toucher(b.argument(0), binding.Store, elem)
+	r, store := reflect.SliceOf(elem.R), l.sliceWatcher(b.argument(0), binding.Store, elem)
 	return func(f *frame) {
-		p, n := elements(f.Addr(b.in[0]))
-		store(f, p, n)
+		store(f, pointer(f, b.in[0]), length(f, b.in[0]))
 		value.At(r, f.Addr(b.in[0])).Clear()
 	}
 }
