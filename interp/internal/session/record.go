@@ -16,7 +16,7 @@ type Recording interface {
 
 var _ binding.Witness = host{}
 
-func (h host) witness() (binding.Witness, bool) {
+func (h host) recorder() (binding.Witness, bool) {
 	if out, ok := h.out().(Recording); ok {
 		return out.Witness()
 	}
@@ -24,19 +24,19 @@ func (h host) witness() (binding.Witness, bool) {
 }
 
 func (h host) UsedDevice(name string, modelVersion int) {
-	if w, ok := h.witness(); ok {
+	if w, ok := h.recorder(); ok {
 		w.UsedDevice(name, modelVersion)
 	}
 }
 
 func (h host) Finished(profile, report json.Marshaler) {
-	if w, ok := h.witness(); ok {
+	if w, ok := h.recorder(); ok {
 		w.Finished(profile, report)
 	}
 }
 
 func (h host) Diagnosed(d *diag.Diagnostic, text string, caught bool) {
-	if w, ok := h.witness(); ok {
+	if w, ok := h.recorder(); ok {
 		w.Diagnosed(d, text, caught)
 	}
 }

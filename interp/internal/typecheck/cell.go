@@ -58,59 +58,59 @@ func (c *Checker) Cell(env *Env, name, code string) (*Cell, *diag.Diagnostic) {
 	if fault != nil {
 		return nil, fault
 	}
-	d := &cellChecker{
+	cc := &cellChecker{
 		Checker: c, Cell: Cell{Env: env.next()}, syntax: syntax, before: env, base: token.Pos(base),
 		places: map[string]token.Pos{}, imported: map[string]token.Pos{},
 	}
-	stages := []func() *diag.Diagnostic{d.imports, d.declarations, d.statements, d.functions, d.checkNames}
+	stages := []func() *diag.Diagnostic{cc.imports, cc.declarations, cc.statements, cc.functions, cc.checkNames}
 	for _, stage := range stages {
 		if fault := stage(); fault != nil {
 			return nil, fault
 		}
 	}
-	d.keepFiles(files)
-	return &d.Cell, nil
+	cc.keepFiles(files)
+	return &cc.Cell, nil
 }
 
 // declareOnce records that the cell defines a name, which it may do only once.
-func (d *cellChecker) declareOnce(name string, pos token.Pos) *diag.Diagnostic {
-	if first, taken := d.places[name]; taken {
-		return d.errorf(pos, "%s redeclared in this cell", name).Note(d.Position(first), "other declaration of %s", name)
+func (cc *cellChecker) declareOnce(name string, pos token.Pos) *diag.Diagnostic {
+	if first, taken := cc.places[name]; taken {
+		return cc.errorf(pos, "%s redeclared in this cell", name).Note(cc.Position(first), "other declaration of %s", name)
 	}
-	d.places[name] = pos
+	cc.places[name] = pos
 	return nil
 }
 
 // imports defines the names that the cell imports.
-func (d *cellChecker) imports() *diag.Diagnostic {
-	for _, spec := range d.syntax.Imports {
-		name, fault := d.defineImport(d.Env, spec)
+func (cc *cellChecker) imports() *diag.Diagnostic {
+	for _, spec := range cc.syntax.Imports {
+		name, fault := cc.defineImport(cc.Env, spec)
 		if fault != nil {
 			return fault
 		}
 		if name != "_" && name != "." {
-			d.imported[name] = spec.Pos()
+			cc.imported[name] = spec.Pos()
 		}
 	}
 	return nil
 }
 
 // declarations defines the cell's constants, types, functions and methods, and turns init and main into statements.
-func (d *cellChecker) declarations() *diag.Diagnostic {
-	if fault := d.bodiless(d.syntax.Decls); fault != nil {
+func (cc *cellChecker) declarations() *diag.Diagnostic {
+	if fault := cc.bodiless(cc.syntax.Decls); fault != nil {
 		return fault
 	}
 	var inits []ast.Stmt
-	for _, decl := range d.syntax.Decls {
+	for _, decl := range cc.syntax.Decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Name.Name == "init" {
 			inits = append(inits, call(&ast.FuncLit{Type: fn.Type, Body: fn.Body}))
 			continue
 		}
 		keepDefers(decl)
-		d.fresh = append(d.fresh, definitions(decl)...)
+		cc.fresh = append(cc.fresh, definitions(decl)...)
 	}
 	for _, methods := range []bool{false, true} { // a method's receiver may be declared after it
-		for i, def := range d.fresh {
+		for i, def := range cc.fresh {
 			switch {
 			case methods != (def.recv != ""):
 				continue
@@ -118,48 +118,48 @@ func (d *cellChecker) declarations() *diag.Diagnostic {
 				def.Name = fmt.Sprint(mark, "_", i)
 				continue
 			case methods:
-				d.Env.nameMethod(def)
+				cc.Env.nameMethod(def)
 			}
-			if fault := d.declareOnce(def.Name, def.decl.Pos()); fault != nil {
+			if fault := cc.declareOnce(def.Name, def.decl.Pos()); fault != nil {
 				return fault
 			}
-			d.Env.define(def)
+			cc.Env.define(def)
 		}
 	}
-	d.arrange(inits)
+	cc.arrange(inits)
 	return nil
 }
 
 // arrange orders the cell's statements as Go starts a program: variables, then the calls in inits, then main.
 // It adds a call of main only if the cell defines it and no statement mentions it.
-func (d *cellChecker) arrange(inits []ast.Stmt) {
-	stmts, afterVars := initOrder(d.syntax.Stmts, d.Env), 0
+func (cc *cellChecker) arrange(inits []ast.Stmt) {
+	stmts, afterVars := initOrder(cc.syntax.Stmts, cc.Env), 0
 	for i, s := range stmts {
 		if _, ok := s.(*ast.DeclStmt); ok {
 			afterVars = i + 1
 		}
 	}
 	body := &ast.BlockStmt{List: slices.Insert(stmts, afterVars, inits...)}
-	if pos, ok := d.places["main"]; ok && d.Env.defs["main"].IsFunc() && !slices.Contains(mentions(body), "main") {
+	if pos, ok := cc.places["main"]; ok && cc.Env.defs["main"].IsFunc() && !slices.Contains(mentions(body), "main") {
 		body.List = append(body.List, call(identAt(pos, "main")))
 	}
 	keepDefers(&ast.FuncLit{Type: new(ast.FuncType), Body: body})
-	d.syntax.Stmts = body.List
+	cc.syntax.Stmts = body.List
 }
 
 // functions checks the cell's declarations, now that its variables are known.
-func (d *cellChecker) functions() (fault *diag.Diagnostic) {
-	if len(d.fresh) == 0 {
+func (cc *cellChecker) functions() (fault *diag.Diagnostic) {
+	if len(cc.fresh) == 0 {
 		return nil
 	}
-	for _, def := range d.fresh {
-		if d.policy != nil {
-			def.pin(d.Env.defs)
+	for _, def := range cc.fresh {
+		if cc.policy != nil {
+			def.pin(cc.Env.defs)
 		}
-		if def.IsFunc() && d.Env.defs[def.Name] == def {
-			d.Funcs = append(d.Funcs, def)
+		if def.IsFunc() && cc.Env.defs[def.Name] == def {
+			cc.Funcs = append(cc.Funcs, def)
 		}
 	}
-	d.Decls, fault = d.builder(d.Env, d.fresh...).unit()
+	cc.Decls, fault = cc.builder(cc.Env, cc.fresh...).unit()
 	return fault
 }

@@ -19,21 +19,21 @@ import (
 )
 
 // statements defines the cell's variables, and builds the function that runs its statements.
-func (d *cellChecker) statements() *diag.Diagnostic {
-	stmts, result := d.syntax.Stmts, d.syntax.Result
+func (cc *cellChecker) statements() *diag.Diagnostic {
+	stmts, result := cc.syntax.Stmts, cc.syntax.Result
 	if len(stmts) == 0 {
 		return nil
 	}
-	body, inlined := d.withConstants(stmts)
-	first := d.builder(d.Env.without(inlined), bodyDef(body))
-	first.fresh, first.depth = d.fresh, signatures
+	body, inlined := cc.withConstants(stmts)
+	first := cc.builder(cc.Env.without(inlined), bodyDef(body))
+	first.fresh, first.depth = cc.fresh, signatures
 	fault := first.check(func(e types.Error) bool {
 		return result != nil && holds(result, e.Pos) && strings.HasSuffix(e.Msg, "is not used")
 	})
 	if fault != nil {
 		return fault
 	}
-	env, renamed, fault := d.hoist(first)
+	env, renamed, fault := cc.hoist(first)
 	if fault != nil {
 		return fault
 	}
@@ -51,16 +51,16 @@ func (d *cellChecker) statements() *diag.Diagnostic {
 	showType := &ast.FuncType{Params: fieldList(&ast.Ellipsis{Elt: emptyInterface()})}
 	env.defs[ShowName] = funcDef(ast.NewIdent(ShowName), showType, nil)
 	main := bodyDef(stmts)
-	final := d.builder(env, main)
-	final.fresh = d.fresh
-	d.Stmts, fault = final.unit()
+	final := cc.builder(env, main)
+	final.fresh = cc.fresh
+	cc.Stmts, fault = final.unit()
 	if fault != nil {
 		return fault
 	}
 	for _, id := range renamed { // from here on, the syntax is only quoted
 		id.Name = strings.TrimSuffix(id.Name, mark)
 	}
-	d.Main, d.Stmts.literals = d.Stmts.Func(main), literals
+	cc.Main, cc.Stmts.literals = cc.Stmts.Func(main), literals
 	return nil
 }
 
@@ -68,10 +68,10 @@ func holds(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.En
 
 // outerNames returns the names by which a checked unit refers to a package-level or predeclared object,
 // at the positions for which within holds.
-func (d *unitBuilder) outerNames(within func(token.Pos) bool) map[string]bool {
+func (b *unitBuilder) outerNames(within func(token.Pos) bool) map[string]bool {
 	outer := map[string]bool{}
-	for id, obj := range d.info.Uses {
-		if (obj.Parent() == d.pkg.Scope() || obj.Parent() == types.Universe) && within(id.Pos()) {
+	for id, obj := range b.info.Uses {
+		if (obj.Parent() == b.pkg.Scope() || obj.Parent() == types.Universe) && within(id.Pos()) {
 			outer[id.Name] = true
 		}
 	}
@@ -102,12 +102,12 @@ func declared(s ast.Stmt) []*ast.Ident {
 
 // withConstants returns stmts with those of the cell's constants that depend on its variables, as in
 // const n = len(array), each in its place. The first check can see them nowhere else.
-func (d *cellChecker) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []string) {
+func (cc *cellChecker) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined []string) {
 	var local []string
 	isLocal := func(name string) bool { return slices.Contains(local, name) }
-	decls := d.syntax.Decls
+	decls := cc.syntax.Decls
 	for _, s := range stmts {
-		for ; len(decls) > 0 && d.Position(decls[0].Pos()).Line <= d.Position(s.Pos()).Line; decls = decls[1:] {
+		for ; len(decls) > 0 && cc.Position(decls[0].Pos()).Line <= cc.Position(s.Pos()).Line; decls = decls[1:] {
 			group, ok := decls[0].(*ast.GenDecl)
 			if ok && group.Tok == token.CONST && slices.ContainsFunc(mentions(group), isLocal) {
 				all = append(all, &ast.DeclStmt{Decl: group})
@@ -127,28 +127,28 @@ func (d *cellChecker) withConstants(stmts []ast.Stmt) (all []ast.Stmt, inlined [
 // hoist defines the cell's variables, and returns the definitions that its statements see.
 // A variable with the type of an older one is that one, except in the restricted mode. Where the statements also use
 // another meaning of a variable's name, as in x := float64(x), they know the new one by a hidden name.
-func (d *cellChecker) hoist(first *unitBuilder) (env *Env, renamed []*ast.Ident, fault *diag.Diagnostic) {
+func (cc *cellChecker) hoist(first *unitBuilder) (env *Env, renamed []*ast.Ident, fault *diag.Diagnostic) {
 	outer := first.outerNames(func(pos token.Pos) bool {
-		return slices.ContainsFunc(d.syntax.Stmts, func(s ast.Stmt) bool { return holds(s, pos) })
+		return slices.ContainsFunc(cc.syntax.Stmts, func(s ast.Stmt) bool { return holds(s, pos) })
 	})
-	env = d.Env.clone()
+	env = cc.Env.clone()
 	var keys value.Keys
-	for _, s := range d.syntax.Stmts {
+	for _, s := range cc.syntax.Stmts {
 		for _, id := range declared(s) {
 			obj := first.info.Defs[id]
 			if obj == nil {
 				continue // an earlier statement declared it
 			}
-			if fault := d.declareOnce(id.Name, id.Pos()); fault != nil {
+			if fault := cc.declareOnce(id.Name, id.Pos()); fault != nil {
 				return nil, nil, fault
 			}
-			old := d.Env.defs[id.Name]
-			if d.policy == nil && old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
+			old := cc.Env.defs[id.Name]
+			if cc.policy == nil && old != nil && old.Var != nil && keys.Of(old.Var.Type) == keys.Of(obj.Type()) {
 				continue
 			}
 			def := variable(id.Name, obj.Type())
-			def.Var.Pos, def.Var.since = id.Pos(), d.base
-			d.Env.define(def)
+			def.Var.Pos, def.Var.since = id.Pos(), cc.base
+			cc.Env.define(def)
 			if outer[id.Name] {
 				id.Name += mark
 				renamed = append(renamed, id)
@@ -161,7 +161,7 @@ func (d *cellChecker) hoist(first *unitBuilder) (env *Env, renamed []*ast.Ident,
 				def = &Def{Name: id.Name, Var: def.Var, mentions: def.mentions}
 			}
 			env.defs[def.Name] = def
-			d.Vars = append(d.Vars, def)
+			cc.Vars = append(cc.Vars, def)
 		}
 	}
 	return env, renamed, nil

@@ -47,19 +47,19 @@ func (c *Checker) Instance(env *Env, old *ssa.Function) (*Unit, *ssa.Function, *
 	if def == nil || !def.generic {
 		return nil, nil, nil
 	}
-	d := c.builder(env, def)
+	b := c.builder(env, def)
 	for i, t := range old.TypeArgs() {
 		arg := variable(fmt.Sprint("arg", mark, i), t)
 		arg.alias = true
-		d.roots = append(d.roots, arg)
+		b.roots = append(b.roots, arg)
 		index.Indices = append(index.Indices, ast.NewIdent(arg.Name))
 	}
 	// func instance·() interface{} { return F[arg·0] }, or (*T[arg·0]).M
 	user := funcDef(ast.NewIdent("instance"+mark),
 		&ast.FuncType{Params: new(ast.FieldList), Results: fieldList(emptyInterface())},
 		&ast.BlockStmt{List: []ast.Stmt{&ast.ReturnStmt{Results: []ast.Expr{use}}}})
-	d.roots = append(d.roots, user)
-	u, fault := d.unit()
+	b.roots = append(b.roots, user)
+	u, fault := b.unit()
 	if fault != nil {
 		if fault.File == "" {
 			fault.Pos = c.Position(def.decl.(*ast.FuncDecl).Name.Pos())
@@ -71,32 +71,32 @@ func (c *Checker) Instance(env *Env, old *ssa.Function) (*Unit, *ssa.Function, *
 		return nil, nil, fault
 	}
 	if sel, ok := use.(*ast.SelectorExpr); ok {
-		method := d.info.Selections[sel].Obj().(*types.Func)
-		return u, u.Pkg.Prog.LookupMethod(method.Signature().Recv().Type(), d.pkg, name), nil
+		method := b.info.Selections[sel].Obj().(*types.Func)
+		return u, u.Pkg.Prog.LookupMethod(method.Signature().Recv().Type(), b.pkg, name), nil
 	}
 	return u, u.Func(user).Blocks[0].Instrs[0].(*ssa.MakeInterface).X.(*ssa.Function), nil
 }
 
 // genericEnvs returns, for each generic type in the unit that has methods, the part of the Env that these need.
-func (d *unitBuilder) genericEnvs() GenericEnvs {
+func (b *unitBuilder) genericEnvs() GenericEnvs {
 	envs := GenericEnvs{}
 	var keys value.Keys
-	for _, def := range d.defs {
-		spec := d.env.typeSpec(def.Name)
-		if spec == nil || spec.TypeParams == nil || len(d.env.methods[def.Name]) == 0 {
+	for _, def := range b.defs {
+		spec := b.env.typeSpec(def.Name)
+		if spec == nil || spec.TypeParams == nil || len(b.env.methods[def.Name]) == 0 {
 			continue
 		}
-		part := &unitBuilder{env: d.env, depth: instances}
+		part := &unitBuilder{env: b.env, depth: instances}
 		part.gather(def.Name)
-		env := *d.env
+		env := *b.env
 		env.defs, env.methods, env.changed = map[string]*Def{}, map[string][]string{}, map[string]int{}
 		for _, reached := range part.defs {
 			env.defs[reached.Name] = reached
 		}
 		for name := range part.names {
-			env.methods[name], env.changed[name] = d.env.methods[name], d.env.changed[name]
+			env.methods[name], env.changed[name] = b.env.methods[name], b.env.changed[name]
 		}
-		envs[keys.Of(d.pkg.Scope().Lookup(def.Name).Type())] = &env
+		envs[keys.Of(b.pkg.Scope().Lookup(def.Name).Type())] = &env
 	}
 	return envs
 }

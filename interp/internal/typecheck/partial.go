@@ -48,10 +48,10 @@ func (c *Checker) CheckPartial(env *Env, code, prefix string, use func(*Partial)
 		}
 	}
 	check := func(roots ...*Def) *unitBuilder {
-		d := c.builder(env, roots...)
-		d.depth = signatures
-		d.checkOnce(slices.DeleteFunc(env.Names(), func(name string) bool { return !strings.HasPrefix(name, prefix) }))
-		return d
+		b := c.builder(env, roots...)
+		b.depth = signatures
+		b.checkOnce(slices.DeleteFunc(env.Names(), func(name string) bool { return !strings.HasPrefix(name, prefix) }))
+		return b
 	}
 	if len(syntax.Stmts) > 0 {
 		// As in a real cell, a first check gives the variables that the functions see.

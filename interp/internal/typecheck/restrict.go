@@ -165,68 +165,68 @@ func changes(file *ast.File, info *types.Info, visit func(*ast.Ident, *types.Var
 
 // checkVariables refuses a use of a variable from a cell before its own, and a change to one that another cell has
 // locked.
-func (d *unitBuilder) checkVariables() *diag.Diagnostic {
-	if d.policy == nil {
+func (b *unitBuilder) checkVariables() *diag.Diagnostic {
+	if b.policy == nil {
 		return nil
 	}
 	var v firstError
-	for id, obj := range d.info.Uses {
-		def := d.env.defs[id.Name]
-		isVariable := def != nil && def.Var != nil && obj.Parent() == d.pkg.Scope()
+	for id, obj := range b.info.Uses {
+		def := b.env.defs[id.Name]
+		isVariable := def != nil && def.Var != nil && obj.Parent() == b.pkg.Scope()
 		if isVariable && id.Pos().IsValid() && id.Pos() < def.Var.since {
 			const reason = "a later cell has declared that variable, and it may be a test's"
 			v.add(id.Pos(), restrict.Refusal("this use of "+id.Name, reason).Help("pass it as an argument"))
 		}
 	}
-	changes(d.file, d.info, func(id *ast.Ident, obj *types.Var) {
-		at, locked := d.env.locks[id.Name]
-		cell := d.Position(id.Pos()).File
-		if !locked || obj.Pkg() != d.pkg || cell == at.File {
+	changes(b.file, b.info, func(id *ast.Ident, obj *types.Var) {
+		at, locked := b.env.locks[id.Name]
+		cell := b.Position(id.Pos()).File
+		if !locked || obj.Pkg() != b.pkg || cell == at.File {
 			return
 		}
-		if d.Position(d.env.defs[id.Name].Var.Pos).File != cell { // otherwise it is being declared again
+		if b.Position(b.env.defs[id.Name].Var.Pos).File != cell { // otherwise it is being declared again
 			v.add(id.Pos(), changeRefusal(id.Name, "it is locked").Note(at, "it is defined here"))
 		}
 	})
-	return d.locate(v)
+	return b.locate(v)
 }
 
 // checkNames refuses a definition of a name that tests rely on. Then it locks the cell's own, if it is to.
-func (d *cellChecker) checkNames() *diag.Diagnostic {
-	if d.policy == nil {
+func (cc *cellChecker) checkNames() *diag.Diagnostic {
+	if cc.policy == nil {
 		return nil
 	}
-	places := maps.Clone(d.imported)
-	maps.Copy(places, d.places)
+	places := maps.Clone(cc.imported)
+	maps.Copy(places, cc.places)
 	var v firstError
 	for name, pos := range places {
-		v.add(pos, d.reserved(d.Env.defs[name], d.Position(pos).File))
+		v.add(pos, cc.reserved(cc.Env.defs[name], cc.Position(pos).File))
 	}
 	if v.fault != nil {
-		return d.locate(v)
+		return cc.locate(v)
 	}
-	d.Env.locks = maps.Clone(d.Env.locks)
+	cc.Env.locks = maps.Clone(cc.Env.locks)
 	for name, pos := range places {
-		if _, locked := d.Env.locks[name]; !locked && d.locking[d.Position(pos).File] {
-			d.Env.locks[name] = d.Position(pos)
+		if _, locked := cc.Env.locks[name]; !locked && cc.locking[cc.Position(pos).File] {
+			cc.Env.locks[name] = cc.Position(pos)
 		}
 	}
 	return nil
 }
 
 // reserved returns the error for a definition in the given cell, or nil.
-func (d *cellChecker) reserved(def *Def, cell string) *diag.Diagnostic {
+func (cc *cellChecker) reserved(def *Def, cell string) *diag.Diagnostic {
 	refuse := func(reason string) *diag.Diagnostic {
 		return restrict.Refusal("a new meaning for "+def.Name, reason).
 			Help("choose another name, or declare it inside a function or a block")
 	}
-	if def == d.before.defs[def.Name] {
+	if def == cc.before.defs[def.Name] {
 		return nil // it is imported again
 	}
-	if at, locked := d.Env.locks[cmp.Or(def.recv, def.Name)]; locked && at.File != cell {
+	if at, locked := cc.Env.locks[cmp.Or(def.recv, def.Name)]; locked && at.File != cell {
 		return refuse("it is locked").Note(at, "it is defined here")
 	}
-	if d.harmless(def) {
+	if cc.harmless(def) {
 		return nil
 	}
 	if types.Universe.Lookup(def.Name) != nil {
@@ -236,9 +236,9 @@ func (d *cellChecker) reserved(def *Def, cell string) *diag.Diagnostic {
 		}
 		return fault
 	}
-	standard := d.Env.implicit[def.Name]
-	same := slices.Contains(symbols.Paths(), def.importPath) && d.packages[def.importPath].Name() == def.Name
-	if d.policy.Imports(standard) && def.importPath != standard && !same {
+	standard := cc.Env.implicit[def.Name]
+	same := slices.Contains(symbols.Paths(), def.importPath) && cc.packages[def.importPath].Name() == def.Name
+	if cc.policy.Imports(standard) && def.importPath != standard && !same {
 		return refuse("tests rely on package " + path.Base(standard))
 	}
 	return nil
@@ -246,7 +246,7 @@ func (d *cellChecker) reserved(def *Def, cell string) *diag.Diagnostic {
 
 // harmless reports whether def cannot pass for the built-in function or the package whose name it takes,
 // so that a test which meant that one would not compile. It is false for the names that nearly every test needs.
-func (d *cellChecker) harmless(def *Def) bool {
+func (cc *cellChecker) harmless(def *Def) bool {
 	if slices.Contains([]string{"append", "len", "make", "panic", "fmt", "grade", "sim"}, def.Name) {
 		return false
 	}
@@ -264,7 +264,7 @@ func (d *cellChecker) harmless(def *Def) bool {
 	case *types.Signature:
 		return universal == nil
 	case *types.Named: // no method of a Duration has the name of a member of its package
-		return def.Name == "time" && t.Obj().Pkg() == d.packages["time"] && t.Obj().Name() == "Duration"
+		return def.Name == "time" && t.Obj().Pkg() == cc.packages["time"] && t.Obj().Name() == "Duration"
 	}
 	return def.IsFunc() && universal == nil
 }

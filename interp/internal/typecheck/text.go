@@ -83,14 +83,14 @@ func (c *Checker) filesFrom(base int) (files []*token.File) {
 }
 
 // keepFiles gives a fileRef to all that outlasts the check of the cell.
-func (d *cellChecker) keepFiles(l *fileRef) {
-	for _, def := range d.fresh {
+func (cc *cellChecker) keepFiles(l *fileRef) {
+	for _, def := range cc.fresh {
 		def.files = l
 	}
-	if d.Stmts != nil {
-		d.Stmts.files = l
+	if cc.Stmts != nil {
+		cc.Stmts.files = l
 	}
-	for len(d.Env.dotFiles) < len(d.Env.dots) {
-		d.Env.dotFiles = append(slices.Clip(d.Env.dotFiles), l)
+	for len(cc.Env.dotFiles) < len(cc.Env.dots) {
+		cc.Env.dotFiles = append(slices.Clip(cc.Env.dotFiles), l)
 	}
 }

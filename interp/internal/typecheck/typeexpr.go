@@ -82,13 +82,13 @@ func (c *Checker) currentTypes(env *Env, ts ...types.Type) map[*types.Named]bool
 	if len(all) == 0 {
 		return nil
 	}
-	d := c.builder(env)
-	d.depth = typesOnly
-	d.checkOnce(names) // a type with an error equals no other
+	b := c.builder(env)
+	b.depth = typesOnly
+	b.checkOnce(names) // a type with an error equals no other
 	var keys value.Keys
 	current := map[*types.Named]bool{}
 	for _, n := range all {
-		if now, ok := d.pkg.Scope().Lookup(n.Obj().Name()).(*types.TypeName); ok && !now.IsAlias() {
+		if now, ok := b.pkg.Scope().Lookup(n.Obj().Name()).(*types.TypeName); ok && !now.IsAlias() {
 			current[n] = keys.Of(now.Type()) == keys.Of(n)
 		}
 	}

@@ -54,99 +54,99 @@ func (c *Checker) builder(env *Env, roots ...*Def) *unitBuilder {
 }
 
 // checkOnce assembles the roots with all that they and the extra names reach, and runs the type checker.
-func (d *unitBuilder) checkOnce(extra []string) []types.Error {
-	d.gather(extra...)
-	d.assemble()
-	return d.run(d.pkg, []*ast.File{d.file}, d.info)
+func (b *unitBuilder) checkOnce(extra []string) []types.Error {
+	b.gather(extra...)
+	b.assemble()
+	return b.run(b.pkg, []*ast.File{b.file}, b.info)
 }
 
 // gather finds the definitions that the roots and the extra names reach.
-func (d *unitBuilder) gather(extra ...string) {
-	d.names, d.defs = map[string]bool{}, nil
+func (b *unitBuilder) gather(extra ...string) {
+	b.names, b.defs = map[string]bool{}, nil
 	included := map[*Def]bool{}
 	var reach func(names []string)
 	include := func(def *Def) {
-		if _, broken := d.broken[def]; def == nil || included[def] || broken {
+		if _, broken := b.broken[def]; def == nil || included[def] || broken {
 			return
 		}
 		included[def] = true
-		d.defs = append(d.defs, def)
+		b.defs = append(b.defs, def)
 		reach(def.mentions)
-		if d.hasBody(def) {
+		if b.hasBody(def) {
 			reach(def.bodyMentions)
 		}
 	}
 	reach = func(names []string) {
 		for _, name := range names {
-			if d.names[name] {
+			if b.names[name] {
 				continue
 			}
-			d.names[name] = true
-			include(d.env.defs[name])
-			if d.depth > typesOnly && d.env.typeSpec(name) != nil {
-				for _, method := range d.env.methods[name] {
-					include(d.env.defs[method])
+			b.names[name] = true
+			include(b.env.defs[name])
+			if b.depth > typesOnly && b.env.typeSpec(name) != nil {
+				for _, method := range b.env.methods[name] {
+					include(b.env.defs[method])
 				}
 			}
 		}
 	}
-	for _, def := range d.roots {
+	for _, def := range b.roots {
 		include(def)
 	}
 	reach(extra)
 }
 
-func (d *unitBuilder) hasBody(def *Def) bool {
-	return slices.Contains(d.roots, def) || d.depth == instances && def.generic
+func (b *unitBuilder) hasBody(def *Def) bool {
+	return slices.Contains(b.roots, def) || b.depth == instances && def.generic
 }
 
 // assemble makes the package and its one file from the gathered definitions.
-func (d *unitBuilder) assemble() {
-	d.pkg, d.info = types.NewPackage(value.NotebookPath, "main"), newInfo()
-	d.file = &ast.File{Name: ast.NewIdent("main")}
-	for _, spec := range d.env.dots {
-		d.file.Decls = append(d.file.Decls, &ast.GenDecl{Tok: token.IMPORT, Specs: []ast.Spec{spec}})
+func (b *unitBuilder) assemble() {
+	b.pkg, b.info = types.NewPackage(value.NotebookPath, "main"), newInfo()
+	b.file = &ast.File{Name: ast.NewIdent("main")}
+	for _, spec := range b.env.dots {
+		b.file.Decls = append(b.file.Decls, &ast.GenDecl{Tok: token.IMPORT, Specs: []ast.Spec{spec}})
 	}
-	for name := range d.names {
-		path := d.env.implicit[name]
-		if def := d.env.defs[name]; def != nil {
+	for name := range b.names {
+		path := b.env.implicit[name]
+		if def := b.env.defs[name]; def != nil {
 			path = def.importPath
 		}
 		if path == "" {
 			continue
 		}
-		if imported, err := d.Import(path); err == nil { // an explicit import has succeeded before
-			d.pkg.Scope().Insert(types.NewPkgName(token.NoPos, d.pkg, name, imported))
+		if imported, err := b.Import(path); err == nil { // an explicit import has succeeded before
+			b.pkg.Scope().Insert(types.NewPkgName(token.NoPos, b.pkg, name, imported))
 		}
 	}
-	writer := typeWriter{scope: d.pkg.Scope()}
-	if d.depth > typesOnly {
-		writer.current = d.currentTypes(d.env, d.variableTypes()...)
+	writer := typeWriter{scope: b.pkg.Scope()}
+	if b.depth > typesOnly {
+		writer.current = b.currentTypes(b.env, b.variableTypes()...)
 	}
 	seen := map[ast.Decl]bool{}
-	for _, def := range d.defs {
+	for _, def := range b.defs {
 		switch decl := def.decl.(type) {
 		case nil:
 			if def.Var != nil {
-				d.file.Decls = append(d.file.Decls, writer.declaration(def))
+				b.file.Decls = append(b.file.Decls, writer.declaration(def))
 			}
 		case *ast.FuncDecl:
-			if !d.hasBody(def) {
+			if !b.hasBody(def) {
 				decl = &ast.FuncDecl{Recv: decl.Recv, Name: decl.Name, Type: decl.Type}
 			}
-			d.file.Decls = append(d.file.Decls, decl)
+			b.file.Decls = append(b.file.Decls, decl)
 		case *ast.GenDecl:
 			if !seen[decl] {
 				seen[decl] = true
-				d.file.Decls = append(d.file.Decls, d.live(decl))
+				b.file.Decls = append(b.file.Decls, b.live(decl))
 			}
 		}
 	}
 }
 
-func (d *unitBuilder) variableTypes() []types.Type {
+func (b *unitBuilder) variableTypes() []types.Type {
 	var all []types.Type
-	for _, def := range d.defs {
+	for _, def := range b.defs {
 		if def.Var != nil {
 			all = append(all, def.Var.Type)
 		}
@@ -155,7 +155,7 @@ func (d *unitBuilder) variableTypes() []types.Type {
 }
 
 // live returns a group of constants without the names that have been defined again.
-func (d *unitBuilder) live(decl *ast.GenDecl) *ast.GenDecl {
+func (b *unitBuilder) live(decl *ast.GenDecl) *ast.GenDecl {
 	if decl.Tok != token.CONST {
 		return decl
 	}
@@ -165,7 +165,7 @@ func (d *unitBuilder) live(decl *ast.GenDecl) *ast.GenDecl {
 		s := *spec.(*ast.ValueSpec)
 		s.Names = slices.Clone(s.Names)
 		for i, name := range s.Names {
-			if def := d.env.defs[name.Name]; def == nil || def.decl != decl {
+			if def := b.env.defs[name.Name]; def == nil || def.decl != decl {
 				s.Names[i] = identAt(name.Pos(), "_")
 			}
 		}
@@ -175,31 +175,31 @@ func (d *unitBuilder) live(decl *ast.GenDecl) *ast.GenDecl {
 }
 
 // check checks the roots. allowed, if not nil, lets further errors pass.
-func (d *unitBuilder) check(allowed func(types.Error) bool) *diag.Diagnostic {
-	d.broken = map[*Def]types.Error{}
+func (b *unitBuilder) check(allowed func(types.Error) bool) *diag.Diagnostic {
+	b.broken = map[*Def]types.Error{}
 	for {
 		var own []types.Error
-		before := len(d.broken)
-		for _, e := range d.checkOnce(nil) {
+		before := len(b.broken)
+		for _, e := range b.checkOnce(nil) {
 			if allowed != nil && allowed(e) || tolerated(e) {
 				continue
 			}
-			culprits := d.at(e.Pos)
-			if len(culprits) == 0 || slices.Contains(d.roots, culprits[0]) || slices.Contains(d.fresh, culprits[0]) {
+			culprits := b.at(e.Pos)
+			if len(culprits) == 0 || slices.Contains(b.roots, culprits[0]) || slices.Contains(b.fresh, culprits[0]) {
 				own = append(own, e)
 				continue
 			}
 			for _, def := range culprits {
-				if _, known := d.broken[def]; !known {
-					d.broken[def] = e
+				if _, known := b.broken[def]; !known {
+					b.broken[def] = e
 				}
 			}
 		}
-		if len(d.broken) > before {
+		if len(b.broken) > before {
 			continue
 		}
 		if len(own) > 0 {
-			return d.explain(d.report(own))
+			return b.explain(b.report(own))
 		}
 		return nil
 	}
@@ -211,9 +211,9 @@ func tolerated(e types.Error) bool {
 }
 
 // at returns the definitions whose declaration holds pos.
-func (d *unitBuilder) at(pos token.Pos) []*Def {
+func (b *unitBuilder) at(pos token.Pos) []*Def {
 	var defs []*Def
-	for _, def := range d.defs {
+	for _, def := range b.defs {
 		if def.decl != nil && pos.IsValid() && def.decl.Pos() <= pos && pos <= def.decl.End() {
 			defs = append(defs, def)
 		}
@@ -222,10 +222,10 @@ func (d *unitBuilder) at(pos token.Pos) []*Def {
 }
 
 // explain adds to an error that comes of an older type, or of leaving out a broken definition.
-func (d *unitBuilder) explain(fault *diag.Diagnostic) *diag.Diagnostic {
-	for _, name := range slices.Sorted(maps.Keys(d.names)) {
+func (b *unitBuilder) explain(fault *diag.Diagnostic) *diag.Diagnostic {
+	for _, name := range slices.Sorted(maps.Keys(b.names)) {
 		old := value.NotebookPath + "." + name
-		if d.env.typeSpec(name) != nil && strings.Contains(fault.Message, old) {
+		if b.env.typeSpec(name) != nil && strings.Contains(fault.Message, old) {
 			return fault.Help("%s is an earlier definition of %s; run the cell that made the value again", old, name)
 		}
 	}
@@ -234,7 +234,7 @@ func (d *unitBuilder) explain(fault *diag.Diagnostic) *diag.Diagnostic {
 	}
 	words := strings.FieldsFunc(fault.Message, func(r rune) bool { return !parse.InName(r) })
 	var cause *Def
-	for def := range d.broken {
+	for def := range b.broken {
 		own := def.Name[strings.LastIndex(def.Name, ".")+1:] // without a method's type
 		if slices.Contains(words, own) && (cause == nil || def.Name < cause.Name) {
 			cause = def
@@ -243,7 +243,7 @@ func (d *unitBuilder) explain(fault *diag.Diagnostic) *diag.Diagnostic {
 	if cause == nil {
 		return fault
 	}
-	broken := Broken(cause.Name, d.report([]types.Error{d.broken[cause]}))
+	broken := Broken(cause.Name, b.report([]types.Error{b.broken[cause]}))
 	broken.Pos = fault.Pos
 	return broken
 }
@@ -255,26 +255,26 @@ func Broken(name string, why *diag.Diagnostic) *diag.Diagnostic {
 }
 
 // unit checks and builds the roots.
-func (d *unitBuilder) unit() (*Unit, *diag.Diagnostic) {
-	d.depth = instances
-	if fault := d.check(nil); fault != nil {
+func (b *unitBuilder) unit() (*Unit, *diag.Diagnostic) {
+	b.depth = instances
+	if fault := b.check(nil); fault != nil {
 		return nil, fault
 	}
-	if pos := endlessInstantiation(d.info); pos.IsValid() {
-		return nil, d.errorf(pos, "instantiation cycle: each instance needs one with a larger type")
+	if pos := endlessInstantiation(b.info); pos.IsValid() {
+		return nil, b.errorf(pos, "instantiation cycle: each instance needs one with a larger type")
 	}
-	if fault := d.checkVariables(); fault != nil {
+	if fault := b.checkVariables(); fault != nil {
 		return nil, fault
 	}
-	pkg, fault := d.build(d.pkg, []*ast.File{d.file}, d.info)
+	pkg, fault := b.build(b.pkg, []*ast.File{b.file}, b.info)
 	if fault != nil {
 		return nil, fault
 	}
 	u := &Unit{
-		Pkg: pkg, defs: map[string]*Def{}, names: d.names, epoch: d.env.epoch,
-		generics: d.genericEnvs(), pins: d.policy != nil,
+		Pkg: pkg, defs: map[string]*Def{}, names: b.names, epoch: b.env.epoch,
+		generics: b.genericEnvs(), pins: b.policy != nil,
 	}
-	for _, def := range d.defs {
+	for _, def := range b.defs {
 		u.defs[def.Name] = def
 	}
 	return u, nil

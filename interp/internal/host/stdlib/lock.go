@@ -135,9 +135,9 @@ func (q *waitQueues) unlockReader(m *sync.RWMutex) {
 	q.wake(unsafe.Pointer(m), true)
 }
 
-// release unlocks a lock. If probe shows that it was not held, it panics where package sync would end the process.
-func release(probe func() bool, undo, unlock func()) {
-	if probe() {
+// release unlocks a lock. If try shows that it was not held, it panics where package sync would end the process.
+func release(try func() bool, undo, unlock func()) {
+	if try() {
 		undo()
 		machine.Throw(value.RuntimeError("sync: unlock of unlocked mutex"))
 	}

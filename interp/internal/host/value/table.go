@@ -66,17 +66,17 @@ func (s *Scope) describe(t types.Type) *Type {
 		return d
 	}
 	key, local := s.keys.key(t)
-	home, origin := s.table.types, s.shared
+	byKey, origin := s.table.types, s.shared
 	if local {
-		home = s.local
+		byKey = s.local
 	}
 	if local || instance(t) {
 		origin = s.own
 	}
-	d := home[key]
+	d := byKey[key]
 	if d == nil {
 		d = &Type{Go: t, Origin: origin}
-		home[key] = d
+		byKey[key] = d
 		s.pending = append(s.pending, d)
 		s.fill(d)
 	}
