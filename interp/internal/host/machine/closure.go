@@ -22,7 +22,22 @@ type Closure struct {
 	Source *ssa.Function
 	Free   []unsafe.Pointer // the addresses of the values of its free variables
 
-	fn unsafe.Pointer // the func value, whose address must not be used again while c is registered under it
+	fn unsafe.Pointer // the func value, whose address must not be used again while the closure is registered under it
+}
+
+// A registry finds a closure by the address of its func value, and keeps neither alive.
+type registry struct {
+	mu      sync.RWMutex
+	entries map[uintptr]weak.Pointer[Closure]
+}
+
+// forget removes the entry of a closure that has been collected, unless another has its address by now.
+func (r *registry) forget(key uintptr) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries[key].Value() == nil {
+		delete(r.entries, key)
+	}
 }
 
 // FuncValue returns a func value of type sig that calls c, as the pointer that a func variable holds.
@@ -31,20 +46,21 @@ func (m *Machine) FuncValue(sig reflect.Type, c *Closure) unsafe.Pointer {
 		return m.Callback(c.Callee, c.Free, nil, sig, args)
 	})
 	c.fn = *(*unsafe.Pointer)(value.AddressOf(fn))
-	key, entry := uintptr(c.fn), weak.Make(c)
-	m.closures.Store(key, entry)
-	// The cleanup must not keep the machine alive, which may in turn reach c.
-	runtime.AddCleanup(c, func(closures *sync.Map) {
-		closures.CompareAndDelete(key, entry) // another closure may have the address by now
-	}, m.closures)
+	r, key, entry := m.closures, uintptr(c.fn), weak.Make(c)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.entries[key] = entry
+	runtime.AddCleanup(c, r.forget, key) // which must not keep the machine alive, since that may reach c
 	return c.fn
 }
 
 // Closure returns what lies behind a func value, or nil if compiled code made it.
 func (m *Machine) Closure(fn unsafe.Pointer) *Closure {
-	entry, _ := m.closures.Load(uintptr(fn))
-	c, _ := entry.(weak.Pointer[Closure])
-	return c.Value()
+	r := m.closures
+	r.mu.RLock()
+	entry := r.entries[uintptr(fn)]
+	r.mu.RUnlock()
+	return entry.Value()
 }
 
 // Invoke calls a func value on top of f, so that a trace and the watch for deadlocks see through the call.

@@ -26,6 +26,7 @@ package machine
 import (
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
@@ -49,14 +50,14 @@ type Machine struct {
 
 	task     atomic.Pointer[Task]
 	outside  atomic.Int64 // frames that wait for compiled code which may call back
-	closures *sync.Map    // from the address of a func value to a weak pointer to its Closure
+	closures *registry
 	activity activity
 	room     hostmem.Gauge
 }
 
 // New returns an idle machine.
 func New() *Machine {
-	m := &Machine{closures: new(sync.Map)}
+	m := &Machine{closures: &registry{entries: map[uintptr]weak.Pointer[Closure]{}}}
 	m.Begin().ended = true
 	return m
 }
