@@ -88,8 +88,8 @@ race() {
 	CGO_ENABLED=1 "$@" -race -gcflags=all=-dwarf=false ./jupyter ./sim ./interp $packages
 }
 
-# lavish runs a tool with a larger heap, and so fewer collections. The tests keep the usual one.
-lavish() { GOGC=300 "$@"; }
+# big_heap runs a tool with a larger heap, and so fewer collections. The tests keep the usual one.
+big_heap() { GOGC=300 "$@"; }
 
 failed= recap=
 log=$(mktemp)
@@ -113,17 +113,17 @@ need_browser
 set -m # each in a process group, which can be ended as one
 need_tools </dev/null &
 installing=$!
-lavish race nice -n 19 go list -export -deps -test </dev/null >/dev/null 2>&1 &
+big_heap race nice -n 19 go list -export -deps -test </dev/null >/dev/null 2>&1 &
 building=$!
 set +m
 
 step gofmt formatted
 step "go mod tidy" go mod tidy -diff
-step "go generate" lavish generated
-step "go vet" lavish go vet ./...
+step "go generate" big_heap generated
+step "go vet" big_heap go vet ./...
 wait "$installing" || exit
 export PATH=$tools/bin:$PATH
-step golangci-lint lavish lint
+step golangci-lint big_heap lint
 step "go test" go test -vet=off -timeout 15m ./...
 wait "$building" || true # the step reports what went wrong
 step "go test -race" race go test -vet=off -short -timeout 15m

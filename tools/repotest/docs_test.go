@@ -82,7 +82,8 @@ func brokenReferences(t *testing.T, tree fs.FS, name string) []string {
 			problems = append(problems, fmt.Sprintf("%s: the link to %s is broken", name, link))
 		}
 	}
-	pathWord := regexp.MustCompile(`(?:^|\s)(?:\./)?((?:cmd|docs|e2e|internal|interp|jupyter|notebooks|sim|tools)/[\w./*-]*)`)
+	const top = "cmd|docs|e2e|internal|interp|jupyter|notebooks|sim|tools"
+	pathWord := regexp.MustCompile(`(?:^|\s)(?:\./)?((?:` + top + `)/[\w./*-]*)`)
 	for _, m := range pathWord.FindAllStringSubmatch(strings.Join(p.code, "\n"), -1) {
 		if !exists(tree, strings.TrimSuffix(m[1], "...")) {
 			problems = append(problems, fmt.Sprintf("%s: there is no %s", name, m[1]))
@@ -101,7 +102,8 @@ func TestManual(t *testing.T) {
 		for _, problem := range brokenReferences(t, tree, name) {
 			t.Error(problem)
 		}
-		if within(path.Dir(path.Dir(name)), "docs") && !slices.Contains(index.links, strings.TrimPrefix(name, "docs/")) {
+		inPart := within(name, "docs/guides", "docs/reference", "docs/internals")
+		if inPart && !slices.Contains(index.links, strings.TrimPrefix(name, "docs/")) {
 			t.Errorf("docs/README.md has no link to %s", name)
 		}
 	}
@@ -127,7 +129,8 @@ func TestBrokenReferencesAreFound(t *testing.T) {
 	tree := fstest.MapFS{
 		"sim/a.go":  {},
 		"docs/b.md": {Data: []byte("# What `Computed` proves\n```sh\n# no heading\n```\n")},
-		"docs/a.md": {Data: []byte("[1](b.md#what-computed-proves) [2](b.md#no-heading) [3](c.md) [4](#top) [5](https://a.b)\n" +
+		"docs/a.md": {Data: []byte("[1](b.md#what-computed-proves) [2](b.md#no-heading) [3](c.md)\n" +
+			"[4](#top) [5](https://a.b)\n" +
 			"`sim/a.go`, `sim/*.go`, `sim/b.go`, `math/rand`\n```sh\ngo test ./sim/... ./tools/x\n```\n")},
 	}
 	const want = `docs/a.md: the link to b.md#no-heading is broken

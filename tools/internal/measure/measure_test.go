@@ -12,7 +12,8 @@ func TestRows(t *testing.T) {
 	if got := fmt.Sprintf("%q", rows); err != nil || got != `[["a b" "1"] ["c" ""]]` {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if _, err := Rows("a.go", `package main; func main() { panic("no") }`); err == nil || !strings.Contains(err.Error(), "a.go:1") {
+	_, err = Rows("a.go", `package main; func main() { panic("no") }`)
+	if err == nil || !strings.Contains(err.Error(), "a.go:1") {
 		t.Errorf("got %v", err)
 	}
 }
