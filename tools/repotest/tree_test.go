@@ -79,14 +79,18 @@ func readPackages(t *testing.T, tree fs.FS) map[string]*pkg {
 		}
 		return packages[dir]
 	}
-	generate := regexp.MustCompile(`(?m)^//go:generate go run (\.\S*)`)
+	generate := regexp.MustCompile(`(?m)^//go:generate go run (\S+)`)
 	for _, name := range files(t, tree, ".go") {
 		p, source := at(path.Dir(name)), read(t, tree, name)
 		if strings.HasSuffix(name, "_test.go") {
 			continue
 		}
 		for _, m := range generate.FindAllStringSubmatch(source, -1) {
-			at(path.Join(path.Dir(name), m[1])).generator = true
+			dir, isImportPath := strings.CutPrefix(m[1], module+"/")
+			if !isImportPath {
+				dir = path.Join(path.Dir(name), dir)
+			}
+			at(dir).generator = true
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
 		if err != nil {
