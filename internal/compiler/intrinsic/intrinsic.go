@@ -19,10 +19,10 @@ const (
 	Math                       // the function of package math with the same name
 	Rsqrt
 
-	Query     // Op, in a dimension
-	LinearID  // Op, with all dimensions taken as one
-	GroupOf   // the work-group or sub-group, as the ir.Scope in Imm says
-	MemberID  // these five are of a sim.Group
+	Query    // Op, in a dimension
+	LinearID // Op, with all dimensions taken as one
+	GroupOf  // the work-group or sub-group, as the ir.Scope in Imm says
+	MemberID // these five are of a sim.Group
 	Leader
 	GroupSize
 	GroupID

@@ -112,6 +112,11 @@ func (a operands) high() uint64 { return a.x << a.from.spare() }
 // count returns a number of x's bits, which is at most all of them.
 func (a operands) count(n int) uint64 { return uint64(min(n, 8*a.from.Size())) }
 
+func lessOrEqual(a operands) uint64   { return FromBool(a.less() || a.x == a.y) }
+func onesCount(a operands) uint64     { return a.count(bits.OnesCount64(a.high())) }
+func leadingZeros(a operands) uint64  { return a.count(bits.LeadingZeros64(a.high())) }
+func trailingZeros(a operands) uint64 { return a.count(bits.TrailingZeros64(a.x)) }
+
 func mulHi(a operands) uint64 {
 	hi, _ := bits.Mul64(a.x, a.y)
 	return hi

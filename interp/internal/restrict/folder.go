@@ -13,8 +13,8 @@ import (
 	"lanebook/internal/diag"
 )
 
-// A Folder is the files that a cell may use: it reads those in the notebook's folder and below, and writes new ones there.
-// A refusal is an error of type *diag.Diagnostic. It is safe for concurrent use.
+// A Folder is the files that a cell may use: it reads those in the notebook's folder and below,
+// and writes new ones there. A refusal is an error of type *diag.Diagnostic. It is safe for concurrent use.
 type Folder struct {
 	dir string
 
@@ -37,7 +37,8 @@ func within[T any](f *Folder, name string, do func(*os.Root, fs.FileInfo) (T, er
 		return result, Refusal("the path "+strconv.Quote(name), "it is absolute, or leads out of the notebook's folder").
 			Help("name a file in that folder, by its path from there")
 	case err == nil && !info.Mode().IsRegular() && !info.IsDir():
-		return result, Refusal("the path "+strconv.Quote(name), "it is a device, a pipe or a socket").Help("use an ordinary file")
+		return result, Refusal("the path "+strconv.Quote(name), "it is a device, a pipe or a socket").
+			Help("use an ordinary file")
 	}
 	return do(root, info)
 }
@@ -82,7 +83,8 @@ func (f *Folder) Create(name string) (*os.File, error) {
 			return Refusal("a write to "+strconv.Quote(name), reason).Help("give the file another name")
 		}
 		switch {
-		case strings.HasSuffix(strings.ToLower(strings.TrimRight(filepath.Clean(name), ". ")), ".go"): // Windows drops those at the end
+		// Windows drops dots and spaces at the end of a name.
+		case strings.HasSuffix(strings.ToLower(strings.TrimRight(filepath.Clean(name), ". ")), ".go"):
 			return nil, refuse("a test could import it")
 		case old != nil && slices.ContainsFunc(f.made, func(own fs.FileInfo) bool { return os.SameFile(own, old) }):
 			return root.Create(name)

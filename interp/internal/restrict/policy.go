@@ -50,7 +50,8 @@ func (p *Policy) Imports(importPath string) bool {
 
 // Import returns the error for an import that is neither allowed nor a folder beside the notebook.
 func (p *Policy) Import(importPath string) *diag.Diagnostic {
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(p.names)), func(s string) bool { return strings.Contains(s, "/internal/") })
+	internal := func(path string) bool { return strings.Contains(path, "/internal/") }
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(p.names)), internal)
 	return Refusal("package "+importPath, reason(importPath, "")).
 		Help("you can import a folder of Go files beside the notebook, and these packages: %s", strings.Join(paths, ", "))
 }

@@ -50,3 +50,18 @@ func TestLaterNamesAreClosed(t *testing.T) {
 		}
 	}
 }
+
+// TestSimFunctionsAreDecided fails for a function of sim that has neither a row as an intrinsic nor a line in allowed.txt.
+func TestSimFunctionsAreDecided(t *testing.T) {
+	const path = "lanebook/sim"
+	data, _ := symbols.ExportData(path)
+	pkg, err := gcexportdata.Read(bytes.NewReader(data), token.NewFileSet(), map[string]*types.Package{}, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range pkg.Scope().Names() {
+		if f, ok := pkg.Scope().Lookup(name).(*types.Func); ok && f.Exported() && New(".").Use(f) != nil {
+			t.Errorf("sim.%s is neither an intrinsic nor allowed; if it is meant to be refused, say so here", name)
+		}
+	}
+}

@@ -98,7 +98,8 @@ func (l *lowering) callSite(c *ssa.CallCommon, fn *ssa.Function) *binding.Site {
 			for _, arg := range call.Args {
 				site.Args = append(site.Args, text(arg))
 			}
-			if site.Result = text(cmp.Or(l.source.Assigned[call.Lparen], l.source.Keyed[call.Lparen])); site.Result == "_" {
+			site.Result = text(cmp.Or(l.source.Assigned[call.Lparen], l.source.Keyed[call.Lparen]))
+			if site.Result == "_" {
 				site.Result = ""
 			}
 		}

@@ -36,8 +36,6 @@ func (l *Library) Refuse(obj types.Object) *diag.Diagnostic {
 	}
 	generic := recv == "" && fn.Signature().TypeParams().Len() > 0
 	switch {
-	case path == SimPath && name == "NewRuntime":
-		return diag.Errorf(diag.Pos{}, diag.Compile, "undefined: sim.NewRuntime")
 	case path == "reflect" &&
 		(recv == "" && !among(name, reflectFuncs) || recv == "Type" && !among(name, typeMethods) || recv == "Value"):
 		return refuse("use a type switch, a generic function, or fmt with %T; " +
