@@ -73,6 +73,8 @@ var table = map[string]Func{
 	"Sin": math, "Sqrt": math, "Tan": math, "Tanh": math,
 	"Rsqrt": {Kind: Rsqrt},
 
+	"BytePermute": {Kind: Arithmetic, Op: ir.BytePermute},
+
 	"Item.ID":               {Kind: Query, Op: ir.GlobalID},
 	"Item.Range":            {Kind: Query, Op: ir.GlobalRange},
 	"Item.LinearID":         {Kind: LinearID, Op: ir.GlobalID},

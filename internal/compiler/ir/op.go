@@ -47,6 +47,7 @@ const (
 	OnesCount     // x
 	LeadingZeros  // x
 	TrailingZeros // x
+	BytePermute   // x, y, selector: four of the eight bytes of y:x, each named by a nibble of the selector
 	Convert       // x
 	Bitcast       // x
 
@@ -213,6 +214,7 @@ var ops = [256]opInfo{
 	OnesCount:     {"onescount", "n", "i", pure, BitCounter, onesCount},
 	LeadingZeros:  {"leadingzeros", "n", "i", pure, BitCounter, leadingZeros},
 	TrailingZeros: {"trailingzeros", "n", "i", pure, BitCounter, trailingZeros},
+	BytePermute:   {"bytepermute", "www", "w", pure, Shifter, bytePermute},
 	Convert:       {"convert", "?", "T", pure, Wiring, convert},
 	Bitcast:       {"bitcast", "?", "T", pure, Wiring, func(a operands) uint64 { return a.x }},
 
@@ -273,6 +275,15 @@ var ops = [256]opInfo{
 	Renew:   {name: "renew", result: "-", flags: transient},
 	Header:  {name: "header", result: "-", flags: transient},
 	Steer:   {name: "steer", args: "pii", result: "-", flags: transient},
+}
+
+func bytePermute(a operands) (result uint64) {
+	source := a.y<<32 | a.x
+	for i := range 4 {
+		from := a.z >> (4 * i) & 7
+		result |= source >> (8 * from) & 0xff << (8 * i)
+	}
+	return result
 }
 
 func (op Op) has(f flag) bool { return ops[op].flags&f != 0 }

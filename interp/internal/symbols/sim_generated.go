@@ -355,6 +355,7 @@ func simPackage(importPath string) *Package {
 				"AnyOf":                reflect.ValueOf(sim.AnyOf),
 				"Arria10":              reflect.ValueOf(sim.Arria10),
 				"Banks":                reflect.ValueOf(sim.Banks),
+				"BytePermute":          reflect.ValueOf(sim.BytePermute),
 				"CPU":                  reflect.ValueOf(sim.CPU),
 				"CompileOnly":          reflect.ValueOf(sim.CompileOnly),
 				"Devices":              reflect.ValueOf(sim.Devices),
