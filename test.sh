@@ -85,7 +85,7 @@ race() {
 	local concurrent='{{$p := .}}{{range .Imports}}{{if eq . "sync" "sync/atomic"}}{{$p.ImportPath}} {{end}}{{end}}' packages
 	packages=$(go list -f "$concurrent" ./internal/... ./jupyter/... ./sim/... ./interp/...) || return
 	# shellcheck disable=SC2086 # a word for each package
-	CGO_ENABLED=1 "$@" -race -gcflags=all=-dwarf=false ./jupyter ./sim ./interp $packages
+	CGO_ENABLED=1 "$@" -race -gcflags=all=-dwarf=false ./jupyter/... ./sim ./interp $packages
 }
 
 # big_heap runs a tool with a larger heap, and so fewer collections. The tests keep the usual one.

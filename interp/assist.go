@@ -25,13 +25,7 @@ func (n *Notebook) Complete(code string, cursor int) (matches []repl.Match, star
 		}
 		return matches, in.Start, cursor
 	}
-	n.session.Assist(func(a assist.Assistant) {
-		var found []assist.Match
-		found, start = a.Complete(text, cursor)
-		for _, m := range found {
-			matches = append(matches, repl.Match(m))
-		}
-	})
+	n.session.Assist(func(a assist.Assistant) { matches, start = a.Complete(text, cursor) })
 	return matches, start, cursor
 }
 

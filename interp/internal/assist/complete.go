@@ -16,20 +16,18 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
+	"lanebook/internal/repl"
 	"lanebook/interp/internal/host/value"
 	"lanebook/interp/internal/parse"
 	"lanebook/interp/internal/symbols"
 	"lanebook/interp/internal/typecheck"
 )
 
-// A Match is one completion. Its kind is one of those that Jupyter has icons for.
-type Match struct{ Text, Kind, Signature string }
-
 // Complete returns, in order, what may take the place of code[start:cursor].
-func (a Assistant) Complete(code string, cursor int) (matches []Match, start int) {
-	found := map[string]Match{}
+func (a Assistant) Complete(code string, cursor int) (matches []repl.Match, start int) {
+	found := map[string]repl.Match{}
 	start, _ = word(code, cursor)
-	add := func(m Match) {
+	add := func(m repl.Match) {
 		if _, taken := found[m.Text]; !taken && strings.HasPrefix(m.Text, code[start:cursor]) {
 			found[m.Text] = m
 		}
@@ -39,7 +37,7 @@ func (a Assistant) Complete(code string, cursor int) (matches []Match, start int
 	case path >= 0:
 		start = path
 		for _, p := range symbols.Paths() {
-			add(Match{Text: p, Kind: "module"})
+			add(repl.Match{Text: p, Kind: "module"})
 		}
 	case !quoted && !unicode.IsDigit(first):
 		a.visit(code, cursor, code[start:cursor], func(p place) { a.candidates(p, code[start:cursor], add) })
@@ -51,10 +49,10 @@ func (a Assistant) Complete(code string, cursor int) (matches []Match, start int
 }
 
 // candidates adds the names that can stand at p, the innermost meaning of each first.
-func (a Assistant) candidates(p place, prefix string, add func(Match)) {
+func (a Assistant) candidates(p place, prefix string, add func(repl.Match)) {
 	offer := func(obj types.Object) {
 		if strings.HasPrefix(obj.Name(), prefix) && visible(obj) {
-			add(Match{obj.Name(), kind(obj), a.brief(obj)})
+			add(repl.Match{Text: obj.Name(), Kind: kind(obj), Signature: a.brief(obj)})
 		}
 	}
 	if x := p.selector(); x != nil {
@@ -77,7 +75,7 @@ func (a Assistant) candidates(p place, prefix string, add func(Match)) {
 	for s := inner; s != nil; s = s.Parent() {
 		if s == types.Universe {
 			for name, path := range a.Env.Implicit() {
-				add(Match{name, "module", path})
+				add(repl.Match{Text: name, Kind: "module", Signature: path})
 			}
 		}
 		for _, name := range s.Names() {
@@ -87,7 +85,7 @@ func (a Assistant) candidates(p place, prefix string, add func(Match)) {
 		}
 	}
 	for tok := token.BREAK; tok.IsKeyword(); tok++ {
-		add(Match{Text: tok.String(), Kind: "keyword"})
+		add(repl.Match{Text: tok.String(), Kind: "keyword"})
 	}
 }
 
