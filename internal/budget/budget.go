@@ -1,5 +1,7 @@
 // Package budget counts what a cell uses, and ends one that uses too much.
 //
+// [Limits] says how much of each [Kind] a cell may use, and a [Meter] counts down from that. The interpreter and the
+// runtime charge their work to it, and the first charge that does not fit ends the cell.
 // Nothing here reads a clock or asks the collector, so a cell ends at the same point on every machine.
 package budget
 
@@ -56,13 +58,15 @@ func (l *Limits) Set(list string) error {
 		}
 		n, ok := amount(strings.TrimSpace(text))
 		if !ok {
-			return fmt.Errorf("the budget %s is %q, and must be a whole number above 0, such as 5000, 2e9 or 64MiB", Kind(k), text)
+			return fmt.Errorf("the budget %s is %q, and must be a whole number above 0, such as 5000, 2e9 or 64MiB",
+				Kind(k), text)
 		}
 		l[k] = n
 	}
 	return nil
 }
 
+// amount parses a whole number above 0, which may have a binary unit.
 func amount(text string) (int64, bool) {
 	unit := 1.0
 	for i, suffix := range []string{"KiB", "MiB", "GiB"} {
@@ -137,7 +141,18 @@ func (m *Meter) Left(k Kind) int64 {
 
 // Take charges n to a budget, and reports whether the cell may go on.
 func (m *Meter) Take(k Kind, n int64) bool {
-	return m == nil || m.spent.Load() == nil && m.left[k].Add(-min(max(n, 0), 2*most)) >= 0 || m.exhaust(k)
+	return m == nil || m.take(k, n)
+}
+
+func (m *Meter) take(k Kind, n int64) bool {
+	if m.spent.Load() != nil {
+		return false
+	}
+	left := m.left[k].Add(-min(max(n, 0), 2*most))
+	if left < 0 {
+		m.exhaust(k)
+	}
+	return left >= 0
 }
 
 // Spend is Take for code that may panic with a diagnostic.
@@ -175,17 +190,19 @@ func clone(d *diag.Diagnostic) *diag.Diagnostic {
 	return &own
 }
 
-func (m *Meter) exhaust(k Kind) bool {
+// exhaust makes a kind's error the one that ends the cell, unless there is one already.
+func (m *Meter) exhaust(k Kind) {
 	words := [kinds]struct{ unit, remedy string }{
-		Steps:      {"simulated steps", "look for a kernel's loop that never ends, or launch less work"},
-		Memory:     {"bytes of USM and buffers", "allocate less, and outside loops: what is freed still counts"},
-		HostSteps:  {"host steps", "look for a loop or a recursion that never ends, and leave work on large arrays to a kernel"},
+		Steps:  {"simulated steps", "look for a kernel's loop that never ends, or launch less work"},
+		Memory: {"bytes of USM and buffers", "allocate less, and outside loops: what is freed still counts"},
+		HostSteps: {"host steps",
+			"look for a loop or a recursion that never ends, and leave work on large arrays to a kernel"},
 		HostMemory: {"bytes of host memory", "allocate less, and outside loops: what is collected still counts"},
 		Output:     {"bytes of output", "print, show and write less"},
 	}[k]
-	m.spent.CompareAndSwap(nil, diag.Errorf(diag.Pos{}, diag.Budget, "the cell needs more than its %d %s", m.limits[k].Load(), words.unit).
-		Help("%s; --budget or the notebook's %%budget sets this limit, as %s=N", words.remedy, k))
-	return false
+	d := diag.Errorf(diag.Pos{}, diag.Budget, "the cell needs more than its %d %s", m.limits[k].Load(), words.unit).
+		Help("%s; --budget or the notebook's %%budget sets this limit, as %s=N", words.remedy, k)
+	m.spent.CompareAndSwap(nil, d)
 }
 
 // Times returns a*b for a charge, without overflow. A negative factor gives 0.

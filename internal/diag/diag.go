@@ -1,4 +1,7 @@
 // Package diag defines the one form in which lanebook tells users of a fault.
+//
+// A [Diagnostic] has a position, a [Code] from code.go, a message, notes of other places and a remedy.
+// It is built in one expression, as Errorf(…).Note(…).Help(…), and [Diagnostic.Render] prints it with the source lines.
 package diag
 
 import (

@@ -1,5 +1,7 @@
 package memory
 
+// This file records what a command did to memory, so that a later use can be checked against it.
+
 import "unsafe"
 
 // A Use is a way of touching memory.
@@ -28,15 +30,15 @@ func (u Use) Verb() string {
 	return [...]string{"reads", "writes", "atomically reads", "atomically writes"}[u]
 }
 
-// A Footprint is what one command did to one stretch of memory, which it keeps from being collected.
+// A Footprint is what one command did to one range of memory, which it keeps from being collected.
 type Footprint struct {
 	Base       unsafe.Pointer
 	Bytes      int64
 	Shift      uint8        // see [Element]
 	Allocation *Allocation  // nil for the host's ordinary memory
-	Grains     [NumUses]Set // of each scalar that was touched, at least the first
+	Granules   [NumUses]Set // of each scalar that was touched, at least the first
 
-	Pins []unsafe.Pointer // into other objects, if the stretch may span several
+	Pins []unsafe.Pointer // into other objects, if the range may span several
 }
 
 // NewFootprint returns an empty footprint on a.
@@ -46,10 +48,10 @@ func NewFootprint(a *Allocation) *Footprint {
 
 // Add records a use of n bytes at an offset.
 func (f *Footprint) Add(use Use, offset, n int64) {
-	f.Grains[use].Put(offset>>f.Shift, (offset+n)>>f.Shift, true)
+	f.Granules[use].Put(offset>>f.Shift, (offset+n)>>f.Shift, true)
 }
 
-// Overlaps reports whether f's stretch includes any of the n bytes at p.
+// Overlaps reports whether f's range includes any of the n bytes at p.
 func (f *Footprint) Overlaps(p unsafe.Pointer, n int64) bool {
 	return uintptr(p) < uintptr(f.Base)+uintptr(f.Bytes) && uintptr(f.Base) < uintptr(p)+uintptr(n)
 }
@@ -63,11 +65,11 @@ func (f *Footprint) Conflict(use Use, p unsafe.Pointer, n int64) (earlier Use, a
 	offset := int64(uintptr(p)) - int64(uintptr(f.Base))
 	lo, hi := max(0, offset)>>f.Shift, (min(f.Bytes, offset+n)-1)>>f.Shift+1
 	for _, u := range [...]Use{Write, AtomicWrite, Read, AtomicRead} {
-		if !u.Conflicts(use) || f.Grains[u].Empty() {
+		if !u.Conflicts(use) || f.Granules[u].Empty() {
 			continue
 		}
-		if grain := f.Grains[u].Next(lo, hi, true); grain < hi {
-			return u, max(0, grain<<f.Shift-offset), true
+		if granule := f.Granules[u].Next(lo, hi, true); granule < hi {
+			return u, max(0, granule<<f.Shift-offset), true
 		}
 	}
 	return 0, 0, false
@@ -76,8 +78,8 @@ func (f *Footprint) Conflict(use Use, p unsafe.Pointer, n int64) (earlier Use, a
 // Pages returns the pages of the given size in which f has any use.
 func (f *Footprint) Pages(size int64) *Set {
 	pages, perPage, end := new(Set), size>>f.Shift, f.Bytes>>f.Shift
-	for i := range f.Grains {
-		s := &f.Grains[i]
+	for i := range f.Granules {
+		s := &f.Granules[i]
 		for at := s.Next(0, end, true); at < end; at = s.Next((at/perPage+1)*perPage, end, true) {
 			pages.Add(at / perPage)
 		}

@@ -1,6 +1,10 @@
 package memory
 
+// This file implements a bit set as a table of pages. An empty page is nil and the full ones are shared,
+// so a run of any length is added, removed or skipped a page at a time.
+
 import (
+	"iter"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -126,7 +130,8 @@ func (s *Set) Put(lo, hi int64, member bool) {
 		default:
 			mask, end := WordMask(lo, hi)
 			word := &s.own(n)[lo/64%pageWords]
-			if *word &^= mask; member {
+			*word &^= mask
+			if member {
 				*word |= mask
 			}
 			lo = end
@@ -134,6 +139,7 @@ func (s *Set) Put(lo, hi int64, member bool) {
 	}
 }
 
+// uniform returns the page that has all of its numbers, or none.
 func (s *Set) uniform(member bool) *page {
 	if !member {
 		return nil
@@ -169,7 +175,8 @@ func (s *Set) Next(lo, hi int64, member bool) int64 {
 		if !member {
 			word = ^word
 		}
-		if word &= mask; word != 0 {
+		word &= mask
+		if word != 0 {
 			return lo&^63 + int64(bits.TrailingZeros64(word))
 		}
 		lo = end
@@ -178,7 +185,7 @@ func (s *Set) Next(lo, hi int64, member bool) int64 {
 }
 
 // Runs yields the bounds of each run of members from lo up to hi.
-func (s *Set) Runs(lo, hi int64) func(yield func(lo, hi int64) bool) {
+func (s *Set) Runs(lo, hi int64) iter.Seq2[int64, int64] {
 	return func(yield func(lo, hi int64) bool) {
 		for at := s.Next(lo, hi, true); at < hi; {
 			end := s.Next(at, hi, false)
@@ -188,4 +195,9 @@ func (s *Set) Runs(lo, hi int64) func(yield func(lo, hi int64) bool) {
 			at = s.Next(end, hi, true)
 		}
 	}
+}
+
+// All yields the bounds of each run of members.
+func (s *Set) All() iter.Seq2[int64, int64] {
+	return s.Runs(s.first*pageBits, (s.first+int64(len(s.pages)))*pageBits)
 }

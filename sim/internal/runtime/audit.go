@@ -1,6 +1,11 @@
 package runtime
 
-// This file follows data through the commands and the host code of an audited call.
+// This file follows data through the commands and the host code of an audited call, so that a grader can tell
+// whether kernels computed a result.
+//
+// It is a form of taint tracking. Each byte has an origin: an input, a fill, a kernel or the host. Stores set
+// origins and copies pass them on. The host's first read of an input, or of what a kernel wrote, is noted as a peek,
+// since whatever is made after it may be the host's work.
 
 import (
 	"reflect"
@@ -22,14 +27,14 @@ type Audit struct {
 	Elapsed  device.Picoseconds // on the host's modelled clock
 	Unwaited *diag.Note         // the first command that the call did not wait for
 	Outsider *diag.Note         // a command from before the call that did some of its work during it
-	Read     []bool             // by input: a kernel read some of it, or of a copy
+	Read     []bool             // by input: a kernel read some of it, or of a copy of it
 
 	rt      *Runtime
 	origins origins
 	peek    *diag.Note // the host's first read of an input, or of what a kernel wrote
-	move    *move
+	move    *move      // whose store has yet to come
 	details map[*Command]*Audited
-	moved   map[*memory.Allocation]*moved
+	usage   map[*memory.Allocation]*usage
 }
 
 // Audited is what a profile does not say about its command.
@@ -39,7 +44,8 @@ type Audited struct {
 	Device         *device.Device
 	NeedsRegisters int // the estimate, if the launch claimed to need fewer; and otherwise 0
 
-	// Of a kernel's accesses: the bytes that the call had moved already, and for a captured array those of one work-item.
+	// Of a kernel's accesses: the bytes that the call had moved already,
+	// and for a captured array those of one work-item.
 	Repeated, Widths map[traffic.Place]int64
 
 	// Of a copy.
@@ -57,81 +63,79 @@ type move struct {
 
 // Audit is Record, and follows the given slices from the start of f to its end.
 func (rt *Runtime) Audit(at *binding.Site, f func(), inputs []reflect.Value) *Audit {
-	a := &Audit{rt: rt, Read: make([]bool, len(inputs)), details: make(map[*Command]*Audited), moved: make(map[*memory.Allocation]*moved)}
+	rt.enter()
+	defer rt.leave(at)
+	a := &Audit{
+		Recording: new(Recording), Read: make([]bool, len(inputs)), rt: rt, origins: origins{},
+		details: map[*Command]*Audited{}, usage: map[*memory.Allocation]*usage{},
+	}
 	for i, s := range inputs {
-		n := int64(s.Len()) * int64(s.Type().Elem().Size())
-		a.origins.set(s.UnsafePointer(), n, Origin{Maker: Input, Input: i})
-		a.Read[i] = n == 0
+		a.origins.set(s.UnsafePointer(), sizeOf(s), Origin{Maker: Input, Input: i})
+		a.Read[i] = sizeOf(s) == 0
 	}
-	locked := func(f func()) {
-		rt.mu.Lock()
-		defer rt.mu.Unlock()
-		f()
+	start := rt.now
+	var earlier []snapshot
+	for _, c := range rt.queued {
+		earlier = append(earlier, c.snapshot())
 	}
-	var own *Recording
-	var earlier []standing
-	defer locked(func() { rt.audits = slices.DeleteFunc(rt.audits, func(other *Audit) bool { return other == a }) })
-	a.Recording = rt.Record(at, func() {
-		locked(func() {
-			own, a.Elapsed, rt.audits = rt.recordings[len(rt.recordings)-1], -rt.now, append(rt.audits, a)
-			for _, c := range rt.queued {
-				earlier = append(earlier, c.standing())
-			}
-			rt.Watching.Store(true)
-		})
-		f()
-		locked(func() {
-			if i := slices.IndexFunc(own.commands, func(c *Command) bool { return c.ran && c.past != nil }); i >= 0 {
-				a.Unwaited = &diag.Note{Pos: own.commands[i].pos, Message: own.commands[i].noun}
-			}
-		})
-	})
-	locked(func() {
-		a.Elapsed += rt.now
-		if i := slices.IndexFunc(earlier, func(s standing) bool { return s != s.command.standing() }); i >= 0 {
-			a.Outsider = &diag.Note{Pos: earlier[i].command.pos, Message: earlier[i].command.noun}
-		}
-		for _, c := range a.commands {
-			if c.state == ended && c.ran {
-				a.Commands = append(a.Commands, a.conclude(c))
-			}
+
+	rt.audits = append(rt.audits, a)
+	defer func() { rt.audits = without(rt.audits, a) }()
+	rt.Watching.Store(true)
+	rt.runRecorded(at, a.Recording, func() {
+		rt.call(f)
+		if i := slices.IndexFunc(a.commands, func(c *Command) bool { return c.ran && c.past != nil }); i >= 0 {
+			a.Unwaited = a.commands[i].note()
 		}
 	})
+
+	a.Elapsed = rt.now - start
+	if i := slices.IndexFunc(earlier, func(s snapshot) bool { return s != s.command.snapshot() }); i >= 0 {
+		a.Outsider = earlier[i].command.note()
+	}
+	for _, c := range a.commands {
+		if c.state == ended && c.ran {
+			a.Commands = append(a.Commands, a.conclude(c))
+		}
+	}
 	return a
 }
 
-// A standing is how far a command has got.
-type standing struct {
+func (c *Command) note() *diag.Note { return &diag.Note{Pos: c.pos, Message: c.noun} }
+
+// A snapshot is how far a command has got.
+type snapshot struct {
 	command  *Command
 	state    state
 	progress uint64
 }
 
-func (c *Command) standing() standing {
-	s := standing{command: c, state: c.state}
+func (c *Command) snapshot() snapshot {
+	s := snapshot{command: c, state: c.state}
 	if l, ok := c.task.(*launch); ok && l.machine != nil {
 		s.progress = l.machine.Progress()
 	}
 	return s
 }
 
-// auditAccess follows the host's use of the n bytes at p.
-func (rt *Runtime) auditAccess(at diag.Pos, use binding.Use, p unsafe.Pointer, n int64, what func(int64) string) {
+// auditAccess follows the host's use of memory.
+func (rt *Runtime) auditAccess(h *hostUse, use binding.Use) {
+	at, p, n := h.pos, h.base, h.bytes
 	for _, a := range rt.audits {
 		if m := a.move; m != nil && use == binding.Store && m.n == n {
 			a.move = nil
 			a.origins.copy(p, m.from, n, Origin{Maker: Host, Pos: at})
 			continue
 		}
-		a.settle()
+		a.flushMove()
 		switch {
 		case !a.origins.any(p, n, func(o Origin) bool { return o.Maker != Host }):
 			continue
 		case use == binding.Move:
-			a.move = &move{p, n, diag.Note{Pos: at, Message: what(0)}}
+			a.move = &move{p, n, diag.Note{Pos: at, Message: h.describe(0)}}
 			continue
-		case use != binding.Store && a.peek == nil && a.origins.any(p, n, Origin.telling):
-			a.peek = &diag.Note{Pos: at, Message: what(0)}
+		case use != binding.Store && a.peek == nil && a.origins.any(p, n, Origin.revealsInput):
+			a.peek = &diag.Note{Pos: at, Message: h.describe(0)}
 		}
 		if use == binding.Store || use == binding.Lend {
 			a.origins.set(p, n, Origin{Maker: Host, Pos: at})
@@ -139,18 +143,9 @@ func (rt *Runtime) auditAccess(at diag.Pos, use binding.Use, p unsafe.Pointer, n
 	}
 }
 
-// auditCapture follows the copying of the n bytes at p into a kernel's arguments, where no count would see them.
-func (rt *Runtime) auditCapture(at diag.Pos, p unsafe.Pointer, n int64, deed string) {
-	for _, a := range rt.audits {
-		if a.settle(); a.peek == nil && a.origins.any(p, n, Origin.telling) {
-			a.peek = &diag.Note{Pos: at, Message: deed}
-		}
-	}
-}
-
-// settle takes a move without its store for a read, since the data went where it cannot be followed.
-func (a *Audit) settle() {
-	if m := a.move; m != nil && a.peek == nil && a.origins.any(m.from, m.n, Origin.telling) {
+// flushMove takes a move without its store for a read, since the data went where it cannot be followed.
+func (a *Audit) flushMove() {
+	if m := a.move; m != nil && a.peek == nil && a.origins.any(m.from, m.n, Origin.revealsInput) {
 		a.peek = &m.note
 	}
 	a.move = nil
@@ -159,7 +154,8 @@ func (a *Audit) settle() {
 // auditCopy follows a copy by a command or a buffer, or a fill if src is empty.
 func (rt *Runtime) auditCopy(at diag.Pos, dst, src span) {
 	for _, a := range rt.audits {
-		if a.settle(); src.bytes == 0 {
+		a.flushMove()
+		if src.bytes == 0 {
 			a.origins.set(dst.base, dst.bytes, Origin{Maker: Fill, Pos: at, Peek: a.peek})
 		} else {
 			a.origins.copy(dst.base, src.base, dst.bytes, Origin{})
@@ -170,14 +166,13 @@ func (rt *Runtime) auditCopy(at diag.Pos, dst, src span) {
 // audit follows a kernel that has ended.
 func (l *launch) audit() {
 	for _, a := range l.rt.audits {
-		a.settle()
+		a.flushMove()
 		l.touched(func(p unsafe.Pointer, n int64) {
-			a.origins.any(p, n, func(o Origin) bool {
-				if o.Maker == Input {
-					a.Read[o.Input] = true
+			for s := range a.origins.within(p, n) {
+				if s.origin.Maker == Input {
+					a.Read[s.origin.Input] = true
 				}
-				return false
-			})
+			}
 		}, memory.Read, memory.AtomicRead, memory.AtomicWrite)
 		a.findRepeats(l)
 		made := Origin{Maker: Kernel, Pos: l.pos, Peek: a.peek}
@@ -190,11 +185,11 @@ func (l *launch) audit() {
 	}
 }
 
-// touched calls f for each stretch of memory of which l has made one of the given uses.
+// touched calls f for each range of memory of which l has made one of the given uses.
 func (l *launch) touched(f func(p unsafe.Pointer, n int64), uses ...memory.Use) {
 	for _, foot := range l.footprints {
 		for _, use := range uses {
-			for lo, hi := range foot.Grains[use].Runs(0, foot.Bytes>>foot.Shift) {
+			for lo, hi := range foot.Granules[use].All() {
 				f(unsafe.Add(foot.Base, lo<<foot.Shift), (hi-lo)<<foot.Shift)
 			}
 		}
@@ -202,12 +197,15 @@ func (l *launch) touched(f func(p unsafe.Pointer, n int64), uses ...memory.Use) 
 }
 
 // Origin says where the value of element i of s came from, as of the end of the call.
-func (a *Audit) Origin(s reflect.Value, i int) (found Origin) {
-	a.origins.any(s.Index(i).Addr().UnsafePointer(), 1, func(o Origin) bool { found = o; return true })
-	return found
+func (a *Audit) Origin(s reflect.Value, i int) Origin {
+	for in := range a.origins.within(s.Index(i).Addr().UnsafePointer(), 1) {
+		return *in.origin
+	}
+	return Origin{}
 }
 
-// Inspect checks that a test may look at s, which is argument i of its call. Unlike the host, it may look at device memory.
+// Inspect checks that a test may look at s, which is argument i of its call.
+// Unlike the host, it may look at device memory.
 func (a *Audit) Inspect(at *binding.Site, s reflect.Value, i int) {
 	a.rt.enter()
 	defer a.rt.leave(at)
@@ -218,7 +216,7 @@ func (a *Audit) Inspect(at *binding.Site, s reflect.Value, i int) {
 	if sp.allocation != nil && sp.allocation.Freed {
 		panic(freed(at.Pos, "the test reads "+sp.name, sp.allocation))
 	}
-	a.rt.checkUnowned(at.Pos, sp.base, sp.bytes, func() string { return "the test reads " + sp.name })
+	a.rt.checkUnowned(at.Pos, sp, "the test reads "+sp.name)
 }
 
 // Runtime returns the runtime of a.

@@ -1,6 +1,6 @@
 package runtime
 
-// This file charges the simulator's work to the cell's budgets.
+// This file charges the simulator's work to the cell's budget of steps. A kernel pays as it enters each block.
 
 import (
 	"lanebook/internal/budget"
@@ -21,6 +21,9 @@ const (
 	bytesPerStep  = 4       // of a copy or a fill
 )
 
+// charge spends steps of the cell's budget, and panics if there are not enough.
+func (rt *Runtime) charge(steps int) { rt.meter.Spend(budget.Steps, int64(steps)) }
+
 // A stepCounter ends a launch when the budget of steps is spent.
 type stepCounter struct {
 	engine.Idle
@@ -38,7 +41,8 @@ func (l *launch) limit(m *engine.Machine, meter *budget.Meter) {
 	for _, b := range l.kernel.Blocks {
 		c.prices[b] = 1
 		for _, in := range b.Instrs {
-			if c.prices[b]++; in.Op.IsAccess() {
+			c.prices[b]++
+			if in.Op.IsAccess() {
 				c.prices[b] += accessSteps
 			}
 		}
@@ -46,8 +50,8 @@ func (l *launch) limit(m *engine.Machine, meter *budget.Meter) {
 	m.Observe(c)
 }
 
-// limitTrial has a trial's steps counted apart. They are charged only by commit, since otherwise the launch runs again.
-func (l *launch) limitTrial(m *engine.Machine) (commit func()) {
+// limitSpeculative has the steps of a run that may be undone counted apart. Only commit charges them to the cell.
+func (l *launch) limitSpeculative(m *engine.Machine) (commit func()) {
 	if l.rt.meter == nil {
 		return func() {}
 	}
@@ -57,13 +61,15 @@ func (l *launch) limitTrial(m *engine.Machine) (commit func()) {
 	return func() { l.rt.meter.Spend(budget.Steps, left-own.Left(budget.Steps)) }
 }
 
+// Enter implements [engine.Tracer].
 func (c *stepCounter) Enter(g *engine.Group, b *ir.Block, lanes engine.Mask) {
 	if c.meter.Take(budget.Steps, c.prices[b]*int64(dispatchSteps+lanes.Count())) {
 		return
 	}
 	d := c.meter.Spent()
 	if d.File == "" {
-		if d.Pos = c.launch; b.Loop != nil && b.Loop.Pos.File != "" {
+		d.Pos = c.launch
+		if b.Loop != nil && b.Loop.Pos.File != "" {
 			d.Pos = b.Loop.Pos
 			d.Note(c.launch, "the kernel is launched here")
 		}
@@ -71,15 +77,3 @@ func (c *stepCounter) Enter(g *engine.Group, b *ir.Block, lanes engine.Mask) {
 	}
 	g.Machine.Stop(d)
 }
-
-func (rt *Runtime) chargeCommand() {
-	rt.meter.Spend(budget.Steps, commandSteps+waitingSteps*int64(len(rt.queued)+len(rt.chains)))
-}
-
-func (rt *Runtime) chargeLaunch(k *ir.Kernel) {
-	rt.meter.Spend(budget.Steps, launchSteps+compileSteps*int64(k.NumInstrs))
-}
-
-func (rt *Runtime) chargeModel(work int) { rt.meter.Spend(budget.Steps, modelSteps*int64(work)) }
-
-func (rt *Runtime) chargeCopy(bytes int64) { rt.meter.Spend(budget.Steps, bytes/bytesPerStep) }

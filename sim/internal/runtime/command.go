@@ -1,8 +1,13 @@
 package runtime
 
-// This file runs commands as their dependencies allow.
+// This file takes a command from its submission to its end.
+//
+// A submitted command waits until all of its dependencies have ended. Its task then runs as far as it can: to its end,
+// unless it is a kernel that waits at a pipe or for another kernel. Every submission and every wait goes round the
+// pending commands until none can go on. A command's modelled time begins once its unit of the device is free.
 
 import (
+	"reflect"
 	"slices"
 
 	"lanebook/internal/binding"
@@ -34,6 +39,26 @@ func (rt *Runtime) NewQueue(at *binding.Site, d device.Device, inOrder bool) *Qu
 	return &Queue{Device: d, InOrder: inOrder, rt: rt}
 }
 
+// checkName holds each name to one device in the restricted mode, so that a profile's Device says what it ran on.
+func (rt *Runtime) checkName(d device.Device) {
+	if !rt.restricted {
+		return
+	}
+	if rt.named == nil {
+		rt.named = map[string]device.Device{}
+		for _, builtin := range device.All() {
+			rt.named[builtin.Name] = builtin
+		}
+	}
+	d.Index = 0
+	if first, known := rt.named[d.Name]; known && !reflect.DeepEqual(d, first) {
+		panic(diag.Errorf(diag.Pos{}, diag.Restricted,
+			"a changed device cannot keep the name %q: tests know a device by its name", d.Name).
+			Help("give it a Name of its own"))
+	}
+	rt.named[d.Name] = d
+}
+
 // Runtime returns the runtime of q.
 func (q *Queue) Runtime() *Runtime { return q.rt }
 
@@ -45,53 +70,53 @@ func (q *Queue) id() memory.DeviceID {
 type task interface {
 	// advance does what it can, and reports whether the task has ended and whether it got anywhere.
 	advance(c *Command) (ended, progressed bool)
-
-	// waits says where and why a task that has not ended waits.
-	waits(c *Command) []diag.Note
 }
 
-// once is a task that never has to wait.
-type once func(c *Command)
+// An immediate is a task that never has to wait.
+type immediate func()
 
-func (f once) advance(c *Command) (bool, bool) { f(c); return true, true }
-func (once) waits(*Command) []diag.Note        { return nil }
+func (f immediate) advance(*Command) (bool, bool) {
+	f()
+	return true, true
+}
 
+// A state is how far a command has got.
 type state uint8
 
 const (
-	held state = iota // by its dependencies
+	waiting state = iota // for its dependencies
 	started
-	hosted // the user's code is running for it
+	inHostCode // the user's code is running for it
 	ended
-	abandoned
+	abandoned // because of an error
 )
 
 // A Command is work that was submitted to a queue, or the host's access to a buffer.
 type Command struct {
-	rt    *Runtime
-	queue *Queue // nil for a host access
-	pos   diag.Pos
-	noun  string // such as "the copy"
-	task  task
-	state state
-	owner string // the goroutine that hosts it
+	rt        *Runtime
+	queue     *Queue // nil for a host access
+	pos       diag.Pos
+	noun      string // such as "the copy"
+	task      task
+	state     state
+	goroutine string // the goroutine that runs its host code
 
-	after  []*Command    // its dependencies, until it starts
-	past   *vclock.Clock // the commands that happen before its end, itself included
-	chain  *chain
-	number uint32 // in its chain
-	cell   int    // that submitted it
-	blamed bool   // a missing wait has been reported since it ended
+	after    []*Command    // its dependencies, until it starts
+	past     *vclock.Clock // the commands that happen before its end, itself included
+	chain    *chain
+	number   uint32 // in its chain
+	cell     int    // that submitted it
+	reported bool   // a missing wait has been reported since it ended
 
 	accessors  []accessor
 	footprints []*memory.Footprint
 
-	profile *result.Profile
-	ran     bool // false for a kernel that is only compiled
-	times   Times
-	unit    unit
-	length  device.Picoseconds
-	moving  device.Picoseconds // migration, before the work itself
+	profile   *result.Profile
+	ran       bool // false for a kernel that is only compiled
+	times     Times
+	unit      unit
+	duration  device.Picoseconds // of the work itself
+	migration device.Picoseconds // before that
 }
 
 // Times are the moments of a command on the modelled clock.
@@ -100,21 +125,25 @@ type Times struct{ Submit, Start, End device.Picoseconds }
 // A unit is a part of a device that does one thing at a time. The zero unit is unlimited.
 type unit struct {
 	device memory.DeviceID
-	part   part
+	kind   unitKind
 	kernel diag.Pos // on an FPGA, where each kernel has hardware of its own
 }
 
-type part uint8
+type unitKind uint8
 
 const (
-	compute part = iota + 1
-	inbound
-	outbound
+	compute  unitKind = iota + 1
+	inbound           // the engine that copies to the device
+	outbound          // and the one that copies from it
 )
 
+func (q *Queue) unit(kind unitKind) unit { return unit{device: q.id(), kind: kind} }
+
+// newCommand returns a command for q that has no task yet.
 func (q *Queue) newCommand(at *binding.Site, noun string, kind result.Command, o *Options) *Command {
 	c := &Command{rt: q.rt, queue: q, pos: at.Pos, noun: noun, ran: true, profile: &result.Profile{
-		Name: o.Name, Command: kind, Device: q.Device.Name, DeviceKind: q.Device.Kind, ModelVersion: q.Device.ModelVersion,
+		Name: o.Name, Command: kind,
+		Device: q.Device.Name, DeviceKind: q.Device.Kind, ModelVersion: q.Device.ModelVersion,
 	}}
 	c.dependOn(o.After)
 	return c
@@ -131,49 +160,47 @@ func (c *Command) dependOn(others []*Command) {
 // cite names c for a diagnostic.
 func (c *Command) cite() string { return c.noun + " at " + diag.Cite(c.pos) }
 
-// submit takes a command, and runs all that can run.
-func (rt *Runtime) submit(c *Command) *Command {
-	rt.chargeCommand()
-	rt.checkCaller(c.pos, "submits a command")
-	if q := c.queue; q != nil {
-		if q.InOrder && q.last != nil {
-			c.after = append(c.after, q.last)
-		}
-		q.last = c
-		for _, r := range rt.recordings {
-			r.commands = append(r.commands, c)
-		}
-	}
-	for _, a := range c.accessors {
-		a.buffer.enlist(c, a)
-	}
-	c.times.Submit = rt.now
-	rt.order(c)
-	rt.queued = append(rt.queued, c)
-	rt.Watching.Store(true)
-	rt.pump()
-	return c
-}
-
-// pump runs commands until none can go on.
-func (rt *Runtime) pump() {
-	for again := true; again; {
-		again = false
-		for _, c := range slices.Clone(rt.queued) {
-			if c.state == started || c.state == held && !slices.ContainsFunc(c.after, (*Command).pending) {
-				again = rt.advance(c) || again
-			}
-		}
-	}
-}
-
 // onHost reports whether c, which has not ended, runs the host's code.
 func (c *Command) onHost() bool {
 	_, ok := c.task.(hostCode)
 	return ok
 }
 
+// pending reports whether c has neither ended nor been abandoned.
 func (c *Command) pending() bool { return c.state < ended }
+
+// submit takes a command for its queue, and runs all that can run.
+func (rt *Runtime) submit(c *Command) *Command {
+	rt.charge(commandSteps + waitingSteps*(len(rt.queued)+len(rt.chains)))
+	rt.checkCaller(c.pos, "submits a command")
+	q := c.queue
+	if q.InOrder && q.last != nil {
+		c.after = append(c.after, q.last)
+	}
+	q.last = c
+	for _, r := range rt.recordings {
+		r.commands = append(r.commands, c)
+	}
+	for _, a := range c.accessors {
+		a.buffer.addDependencies(c, a)
+	}
+	rt.enqueue(c)
+	rt.Watching.Store(true)
+	rt.runReady()
+	return c
+}
+
+// runReady runs commands until none can go on.
+func (rt *Runtime) runReady() {
+	for again := true; again; {
+		again = false
+		for _, c := range slices.Clone(rt.queued) {
+			if c.state == started || c.state == waiting && !slices.ContainsFunc(c.after, (*Command).pending) {
+				again = rt.advance(c) || again
+			}
+		}
+	}
+}
 
 // advance runs c as far as it goes, and reports whether it got anywhere.
 func (rt *Runtime) advance(c *Command) bool {
@@ -182,11 +209,11 @@ func (rt *Runtime) advance(c *Command) bool {
 	defer func() {
 		if failed {
 			c.state = abandoned
-			rt.tidy()
+			rt.abandonPending()
 			rt.retireAll()
 		}
 	}()
-	if c.state == held {
+	if c.state == waiting {
 		c.state, c.times.Start = started, c.times.Submit
 		for _, other := range c.after {
 			c.times.Start = max(c.times.Start, other.times.End)
@@ -197,7 +224,8 @@ func (rt *Runtime) advance(c *Command) bool {
 		}
 	}
 	done, progressed := c.task.advance(c)
-	if failed = false; done {
+	failed = false
+	if done {
 		if c.queue != nil && !c.onHost() {
 			c.checkContexts()
 		}
@@ -206,51 +234,50 @@ func (rt *Runtime) advance(c *Command) bool {
 	return progressed
 }
 
+// finish places a command whose task has ended on the modelled clock.
 func (rt *Runtime) finish(c *Command) {
 	if c.unit != (unit{}) {
 		c.times.Start = max(c.times.Start, rt.busy[c.unit])
 	}
-	c.times.Start += c.moving
-	c.times.End = c.times.Start + c.length
+	c.times.Start += c.migration
+	c.times.End = c.times.Start + c.duration
 	rt.busy[c.unit] = c.times.End
-	c.profile.Time, c.profile.Migration = device.Duration(c.length), device.Duration(c.moving)
+	c.profile.Time, c.profile.Migration = device.Duration(c.duration), device.Duration(c.migration)
 	c.state, c.task, c.accessors = ended, nil, nil
-	rt.queued = slices.DeleteFunc(rt.queued, func(other *Command) bool { return other == c })
-	rt.testify(c)
+	rt.queued = without(rt.queued, c)
+	rt.reportFinished(c)
 }
 
-// tidy makes the runtime fit to go on after an error. What has not ended is abandoned, and the pipes are emptied.
+// abandonPending makes the runtime fit to go on after an error. What has not ended is abandoned, and pipes are emptied.
 // What has ended still needs a wait before the host may rely on it, but later commands are
 // taken to follow it: the cell that is run again must not collide with its own first attempt.
-func (rt *Runtime) tidy() {
+func (rt *Runtime) abandonPending() {
 	rt.queued = slices.DeleteFunc(rt.queued, func(c *Command) bool {
-		if c.state != hosted {
+		if c.state != inHostCode {
 			c.state, c.task, c.after, c.accessors, c.footprints = abandoned, nil, nil, nil, nil
 		}
-		return c.state != hosted
+		return c.state != inHostCode
 	})
 	for _, ch := range rt.chains {
-		ended := ch.length
-		if i := slices.IndexFunc(ch.commands, (*Command).pending); i >= 0 {
-			ended = ch.commands[i].number - 1
-		}
-		rt.excused = rt.excused.With(ch.id, ended)
+		unfinished := len(ch.commands) - ch.ended()
+		rt.beforeError = rt.beforeError.With(ch.id, ch.length-uint32(unfinished))
 	}
 	rt.pipes.empty()
 }
 
-// moved records a migration that c causes.
-func (c *Command) moved(name string, toDevice bool, bytes, pages int64, cost device.Cost) {
+// addMigration records a migration that c causes.
+func (c *Command) addMigration(name string, toDevice bool, bytes, pages int64, cost device.Cost) {
 	if cost.Time == 0 {
 		return
 	}
-	c.moving += cost.Time
+	c.migration += cost.Time
 	c.profile.Migrations = append(c.profile.Migrations, result.Migration{
-		Name: name, ToDevice: toDevice, Bytes: bytes, Pages: pages, Time: device.Duration(cost.Time), TimeEstimated: cost.Estimated,
+		Name: name, ToDevice: toDevice, Bytes: bytes, Pages: pages,
+		Time: device.Duration(cost.Time), TimeEstimated: cost.Estimated,
 	})
 }
 
-// costs sets the time of c's own work.
-func (c *Command) costs(cost device.Cost) {
-	c.length, c.profile.TimeEstimated = cost.Time, cost.Estimated
+// setCost sets the time of c's own work.
+func (c *Command) setCost(cost device.Cost) {
+	c.duration, c.profile.TimeEstimated = cost.Time, cost.Estimated
 }

@@ -1,17 +1,20 @@
 package runtime
 
-// This file implements copies, fills and prefetches, and moves shared USM.
+// This file implements copies, fills and prefetches, and moves the pages of shared USM.
+//
+// When such a command's turn comes, it checks its spans against the commands that are unordered with it, does the
+// work at once, and takes its time from the device's figures. A copy passes on which granules are defined.
 
 import (
-	"fmt"
 	"reflect"
 
 	"lanebook/internal/binding"
+	"lanebook/internal/budget"
 	"lanebook/internal/diag"
+	"lanebook/internal/hostmem"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/result"
-	"lanebook/sim/internal/sanitize"
 )
 
 // Memcpy submits a copy of all of src to the start of dst.
@@ -24,27 +27,50 @@ func (q *Queue) Memcpy(at *binding.Site, dst, src reflect.Value, o *Options) *Co
 func (q *Queue) memcpy(at *binding.Site, dst, src reflect.Value, dstName, srcName string, o *Options) *Command {
 	rt := q.rt
 	if dst.Len() < src.Len() {
-		panic(diag.Errorf(at.Pos, diag.OutOfBounds, "the copy takes %d elements from %s, but %s has room for %d", src.Len(), srcName, dstName, dst.Len()).
+		panic(diag.Errorf(at.Pos, diag.OutOfBounds, "the copy takes %d elements from %s, but %s has room for %d",
+			src.Len(), srcName, dstName, dst.Len()).
 			Help("slice the source to the length that you mean"))
 	}
 	dst = dst.Slice(0, src.Len())
 	elem := element(at, dst.Type().Elem())
 	to, from := rt.spanOf(dst, dstName), rt.spanOf(src, srcName)
-	if uintptr(to.base) < uintptr(from.base)+uintptr(from.bytes) && uintptr(from.base) < uintptr(to.base)+uintptr(to.bytes) {
+	if to.footprint(elem).Overlaps(from.base, from.bytes) {
 		panic(diag.Errorf(at.Pos, diag.Race, "the copy writes %s while it reads %s, and they overlap", dstName, srcName).
 			Help("a device copies in no order: go through a second allocation"))
 	}
-	rt.chargeCopy(to.bytes)
+	rt.meter.Spend(budget.Steps, to.bytes/bytesPerStep)
 	c := q.newCommand(at, "the copy", result.CommandCopy, o)
-	c.task = once(func(c *Command) {
+	c.task = immediate(func() {
 		c.use(from, elem, memory.Read)
 		c.use(to, elem, memory.Write)
 		c.auditMemcpy(to, from)
 		reflect.Copy(dst, src)
 		rt.copyDefined(to, from, elem, at.Pos)
-		c.priceCopy(to, from)
+		c.timeCopy(to, from)
 	})
 	return rt.submit(c)
+}
+
+// ToDevice returns new device memory with the contents of data, once they have arrived.
+func (q *Queue) ToDevice(at *binding.Site, data reflect.Value) reflect.Value {
+	q.rt.enter()
+	defer q.rt.leave(at)
+	dst := q.malloc(at, memory.Device, data.Type().Elem(), data.Len())
+	q.rt.await(at, q.memcpy(at, dst, data, "the new allocation", arg(at, 1, "the source"), new(Options)))
+	return dst
+}
+
+// ToHost waits for q, and returns a copy of src in ordinary memory.
+func (q *Queue) ToHost(at *binding.Site, src reflect.Value) reflect.Value {
+	q.rt.enter()
+	defer q.rt.leave(at)
+	q.rt.await(at, q.unwaited()...)
+	if n := sizeOf(src); !q.rt.room.Holds(n) {
+		panic(hostmem.Refusal(n))
+	}
+	dst := reflect.MakeSlice(src.Type(), src.Len(), src.Len())
+	q.rt.await(at, q.memcpy(at, dst, src, "the result", arg(at, 1, "the source"), new(Options)))
+	return dst
 }
 
 // Fill submits a command that sets each element of dst to v.
@@ -55,24 +81,24 @@ func (q *Queue) Fill(at *binding.Site, dst, v reflect.Value, o *Options) *Comman
 	elem, to := element(at, dst.Type().Elem()), rt.spanOf(dst, arg(at, 1, "the destination"))
 	value := reflect.New(dst.Type().Elem()).Elem()
 	value.Set(v)
-	rt.chargeCopy(to.bytes)
+	rt.meter.Spend(budget.Steps, to.bytes/bytesPerStep)
 	if to.allocation == nil && to.bytes > 0 {
-		rt.warn(notPortable(at.Pos, "%s is in the host's ordinary memory, but a queue fills only USM (SYCL 2020, 4.9.4.3)", to.name).Help("use sim.FillHost"))
+		rt.warn(notPortable(at.Pos, "%s is in the host's ordinary memory, but a queue fills only USM (SYCL 2020, 4.9.4.3)",
+			to.name).
+			Help("use sim.FillHost"))
 	}
 	c := q.newCommand(at, "the fill", result.CommandFill, o)
-	c.task = once(func(c *Command) {
+	c.task = immediate(func() {
 		c.use(to, elem, memory.Write)
 		Spread(dst, value)
 		rt.copyDefined(to, span{}, elem, at.Pos)
 		c.profile.Bytes = to.bytes
-		if a := to.allocation; a != nil && a.PageSize > 0 {
-			c.migrate(a, pageRun(a, to), device.Migrate)
-		}
-		c.costs(device.Fill(&q.Device, q.place(to), to.bytes))
-		if q.place(to) == device.Pinned && c.length > 0 {
+		c.migrateSpan(to, device.Migrate)
+		c.setCost(device.Fill(&q.Device, q.place(to), to.bytes))
+		if q.place(to) == device.Pinned && c.duration > 0 {
 			c.profile.PCIeToHost = to.bytes
 		}
-		c.unit = unit{device: q.id(), part: compute}
+		c.unit = q.unit(compute)
 	})
 	return rt.submit(c)
 }
@@ -94,22 +120,27 @@ func (q *Queue) Prefetch(at *binding.Site, s reflect.Value, o *Options) *Command
 	defer rt.leave(at)
 	sp := rt.spanOf(s, arg(at, 1, "the slice"))
 	if sp.allocation == nil && sp.bytes > 0 {
-		panic(diag.Errorf(at.Pos, diag.HostPointer, "%s is in the host's ordinary memory, which cannot be prefetched", sp.name).
+		panic(diag.Errorf(at.Pos, diag.HostPointer, "%s is in the host's ordinary memory, which cannot be prefetched",
+			sp.name).
 			Help("allocate it with sim.MallocShared"))
 	}
 	c := q.newCommand(at, "the prefetch", result.CommandPrefetch, o)
-	c.task = once(func(c *Command) {
-		c.profile.Bytes, c.unit = sp.bytes, unit{device: q.id(), part: inbound}
-		if a := sp.allocation; a != nil {
-			if barred := q.barred(a); barred != nil {
-				panic(barred(c.pos, "the prefetch moves "+sp.name))
-			}
-			if a.PageSize > 0 {
-				c.migrate(a, pageRun(a, sp), device.Prefetch)
-			}
-		}
+	c.task = immediate(func() {
+		c.profile.Bytes, c.unit = sp.bytes, q.unit(inbound)
+		c.checkUsable(sp, "the prefetch moves "+sp.name)
+		c.migrateSpan(sp, device.Prefetch)
 	})
 	return rt.submit(c)
+}
+
+// checkUsable checks that c's device can use a span at all.
+func (c *Command) checkUsable(s span, what string) {
+	if s.allocation == nil {
+		return
+	}
+	if d := c.queue.unusable(c.pos, what, s.allocation); d != nil {
+		panic(d)
+	}
 }
 
 // use checks and records that c reads or writes all of a span.
@@ -117,22 +148,23 @@ func (c *Command) use(s span, elem memory.Element, use memory.Use) {
 	if s.bytes == 0 {
 		return
 	}
-	rt, deed := c.rt, fmt.Sprintf("%s %s %s", c.noun, use.Verb(), s.name)
-	if a := s.allocation; a != nil {
-		if barred := c.queue.barred(a); barred != nil {
-			panic(barred(c.pos, deed))
-		}
-		if a.Kind == memory.Buffer {
-			panic(strayAccessor(c.pos, deed, a))
+	what := c.noun + " " + use.Verb() + " " + s.name
+	c.checkUsable(s, what)
+	if a := s.allocation; a != nil && a.Kind == memory.Buffer {
+		panic(strayAccessor(c.pos, what, a))
+	}
+	c.rt.checkUnowned(c.pos, s, what)
+	for _, other := range c.rt.unordered(c.past, s.base, s.bytes) {
+		if theirs, _, ok := other.Conflict(use, s.base, s.bytes); ok {
+			panic(c.missingDependency(c.pos, what, other.command, theirs))
 		}
 	}
-	rt.checkUnowned(c.pos, s.base, s.bytes, func() string { return deed })
-	for _, r := range rt.rivals(c.past, s.base, s.bytes) {
-		if theirs, _, ok := r.Conflict(use, s.base, s.bytes); ok {
-			panic(c.missingDependency(sanitize.Deed{Pos: c.pos, Text: deed}, r.command, theirs))
-		}
-	}
-	c.track(&memory.Footprint{Base: s.base, Bytes: s.bytes, Shift: elem.Shift}).Add(use, 0, s.bytes)
+	c.track(s.footprint(elem)).Add(use, 0, s.bytes)
+}
+
+// footprint returns an empty footprint on s.
+func (s span) footprint(elem memory.Element) *memory.Footprint {
+	return &memory.Footprint{Base: s.base, Bytes: s.bytes, Shift: elem.Shift}
 }
 
 // copyDefined makes dst as defined as src, which a copy at the given place has filled it from.
@@ -146,11 +178,12 @@ func (rt *Runtime) copyDefined(dst, src span, elem memory.Element, at diag.Pos) 
 	whole := from == nil || from.AllDefined(src.offset, src.bytes)
 	to, offset := dst.allocation, dst.offset
 	if to == nil {
-		if rt.holes.Remove(dst.base, dst.bytes); whole {
+		rt.undefinedCopies.Remove(dst.base, dst.bytes)
+		if whole {
 			return
 		}
 		to = &memory.Allocation{Element: elem, Kind: memory.Plain, Name: src.name, Pos: at, Bytes: dst.bytes}
-		rt.holes.Add(to, dst.base)
+		rt.undefinedCopies.Add(to, dst.base)
 	}
 	if whole {
 		to.Define(offset, dst.bytes, true)
@@ -172,41 +205,51 @@ func (q *Queue) place(s span) device.Place {
 	return device.Global
 }
 
-func (c *Command) priceCopy(to, from span) {
+// timeCopy gives a copy its time and its unit.
+func (c *Command) timeCopy(to, from span) {
 	q, p := c.queue, c.profile
 	dst, src := q.place(to), q.place(from)
-	if a := to.allocation; a != nil && a.PageSize > 0 { // pages that had no contents yet stay where they are first written
+	if a := to.allocation; a != nil && a.PageSize > 0 {
+		// Pages that had no contents yet stay where they are first written.
 		place := memory.DeviceID{}
 		if dst == device.Global {
 			place = q.id()
 		}
-		a.Pages.Claim(place, to.offset/a.PageSize, (to.offset+to.bytes-1)/a.PageSize+1)
+		lo, hi := a.PageRange(to.offset, to.bytes)
+		a.Pages.SetExclusive(place, lo, hi)
 	}
 	p.Bytes = to.bytes
-	switch c.costs(device.Copy(&q.Device, dst, src, to.bytes)); {
-	case c.length == 0:
+	c.setCost(device.Copy(&q.Device, dst, src, to.bytes))
+	switch {
+	case c.duration == 0:
 	case dst == device.Global && src == device.Global:
-		c.unit = unit{device: q.id(), part: compute}
+		c.unit = q.unit(compute)
 	case dst == device.Global:
-		c.unit, p.PCIeToDevice = unit{device: q.id(), part: inbound}, to.bytes
+		c.unit, p.PCIeToDevice = q.unit(inbound), to.bytes
 	default:
-		c.unit, p.PCIeToHost = unit{device: q.id(), part: outbound}, to.bytes
+		c.unit, p.PCIeToHost = q.unit(outbound), to.bytes
 	}
 }
 
-// pageRun returns the pages of a that a span touches.
-func pageRun(a *memory.Allocation, s span) *memory.Set {
-	pages := new(memory.Set)
-	pages.Put(s.offset/a.PageSize, (s.offset+s.bytes-1)/a.PageSize+1, true)
-	return pages
+// A migrationCost gives the cost of moving so many bytes of shared USM.
+type migrationCost func(*device.Device, int64) device.Cost
+
+// migrateSpan moves a span's pages to c's device, if it is shared USM.
+func (c *Command) migrateSpan(s span, cost migrationCost) {
+	if a := s.allocation; a != nil && a.PageSize > 0 {
+		lo, hi := a.PageRange(s.offset, s.bytes)
+		pages := new(memory.Set)
+		pages.Put(lo, hi, true)
+		c.migrate(a, pages, cost)
+	}
 }
 
 // migrate moves pages of shared USM to c's device.
-func (c *Command) migrate(a *memory.Allocation, pages *memory.Set, price func(*device.Device, int64) device.Cost) {
+func (c *Command) migrate(a *memory.Allocation, pages *memory.Set, cost migrationCost) {
 	var n, bytes int64
-	for lo, hi := range pages.Runs(0, a.Bytes/a.PageSize+1) {
+	for lo, hi := range pages.All() {
 		more, size := a.MovePages(c.queue.id(), lo, hi)
 		n, bytes = n+more, bytes+size
 	}
-	c.moved(a.Name, true, bytes, n, price(&c.queue.Device, bytes))
+	c.addMigration(a.Name, true, bytes, n, cost(&c.queue.Device, bytes))
 }

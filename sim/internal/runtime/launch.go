@@ -1,8 +1,13 @@
 package runtime
 
 // This file launches kernels.
+//
+// At submission the kernel is compiled, checked against its device and given a model. When its turn comes it is run
+// speculatively (speculate.go), and only if that fails, in order under a [sanitize.Checker]. Either way the same
+// observers count what it does, and the model turns their counts into its profile and its time.
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -11,6 +16,7 @@ import (
 	"lanebook/internal/binding"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
+	"lanebook/internal/rich"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/engine/sample"
@@ -20,19 +26,6 @@ import (
 	"lanebook/sim/internal/sanitize"
 )
 
-// A model is what a kind of device makes of one launch. It is made at submission,
-// when it refuses what the device cannot run and fills in what is known of the profile.
-type model interface {
-	// resident returns how many work-groups the device has under way at once.
-	resident() int
-
-	// observe adds the model's observers to a machine that is about to run.
-	observe(m *engine.Machine)
-
-	// finish completes the profile, which has the traffic already, and returns the kernel's time.
-	finish(p *result.Profile) device.Cost
-}
-
 // A launch is the task of a kernel.
 type launch struct {
 	*Command
@@ -40,13 +33,13 @@ type launch struct {
 	options *Options
 	model   model
 
-	machine   *engine.Machine
-	checker   *sanitize.Checker // nil unless the launch runs under it
-	counter   *traffic.Counter
-	sampler   *sample.Sampler // nil if all groups run
-	shared    []*end          // the ends of pipes that it has been warned about
-	rehearsal *rehearsal      // nil unless the order of its work-items may matter
-	spent     time.Duration   // running, by the host's clock
+	machine    *engine.Machine
+	checker    *sanitize.Checker // nil unless the launch runs under it
+	counter    *traffic.Counter
+	sampler    *sample.Sampler // nil if all groups run
+	sharedEnds []*pipeEnd      // of pipes, of which it has been warned
+	orderCheck *orderCheck     // nil unless the order of its work-items may matter
+	spent      time.Duration   // running, by the host's clock
 }
 
 // launchCommand compiles a kernel and returns the command that runs it.
@@ -59,17 +52,19 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 	if refusal != nil {
 		panic(refusal)
 	}
-	q.rt.chargeLaunch(k)
+	q.rt.charge(launchSteps + compileSteps*k.NumInstrs)
 	q.rt.checkCaptures(at, k)
 	checkMemory(at.Pos, d, k, o)
 	checkPipes(d, k)
 
-	kind := [...]result.Command{ir.SingleTask: result.CommandSingleTask, ir.ParallelFor: result.CommandParallelFor, ir.NDRange: result.CommandNDRange}
+	kind := [...]result.Command{
+		ir.SingleTask:  result.CommandSingleTask,
+		ir.ParallelFor: result.CommandParallelFor,
+		ir.NDRange:     result.CommandNDRange,
+	}
 	c := q.newCommand(at, "the kernel", kind[l.Form], o)
 	p := c.profile
-	if p.Name == "" {
-		p.Name = k.Name
-	}
+	p.Name = cmp.Or(p.Name, k.Name)
 	if p.Name != "" {
 		c.noun = fmt.Sprintf("the kernel %q", p.Name)
 	}
@@ -79,18 +74,20 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 	if l.Form == ir.NDRange {
 		p.LocalRange = shape.Local
 	}
-	p.GroupSize, p.Groups, p.ComputeUnits, p.LocalBytes = shape.GroupSize(), int64(shape.Groups()), d.ComputeUnits, int(k.LocalBytes())
+	p.GroupSize, p.Groups = shape.GroupSize(), int64(shape.Groups())
+	p.ComputeUnits, p.LocalBytes = d.ComputeUnits, int(k.LocalBytes())
 
 	task := &launch{Command: c, kernel: k, options: o, model: processor{}}
 	switch d.Kind {
 	case result.KindGPU:
-		task.model, c.unit = newGPUModel(task), unit{device: q.id(), part: compute}
+		task.model, c.unit = newGPUModel(task), q.unit(compute)
 	case result.KindFPGA:
 		task.model = newFPGAModel(task)
 	}
 	task.checkPortable()
-	if c.task = task; o.CompileOnly {
-		c.task, c.ran = once(func(*Command) {}), false
+	c.task = task
+	if o.CompileOnly {
+		c.task, c.ran = immediate(func() {}), false
 	}
 	return c
 }
@@ -98,11 +95,13 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 // checkCaptures checks the copying of what k captures, which is a read by the host.
 func (rt *Runtime) checkCaptures(at *binding.Site, k *ir.Kernel) {
 	read := func(name string, p unsafe.Pointer, n int64) {
-		if deed := "copies " + name + " for the kernel"; p != nil && n > 0 {
-			rt.checkUnowned(at.Pos, p, n, func() string { return "the host " + deed })
-			rt.checkOrder(at, rt.hostTask(), memory.Read, p, n, func(int64) string { return deed })
-			rt.auditCapture(at.Pos, p, n, deed)
+		if p == nil || n <= 0 {
+			return
 		}
+		h := &hostUse{span{base: p, bytes: n, name: name + " for the kernel"}, at.Pos, memory.Read, "copies"}
+		rt.checkUnowned(h.pos, h.span, "the host "+h.describe(0))
+		rt.checkOrder(h)
+		rt.auditAccess(h, binding.Load)
 	}
 	for _, p := range k.Args {
 		read(p.Name, p.From, int64(p.Type.Size()))
@@ -114,22 +113,40 @@ func (rt *Runtime) checkCaptures(at *binding.Site, k *ir.Kernel) {
 	}
 }
 
-// untimed is the model of a device that only runs kernels.
-type untimed struct{}
+// advance runs the launch as far as it can go, and completes its profile if that is to its end.
+func (l *launch) advance(*Command) (ended, progressed bool) {
+	if l.machine == nil {
+		l.checkReversed()
+	}
+	defer l.orderCheck.close()
+	if l.checker != nil || !l.speculate() {
+		ended, progressed = l.runChecked()
+		if !ended {
+			return false, progressed
+		}
+	}
+	if l.orderCheck != nil && l.orderCheck.race != nil {
+		panic(l.orderCheck.race)
+	}
 
-// resident is generous, since these devices promise nothing.
-func (untimed) resident() int                      { return 1 << 12 }
-func (untimed) observe(*engine.Machine)            {}
-func (untimed) finish(*result.Profile) device.Cost { return device.Cost{} }
+	for _, f := range l.footprints {
+		if a := f.Allocation; a.PageSize > 0 {
+			l.migrate(a, l.pages(f), device.Migrate)
+		}
+	}
+	if l.options.Sampled {
+		l.endSample()
+	} else {
+		l.adviseAccessors()
+	}
+	l.audit()
+	l.counter.Fill(l.profile)
+	l.setCost(l.model.finish(l.profile))
+	return true, true
+}
 
-// processor is the model of a device that runs kernels on a processor, and claims no time.
-type processor struct{ untimed }
-
-func (processor) assist(*engine.Machine) (join func()) { return func() {} }
-
-func (l *launch) newMachine() *engine.Machine { return l.machineIn(l) }
-
-func (l *launch) machineIn(world engine.World) *engine.Machine {
+// newMachine returns a machine that runs the kernel in a world, which is l itself unless the run is to leave no trace.
+func (l *launch) newMachine(world engine.World) *engine.Machine {
 	resident := min(l.model.resident(), int(maxGroupBytes/engine.GroupBytes(l.kernel)))
 	return engine.New(l.kernel, world, resident, l.rt.plain)
 }
@@ -148,25 +165,26 @@ func (l *launch) observe(m *engine.Machine) {
 // runChecked runs the launch under the checker, as far as it can go.
 func (l *launch) runChecked() (ended, progressed bool) {
 	if l.checker == nil {
-		m := l.newMachine()
+		m := l.newMachine(l)
 		l.checker = sanitize.New(m, l, l.options.Restrict)
 		m.Observe(l.checker)
 		l.observe(m)
 		l.limit(m, l.rt.meter)
-		l.rehearsal.record(m)
+		l.orderCheck.keepJournal(m)
 	}
 	l.checker.Refresh()
 	before := l.machine.Progress()
-	switch l.watch(func(report func(ended, total int)) engine.Status {
+	status := l.withProgress(func(report progressFunc) engine.Status {
 		l.machine.Pulse = report
 		return l.machine.Run(l.rt.Host.Context())
-	}) {
+	})
+	switch status {
 	case engine.Blocked:
 		return false, l.machine.Progress() != before
 	case engine.Interrupted:
 		panic(binding.Interrupted{})
 	case engine.Failed:
-		panic(l.explain(l.rehearsal.advise(l.checker, l.machine.Fault(), false)))
+		panic(l.explain(l.orderCheck.advise(l.checker, l.machine.Fault(), false)))
 	}
 	for _, w := range l.machine.Warnings() {
 		l.rt.warn(w)
@@ -174,48 +192,52 @@ func (l *launch) runChecked() (ended, progressed bool) {
 	return true, true
 }
 
-func (l *launch) advance(*Command) (ended, progressed bool) {
-	if l.machine == nil {
-		l.rehearse()
+// longLaunch is how long a launch runs, by the host's clock, before it has a progress bar.
+// Nothing but the bar depends on that clock.
+const longLaunch = time.Second
+
+// A progressFunc is told how many of a launch's work-groups have ended.
+type progressFunc = func(ended, total int)
+
+// withProgress calls run, which runs the launch as far as it can go, and shows a progress bar if that takes long.
+func (l *launch) withProgress(run func(progressFunc) engine.Status) (status engine.Status) {
+	watcher, ok := l.rt.Host.(binding.Watcher)
+	if !ok {
+		return run(func(int, int) {})
 	}
-	defer l.rehearsal.close()
-	if l.checker != nil || !l.try() {
-		if ended, progressed = l.runChecked(); !ended {
-			return false, progressed
+	start := time.Now()
+	defer func() {
+		l.spent += time.Since(start)
+		if l.spent > longLaunch && status != engine.Blocked {
+			watcher.Progress(nil)
 		}
-	}
-	l.rehearsal.conclude()
-	for _, f := range l.footprints {
-		if a := f.Allocation; a.PageSize > 0 {
-			l.migrate(a, l.pages(f), device.Migrate)
+	}()
+	return run(func(ended, total int) {
+		if spent := l.spent + time.Since(start); spent > longLaunch {
+			watcher.Progress(&rich.Progress{What: l.noun, Done: ended, Total: total, Seconds: int(spent / time.Second)})
 		}
-	}
-	if l.options.Sampled {
-		l.endSample()
-	} else {
-		l.hintAccessors()
-	}
-	l.audit()
-	l.counter.Fill(l.profile)
-	l.costs(l.model.finish(l.profile))
-	return true, true
+	})
 }
 
 // explain adds the launch to a fault that could be mended there.
 func (l *launch) explain(d *diag.Diagnostic) *diag.Diagnostic {
 	switch d.Code {
-	case diag.HostPointer, diag.OutOfBounds, diag.FalseRestrict, diag.UseAfterFree, diag.Unsupported, diag.BufferInUse:
+	case diag.HostPointer, diag.OutOfBounds, diag.FalseRestrict,
+		diag.UseAfterFree, diag.Unsupported, diag.BufferInUse:
 		if diag.Cite(d.Pos) != diag.Cite(l.pos) {
 			d.Note(l.pos, "the kernel is launched here")
 		}
 	}
-	l.blameSample(d)
+	if l.sampler != nil && d.Code == diag.Uninitialized { // the groups that did not run may be the cause
+		d.Note(l.pos, sampledNote)
+	}
 	return d
 }
 
-func (l *launch) waits(*Command) []diag.Note {
+// waits says where and why a launch that has not ended waits.
+func (l *launch) waits() []diag.Note {
 	if l.sampler != nil {
-		return append(l.machine.Waits(), diag.Note{Pos: l.pos, Message: partial})
+		return append(l.machine.Waits(), diag.Note{Pos: l.pos, Message: sampledNote})
 	}
 	return l.machine.Waits()
 }
@@ -231,46 +253,29 @@ func (l *launch) Footprint(a *memory.Allocation) *memory.Footprint {
 	return l.track(memory.NewFootprint(a))
 }
 
-// Rules implements [sanitize.Command].
+// Rules implements [sanitize.Command]. A kernel may use only live memory that its device can reach, a buffer only
+// through its accessors, and nothing that a buffer owns or that an unordered command uses in conflict.
 func (l *launch) Rules(a *memory.Allocation) sanitize.Rules {
-	if barred := l.queue.barred(a); barred != nil {
-		return func(_ memory.Use, _ int64, describe func() sanitize.Deed) *diag.Diagnostic {
-			return barred(describe().Pos, describe().Text)
-		}
+	if l.queue.unusable(diag.Pos{}, "", a) != nil {
+		return func(_ memory.Use, _ int64, at diag.Pos) *diag.Diagnostic { return l.queue.unusable(at, "", a) }
 	}
 	if a.Kind == memory.Buffer {
-		return l.bufferRules(a)
+		return l.accessorRules(a)
 	}
 	base := a.Base()
-	rivals := l.rt.rivals(l.past, base, a.Bytes)
-	lent, _ := l.rt.owned.Find(base, a.Bytes)
-	if len(rivals) == 0 && lent == nil {
+	others := l.rt.unordered(l.past, base, a.Bytes)
+	if owned, _ := l.rt.owned.Find(base, a.Bytes); owned == nil && len(others) == 0 {
 		return nil
 	}
-	return func(use memory.Use, offset int64, describe func() sanitize.Deed) *diag.Diagnostic {
+	return func(use memory.Use, offset int64, at diag.Pos) *diag.Diagnostic {
 		p := unsafe.Add(base, offset)
 		if owned, _ := l.rt.owned.Find(p, 1); owned != nil {
-			return ownedByBuffer(describe().Pos, describe().Text, owned)
+			return ownedByBuffer(at, "", owned)
 		}
-		for _, r := range rivals {
-			if theirs, _, ok := r.Conflict(use, p, 1); ok {
-				return l.missingDependency(describe(), r.command, theirs)
+		for _, other := range others {
+			if theirs, _, ok := other.Conflict(use, p, 1); ok {
+				return l.missingDependency(at, "", other.command, theirs)
 			}
-		}
-		return nil
-	}
-}
-
-func (l *launch) bufferRules(a *memory.Allocation) sanitize.Rules {
-	if all, ok := covering(l.accessors, a, 0, memory.Write); ok && all.hi*a.Size == a.Bytes {
-		return nil
-	}
-	return func(use memory.Use, offset int64, describe func() sanitize.Deed) *diag.Diagnostic {
-		switch found, allowed := covering(l.accessors, a, offset, use); {
-		case found == nil:
-			return strayAccessor(describe().Pos, describe().Text, a)
-		case !allowed:
-			return found.readOnly(describe().Pos, describe().Text)
 		}
 		return nil
 	}

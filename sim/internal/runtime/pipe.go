@@ -1,6 +1,7 @@
 package runtime
 
-// This file connects kernels to pipes.
+// This file connects kernels to pipes. The FIFO itself is the engine's. The runtime checks that each end has
+// only one kernel, and empties the pipes after an error.
 
 import (
 	"reflect"
@@ -19,12 +20,12 @@ import (
 // A Pipe is a FIFO between two kernels. A pointer to the user's sim.Pipe is a pointer to one.
 type Pipe struct {
 	fifo engine.Pipe
-	used bool   // it is among the runtime's pipes
-	ends [2]end // the kernel that reads it, and the one that writes it
+	used bool       // it is among the runtime's pipes
+	ends [2]pipeEnd // the kernel that reads it, and the one that writes it
 }
 
-// An end is the first kernel to use one end of a pipe.
-type end struct {
+// A pipeEnd records the first kernel to use one end of a pipe.
+type pipeEnd struct {
 	kernel, use diag.Pos
 	command     *Command
 }
@@ -37,7 +38,7 @@ func (all *pipes) empty() {
 	for _, w := range *all {
 		if p := w.Value(); p != nil {
 			p.fifo.Empty()
-			p.used, p.ends = false, [2]end{}
+			p.used, p.ends = false, [2]pipeEnd{}
 		}
 	}
 	*all = nil
@@ -45,11 +46,11 @@ func (all *pipes) empty() {
 
 // release frees the ends of the pipes that are at rest. The kernels of a later cell may be another design.
 func (all *pipes) release() {
-	busy := func(e end) bool { return e.command != nil && e.command.pending() }
+	busy := func(e pipeEnd) bool { return e.command != nil && e.command.pending() }
 	*all = slices.DeleteFunc(*all, func(w weak.Pointer[Pipe]) bool {
 		p := w.Value()
 		if p != nil && p.fifo.Len() == 0 && !slices.ContainsFunc(p.ends[:], busy) {
-			p.ends = [2]end{}
+			p.ends = [2]pipeEnd{}
 		}
 		return p == nil
 	})
@@ -60,7 +61,8 @@ func (rt *Runtime) InitPipe(at *binding.Site, p *Pipe, elem reflect.Type, depth 
 	rt.enter()
 	defer rt.leave(at)
 	if depth < 0 {
-		panic(diag.Errorf(at.Pos, diag.InvalidRange, "a pipe cannot hold %d elements", depth).Help("give a depth of 0 or more"))
+		panic(diag.Errorf(at.Pos, diag.InvalidRange, "a pipe cannot hold %d elements", depth).
+			Help("give a depth of 0 or more"))
 	}
 	element(at, elem)
 	p.fifo.Depth = max(1, depth)
@@ -88,41 +90,46 @@ func checkPipes(d *device.Device, k *ir.Kernel) {
 func (l *launch) Pipe(handle unsafe.Pointer, use *ir.Instr) (*engine.Pipe, *diag.Diagnostic) {
 	p := (*Pipe)(handle)
 	if p == nil || p.fifo.Depth == 0 {
-		return nil, diag.Errorf(use.Pos, diag.NilDereference, "%s uses a pipe that was never made", use.Text).Help("make it on the host with sim.NewPipe")
+		return nil, diag.Errorf(use.Pos, diag.NilDereference, "%s uses a pipe that was never made", use.Text).
+			Help("make it on the host with sim.NewPipe")
 	}
 	if !p.used {
 		p.used, l.rt.pipes = true, append(l.rt.pipes, weak.Make(p))
 	}
-	l.claim(p, use)
+	l.connect(p, use)
 	return &p.fifo, nil
 }
 
-// claimPipes claims the pipes that the kernel names outright. The hardware has those whether or not it ever uses them.
-func (l *launch) claimPipes() {
+// connectPipes connects the pipes that the kernel names outright. The hardware has those whether or not they are used.
+func (l *launch) connectPipes() {
 	for in := range l.kernel.Instrs {
-		if (in.Op.IsPipe()) && in.Args[0].Op == ir.Arg {
-			_, _ = l.Pipe(l.kernel.Args[in.Args[0].Imm].Host, in) // one that was never made is an error only if it is reached
+		if in.Op.IsPipe() && in.Args[0].Op == ir.Arg {
+			// A pipe that was never made is an error only if it is reached.
+			_, _ = l.Pipe(l.kernel.Args[in.Args[0].Imm].Host, in)
 		}
 	}
 }
 
-// claim gives the kernel one end of a pipe, and warns if another has it. Launches of one kernel take turns, and may share it.
-func (l *launch) claim(p *Pipe, use *ir.Instr) {
+// connect gives the kernel one end of a pipe, and warns if another has it.
+// Launches of one kernel take turns, and may share it. So may the kernel of a cell that is run again.
+func (l *launch) connect(p *Pipe, use *ir.Instr) {
 	e, verb := &p.ends[0], "reads"
 	if use.Op == ir.PipeWrite {
 		e, verb = &p.ends[1], "writes"
 	}
-	if e.command == l.Command || slices.Contains(l.shared, e) {
+	if e.command == l.Command || slices.Contains(l.sharedEnds, e) {
 		return
 	}
 	at, source := l.kernel.Pos, l.rt.Host.Line
-	rerun := at.File != e.kernel.File && at.Column == e.kernel.Column && source(at) == source(e.kernel) && source(use.Pos) == source(e.use)
+	rerun := at.File != e.kernel.File && at.Column == e.kernel.Column &&
+		source(at) == source(e.kernel) && source(use.Pos) == source(e.use)
 	if e.command == nil || at == e.kernel || rerun {
-		*e = end{at, use.Pos, l.Command}
+		*e = pipeEnd{at, use.Pos, l.Command}
 		return
 	}
-	l.shared = append(l.shared, e)
-	l.rt.warn(notPortable(use.Pos, "%s %s a pipe that %s %s too, but only one kernel may (Intel's oneAPI FPGA guide, Restrictions of Pipes)",
+	l.sharedEnds = append(l.sharedEnds, e)
+	l.rt.warn(notPortable(use.Pos,
+		"%s %s a pipe that %s %s too, but only one kernel may (Intel's oneAPI FPGA guide, Restrictions of Pipes)",
 		l.noun, verb, e.command.cite(), verb).
 		Note(e.use, "the other %s it here", verb).Help("give each pair of kernels a pipe of its own"))
 }

@@ -1,11 +1,9 @@
 package runtime
 
-// This file warns of what the simulator runs, but SYCL or the hardware would refuse.
-// What shows only while a kernel runs is found by the engine, and by check.Reductions.
+// This file warns of what the simulator runs, but SYCL or the hardware would refuse. Each warning names its source.
+// What shows only while a kernel runs is found by the engine, and by [sanitize.Reductions].
 
 import (
-	"slices"
-
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/memory"
@@ -22,7 +20,8 @@ func (l *launch) checkPortable() {
 		l.checkBarrierGroup()
 	}
 	if d, n := &l.queue.Device, l.kernel.CapturedBytes; exceeds(int(n), d.MaxParameterBytes) {
-		l.rt.warn(notPortable(l.pos, "the kernel captures %d bytes, but %s takes %d as parameters (its MaxParameterBytes)", n, d.Name, d.MaxParameterBytes).
+		l.rt.warn(notPortable(l.pos, "the kernel captures %d bytes, but %s takes %d as parameters (its MaxParameterBytes)",
+			n, d.Name, d.MaxParameterBytes).
 			Help("put large arrays in USM, with sim.ToDevice"))
 	}
 	for in := range l.kernel.Instrs {
@@ -31,11 +30,13 @@ func (l *launch) checkPortable() {
 			l.rt.warn(d)
 		}
 	}
-	l.claimPipes()
+	l.connectPipes()
 }
 
+// exceeds reports whether n is beyond a limit, of which 0 is none.
 func exceeds(n, limit int) bool { return limit > 0 && n > limit }
 
+// checkGrid warns of a range that is beyond CUDA's limits in some dimension.
 func (l *launch) checkGrid() {
 	d, s := &l.queue.Device, l.kernel.Shape
 	for dim := range s.Global {
@@ -44,16 +45,20 @@ func (l *launch) checkGrid() {
 			limit, field = d.MaxGroupsX, "MaxGroupsX"
 		}
 		if n := s.Extent(ir.GroupRange, dim); exceeds(n, limit) {
-			l.rt.warn(notPortable(l.pos, "the range has %d work-groups in dimension %d, but %s allows %d (its %s, CUDA's maxGridSize)", n, dim, d.Name, limit, field).
+			l.rt.warn(notPortable(l.pos,
+				"the range has %d work-groups in dimension %d, but %s allows %d (its %s, CUDA's maxGridSize)",
+				n, dim, d.Name, limit, field).
 				Help("put the large count in the last dimension, or let each work-group loop over several parts"))
 		}
 	}
 	if len(s.Local) == 3 && exceeds(s.Local[0], d.MaxGroupSizeZ) {
-		l.rt.warn(notPortable(l.pos, "the local range %v has %d work-items in dimension 0, but %s allows %d (its MaxGroupSizeZ, CUDA's maxThreadsDim)",
+		l.rt.warn(notPortable(l.pos,
+			"the local range %v has %d work-items in dimension 0, but %s allows %d (its MaxGroupSizeZ, CUDA's maxThreadsDim)",
 			s.Local, s.Local[0], d.Name, d.MaxGroupSizeZ).Help("put the large size in a later dimension"))
 	}
 }
 
+// checkBarrierGroup warns of a work-group that is larger than an FPGA's barriers are built for.
 func (l *launch) checkBarrierGroup() {
 	d, s := &l.queue.Device, l.kernel.Shape
 	if l.options.RequiredGroupSize != nil || !exceeds(s.GroupSize(), d.MaxBarrierGroupSize) {
@@ -61,7 +66,8 @@ func (l *launch) checkBarrierGroup() {
 	}
 	for in := range l.kernel.Instrs {
 		if in.Op.IsCollective() && in.Scope == ir.Group {
-			l.rt.warn(notPortable(l.pos, "a work-group has %d work-items, but %s builds barriers for %d unless it is told (its MaxBarrierGroupSize, from Intel's programming guide)",
+			l.rt.warn(notPortable(l.pos, "a work-group has %d work-items, but %s builds barriers for %d unless it is told "+
+				"(its MaxBarrierGroupSize, from Intel's programming guide)",
 				s.GroupSize(), d.Name, d.MaxBarrierGroupSize).
 				Note(in.Pos, "the work-group meets here").Help("launch with sim.RequiredGroupSize of the local range"))
 			return
@@ -72,25 +78,30 @@ func (l *launch) checkBarrierGroup() {
 // refusedBySYCL returns the warning for an operation that SYCL does not have, or nil.
 func refusedBySYCL(in *ir.Instr) *diag.Diagnostic {
 	if in.Op == ir.Shuffle && in.Scope == ir.Group && ir.Route(in.Imm) != ir.Broadcast {
-		return notPortable(in.Pos, "%s exchanges values across a work-group, but SYCL has that only for a sub-group (SYCL 2020, 4.17.3)", in.Text).
+		return notPortable(in.Pos,
+			"%s exchanges values across a work-group, but SYCL has that only for a sub-group (SYCL 2020, 4.17.3)", in.Text).
 			Help("give it it.SubGroup(), or go through sim.Local with a barrier")
 	}
 	if !in.Op.IsAtomic() || in.Accumulates() {
 		return nil
 	}
-	switch elem, _ := in.Accessed(); {
+	elem, _ := in.Accessed()
+	switch {
 	case elem.Size() < 4:
-		return notPortable(in.Pos, "%s works on %d bits, but atomics take 32 or 64 (SYCL 2020, 4.15.3)", in.Text, 8*elem.Size()).
+		return notPortable(in.Pos, "%s works on %d bits, but atomics take 32 or 64 (SYCL 2020, 4.15.3)",
+			in.Text, 8*elem.Size()).
 			Help("use int32 or uint32")
 	case in.Op == ir.AtomicLoad && in.Order == ir.AcqRel:
-		return notPortable(in.Pos, "%s only loads, so it cannot have sim.AcqRel (SYCL 2020, 4.15.3)", in.Text).Help("use sim.Acquire")
+		return notPortable(in.Pos, "%s only loads, so it cannot have sim.AcqRel (SYCL 2020, 4.15.3)", in.Text).
+			Help("use sim.Acquire")
 	case in.Op == ir.AtomicStore && in.Order == ir.AcqRel:
-		return notPortable(in.Pos, "%s only stores, so it cannot have sim.AcqRel (SYCL 2020, 4.15.3)", in.Text).Help("use sim.Release")
+		return notPortable(in.Pos, "%s only stores, so it cannot have sim.AcqRel (SYCL 2020, 4.15.3)", in.Text).
+			Help("use sim.Release")
 	}
 	return nil
 }
 
-// checkContexts warns of USM that an ended command has used, if it is another vendor's. No context holds devices of two.
+// checkContexts warns if an ended command has used the USM of another vendor's device. No context holds both.
 func (c *Command) checkContexts() {
 	for _, f := range c.footprints {
 		a, d := f.Allocation, &c.queue.Device
@@ -98,7 +109,8 @@ func (c *Command) checkContexts() {
 			a, _ = c.rt.memory.Find(f.Base, 1)
 		}
 		if a != nil && a.Kind != memory.Buffer && a.Home.Vendor != d.Vendor {
-			c.rt.warn(notPortable(c.pos, "%s on %s uses %s, which is %s of %s, but USM serves only its own context (SYCL 2020, 4.8.2)",
+			c.rt.warn(notPortable(c.pos,
+				"%s on %s uses %s, which is %s of %s, but USM serves only its own context (SYCL 2020, 4.8.2)",
 				c.noun, d.Name, a.Name, a.Kind, a.Device).
 				Note(a.Pos, "it is allocated here").Help("allocate with the queue that uses the memory, or use a buffer"))
 			return
@@ -107,42 +119,10 @@ func (c *Command) checkContexts() {
 }
 
 // checkCaller warns of a call of the runtime from a host task.
-func (rt *Runtime) checkCaller(at diag.Pos, deed string) {
-	if task := rt.hostTask(); task != nil && task.owner == goroutine() {
-		rt.warn(notPortable(at, "a host task %s, but may use no queue, event or buffer (SYCL 2020, 4.10.1)", deed).
-			Note(task.pos, "the host task is submitted here").Help("do that outside the task, and order the two with sim.After"))
+func (rt *Runtime) checkCaller(at diag.Pos, what string) {
+	if task := rt.hostTask(); task != nil && task.goroutine == goroutine() {
+		rt.warn(notPortable(at, "a host task %s, but may use no queue, event or buffer (SYCL 2020, 4.10.1)", what).
+			Note(task.pos, "the host task is submitted here").
+			Help("do that outside the task, and order the two with sim.After"))
 	}
-}
-
-// warn records a warning, and shows it unless that is for a call of Record.
-func (rt *Runtime) warn(d *diag.Diagnostic) {
-	if rt.repeats(d) {
-		return
-	}
-	if rt.record(d); len(rt.recordings) == 0 {
-		rt.Host.Warn(d)
-	}
-}
-
-// Warn shows a warning that a call of Record has caught, unless another is under way.
-func (rt *Runtime) Warn(d *diag.Diagnostic) {
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	if len(rt.recordings) == 0 && !rt.repeats(d) {
-		rt.Host.Warn(d)
-	}
-}
-
-// repeats reports whether d says again that a line is not portable, in one cell or call of Record.
-func (rt *Runtime) repeats(d *diag.Diagnostic) bool {
-	given := &rt.warned
-	if n := len(rt.recordings); n > 0 {
-		given = &rt.recordings[n-1].warned
-	}
-	key := diag.Cite(d.Pos) + d.Remedy
-	again := slices.Contains(*given, key)
-	if !again && d.Code == diag.NotPortable {
-		*given = append(*given, key)
-	}
-	return again
 }

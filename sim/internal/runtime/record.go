@@ -1,74 +1,208 @@
 package runtime
 
-// This file keeps the simulator's record its own.
+// This file tells the user and the grader what has happened: by warnings, by the recordings of sim.Record,
+// and through a host that keeps a record of its own. Results are handed out as copies, so that none can be forged.
 
 import (
+	"encoding/json"
 	"reflect"
+	"slices"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/diag"
-	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/memory"
+	"lanebook/sim/internal/result"
 )
 
-// detached returns a copy of a result that shares no memory with it, so that no holder can change another's.
-func detached[T any](result *T) *T {
-	detach(reflect.ValueOf(&result).Elem())
+// A Recording collects what happens during a call of [Runtime.Record].
+type Recording struct {
+	Profiles       []*result.Profile
+	Places         []Place // one for each profile
+	Diagnostics    []*diag.Diagnostic
+	HostMigrations []result.Migration
+
+	commands []*Command
+	warned   []string // see Runtime.repeats
+}
+
+// A Place says when a command ran, and on which queue. A recording numbers its queues by first use.
+type Place struct {
+	Times
+	Queue int
+}
+
+// Record runs f, waits for its commands, and returns what happened. It catches every error but a spent budget.
+func (rt *Runtime) Record(at *binding.Site, f func()) *Recording {
+	rt.enter()
+	defer rt.leave(at)
+	r := new(Recording)
+	rt.runRecorded(at, r, func() { rt.call(f) })
+	return r
+}
+
+// runRecorded is Record, for an f that runs under the lock.
+func (rt *Runtime) runRecorded(at *binding.Site, r *Recording, f func()) {
+	rt.recordings = append(rt.recordings, r)
+	defer func() { rt.recordings = without(rt.recordings, r) }()
+	before := slices.Clone(rt.opened)
+	if rt.catch(f) {
+		for _, b := range slices.Clone(rt.opened) {
+			if !slices.Contains(before, b) {
+				rt.opened, rt.leaked = without(rt.opened, b), append(rt.leaked, b)
+			}
+		}
+	}
+	rt.catch(func() { rt.await(at, r.commands...) })
+
+	var queues []*Queue
+	for _, c := range r.commands {
+		if c.state == ended && c.ran {
+			if !slices.Contains(queues, c.queue) {
+				queues = append(queues, c.queue)
+			}
+			r.Places = append(r.Places, Place{c.times, slices.Index(queues, c.queue)})
+			r.Profiles = append(r.Profiles, deepCopy(c.profile))
+		}
+	}
+}
+
+// catch runs f, records the error that ends it, and reports whether there was one.
+func (rt *Runtime) catch(f func()) (failed bool) {
+	defer func() {
+		var d *diag.Diagnostic
+		r := recover()
+		switch r := r.(type) {
+		case nil:
+			return
+		case *diag.Diagnostic:
+			d = r
+		case interface{ Diagnostic() *diag.Diagnostic }: // the user's panic
+			d = r.Diagnostic()
+		}
+		if d == nil || d.Code == diag.Budget {
+			panic(r)
+		}
+		rt.abandonPending()
+		rt.record(d)
+		failed = true
+	}()
+	f()
+	return false
+}
+
+// record adds a diagnostic to the recordings under way, and to the host's record.
+func (rt *Runtime) record(d *diag.Diagnostic) {
+	if w, ok := rt.Host.(binding.Witness); ok {
+		w.Diagnosed(d, d.Render(rt.Host.Line), len(rt.recordings) > 0)
+	}
+	for _, r := range rt.recordings {
+		r.Diagnostics = append(r.Diagnostics, d)
+	}
+}
+
+// warn records a warning, and shows it unless that is for a call of Record.
+func (rt *Runtime) warn(d *diag.Diagnostic) {
+	if rt.repeats(d) {
+		return
+	}
+	rt.record(d)
+	if len(rt.recordings) == 0 {
+		rt.Host.Warn(d)
+	}
+}
+
+// Warn shows a warning that a call of Record has caught, unless another is under way.
+func (rt *Runtime) Warn(d *diag.Diagnostic) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if len(rt.recordings) == 0 && !rt.repeats(d) {
+		rt.Host.Warn(d)
+	}
+}
+
+// repeats reports whether d says again that a line is not portable, in one cell or call of Record.
+func (rt *Runtime) repeats(d *diag.Diagnostic) bool {
+	given := &rt.warned
+	if n := len(rt.recordings); n > 0 {
+		given = &rt.recordings[n-1].warned
+	}
+	key := diag.Cite(d.Pos) + d.Remedy
+	again := slices.Contains(*given, key)
+	if !again && d.Code == diag.NotPortable {
+		*given = append(*given, key)
+	}
+	return again
+}
+
+// reportFinished adds a command that has ended to the host's record, if it keeps one.
+func (rt *Runtime) reportFinished(c *Command) {
+	w, ok := rt.Host.(binding.Witness)
+	if !ok || c.queue == nil {
+		return
+	}
+	var profile, report json.Marshaler
+	if c.ran {
+		profile = (*briefProfile)(c.profile)
+	}
+	if c.profile.Report != nil {
+		report = (*wholeReport)(c.profile.Report)
+	}
+	w.Finished(profile, report)
+}
+
+// A briefProfile is encoded without its report, and without the bulk that only charts need.
+type briefProfile result.Profile
+
+func (p *briefProfile) MarshalJSON() ([]byte, error) {
+	// A field of the outer struct hides the embedded one of its name.
+	type absent *struct{}
+	type access struct {
+		result.Access
+		Example absent `json:",omitempty"`
+	}
+	accesses := slices.Grow([]access(nil), len(p.Accesses))
+	for _, a := range p.Accesses {
+		accesses = append(accesses, access{Access: a})
+	}
+	return json.Marshal(struct {
+		*result.Profile
+		Accesses                         []access
+		Report, Touches, OccupancyCurves absent `json:",omitempty"`
+	}{Profile: (*result.Profile)(p), Accesses: accesses})
+}
+
+// A wholeReport is a report as a [json.Marshaler].
+type wholeReport result.Report
+
+func (r *wholeReport) MarshalJSON() ([]byte, error) { return json.Marshal((*result.Report)(r)) }
+
+// deepCopy returns a copy of a result that shares no memory with it, so that no holder can change another's.
+func deepCopy[T any](result *T) *T {
+	copyReferents(reflect.ValueOf(&result).Elem())
 	return result
 }
 
-// detach replaces all that v refers to with copies.
-func detach(v reflect.Value) {
+// copyReferents replaces all that v refers to with copies.
+func copyReferents(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case !v.CanSet(), (kind == reflect.Pointer || kind == reflect.Slice) && v.IsNil():
 	case kind == reflect.Pointer:
 		p := reflect.New(v.Type().Elem())
 		p.Elem().Set(v.Elem())
 		v.Set(p)
-		detach(p.Elem())
+		copyReferents(p.Elem())
 	case kind == reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		fallthrough
 	case kind == reflect.Array:
-		if holdsPointer(v.Type().Elem()) {
+		if elem, _ := memory.ElementOf(v.Type().Elem()); elem.Pointers {
 			for i := range v.Len() {
-				detach(v.Index(i))
+				copyReferents(v.Index(i))
 			}
 		}
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			detach(v.Field(i))
+			copyReferents(v.Field(i))
 		}
 	}
-}
-
-func holdsPointer(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return holdsPointer(t.Elem())
-	case reflect.Struct:
-		for f := range t.Fields() {
-			if holdsPointer(f.Type) {
-				return true
-			}
-		}
-	}
-	return t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice
-}
-
-// checkName holds each name to one device in the restricted mode, so that a profile's Device says what it ran on.
-func (rt *Runtime) checkName(d device.Device) {
-	if !rt.restricted {
-		return
-	}
-	if rt.named == nil {
-		rt.named = map[string]device.Device{}
-		for _, builtin := range device.All() {
-			rt.named[builtin.Name] = builtin
-		}
-	}
-	d.Index = 0
-	if first, known := rt.named[d.Name]; known && !reflect.DeepEqual(d, first) {
-		panic(diag.Errorf(diag.Pos{}, diag.Restricted, "a changed device cannot keep the name %q: tests know a device by its name", d.Name).
-			Help("give it a Name of its own"))
-	}
-	rt.named[d.Name] = d
 }

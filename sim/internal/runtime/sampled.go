@@ -1,17 +1,19 @@
 package runtime
 
-// This file implements the Sampled option.
+// This file implements the Sampled option, with which a launch runs only the work-groups that package sample chooses.
+// Such a launch has a profile but no results, so it leaves undefined whatever it might have written.
 
 import (
-	"unsafe"
-
 	"lanebook/internal/compiler/ir"
-	"lanebook/internal/diag"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/engine/sample"
 	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/result"
 )
+
+// sampledNote goes with a fault that the groups which did not run may have caused.
+const sampledNote = "the launch is sampled, so most work-groups do not run: " +
+	"leave out sim.Sampled() if one needs another's result"
 
 // sample has the machine run only part of the launch. An FPGA's model needs all of it.
 func (l *launch) sample() {
@@ -35,19 +37,21 @@ func (l *launch) endSample() {
 			continue
 		}
 		for _, root := range in.Args[0].Roots() {
-			if indirect = indirect || !root.Op.IsLeaf(); root.Op == ir.Arg {
-				l.spoilParam(l.kernel.Args[root.Imm], l.machine.Param(int(root.Imm)))
+			indirect = indirect || !root.Op.IsLeaf()
+			if root.Op == ir.Arg {
+				l.invalidateParam(l.kernel.Args[root.Imm], l.machine.Param(int(root.Imm)))
 			}
 		}
 	}
 	for _, f := range l.footprints {
-		if indirect && (!f.Grains[memory.Write].Empty() || !f.Grains[memory.AtomicWrite].Empty()) {
-			l.spoil(f.Allocation, 0, f.Bytes)
+		if indirect && (!f.Granules[memory.Write].Empty() || !f.Granules[memory.AtomicWrite].Empty()) {
+			l.invalidate(f.Allocation, 0, f.Bytes)
 		}
 	}
 }
 
-func (l *launch) spoilParam(param *ir.Argument, p engine.Pointer) {
+// invalidateParam invalidates all that a parameter, whose value is p, can reach.
+func (l *launch) invalidateParam(param *ir.Argument, p engine.Pointer) {
 	a := l.machine.Objects[p.Object()].Allocation
 	if a == nil || a.Freed {
 		return
@@ -59,40 +63,30 @@ func (l *launch) spoilParam(param *ir.Argument, p engine.Pointer) {
 	case param.Elem != nil:
 		n = min(n, param.Elem.Size)
 	}
-	l.spoil(a, p.Offset(), n)
+	l.invalidate(a, p.Offset(), n)
 }
 
-// spoil makes n bytes of a undefined, and zero as fresh memory is, by which a copy on the host is known to be untouched.
-func (l *launch) spoil(a *memory.Allocation, offset, n int64) {
+// invalidate makes n bytes of a undefined. It also makes them zero, as fresh memory is,
+// since that is how a copy on the host is known to be untouched.
+func (l *launch) invalidate(a *memory.Allocation, offset, n int64) {
 	a.Define(offset, n, false)
-	a.Spoiled.Put(offset>>a.Shift, (offset+n)>>a.Shift, true)
+	a.Mark(&a.SampledOut, offset, n, true)
 	a.SampledAt = l.pos
 	if n > 0 && !a.Pointers {
-		clear(unsafe.Slice((*byte)(unsafe.Add(a.Base(), offset)), n))
+		clear(a.Slice(offset, n))
 	}
 }
 
 // pages returns the pages of shared USM that the launch uses. A sample has the first and the last group,
 // and the others are taken to use all that lies between.
 func (l *launch) pages(f *memory.Footprint) *memory.Set {
-	size := f.Allocation.PageSize
-	pages := f.Pages(size)
+	pages := f.Pages(f.Allocation.PageSize)
 	if l.sampler != nil && l.sampler.Ran() < l.profile.Groups {
-		end := f.Bytes/size + 1
-		first, last := pages.Next(0, end, true), int64(0)
-		for _, hi := range pages.Runs(0, end) {
-			last = hi
+		first, end := f.Bytes, int64(0)
+		for lo, hi := range pages.All() {
+			first, end = min(first, lo), hi
 		}
-		pages.Put(first, last, true)
+		pages.Put(first, end, true)
 	}
 	return pages
 }
-
-// blameSample adds to a fault that the groups which did not run may be its cause.
-func (l *launch) blameSample(d *diag.Diagnostic) {
-	if l.sampler != nil && d.Code == diag.Uninitialized {
-		d.Note(l.pos, "%s", partial)
-	}
-}
-
-const partial = "the launch is sampled, so most work-groups do not run: leave out sim.Sampled() if one needs another's result"

@@ -1,6 +1,6 @@
 package runtime
 
-// This file checks a launch against the limits of its device.
+// This file checks the ranges of a launch, and the memory that it needs, against the limits of its device.
 
 import (
 	"math"
@@ -39,7 +39,8 @@ const (
 	// maxItems is what the checker can tell apart.
 	maxItems = math.MaxUint32
 
-	// maxPrivateBytes is CUDA's limit on the local memory of a thread, from its programming guide's table of technical specifications.
+	// maxPrivateBytes is CUDA's limit on the local memory of a thread,
+	// from its programming guide's table of technical specifications.
 	maxPrivateBytes = 512 << 10
 
 	// maxGroupBytes bounds the host's memory that the work-groups under way may take.
@@ -51,17 +52,21 @@ func (l Launch) shape(d *device.Device, o *Options) ir.Shape {
 	invalid := func(format string, args ...any) *diag.Diagnostic {
 		return diag.Errorf(diag.Pos{}, diag.InvalidRange, format, args...)
 	}
-	s := ir.Shape{Form: l.Form, Global: slices.Clone(l.Global), Local: slices.Clone(l.Local), SubGroupSize: d.SubGroupSize}
+	s := ir.Shape{
+		Form: l.Form, Global: slices.Clone(l.Global), Local: slices.Clone(l.Local), SubGroupSize: d.SubGroupSize,
+	}
 	if l.Form == ir.SingleTask {
 		s.Global, s.Local = []int{1}, []int{1}
 	}
 	switch n := len(s.Global); {
 	case n < 1 || n > 3:
-		panic(invalid("a range has 1 to 3 dimensions, and %v has %d", s.Global, n).Help("fold the others into one, and take the id apart with / and %%"))
+		panic(invalid("a range has 1 to 3 dimensions, and %v has %d", s.Global, n).
+			Help("fold the others into one, and take the id apart with / and %%"))
 	case slices.Min(s.Global) < 0:
 		panic(invalid("the range %v is negative", s.Global).Help("check how it is computed"))
 	case volume(s.Global) > maxItems:
-		panic(invalid("the range %v has more than %d work-items, which is the simulator's limit", s.Global, maxItems).Help("let each work-item loop over several elements"))
+		panic(invalid("the range %v has more than %d work-items, which is the simulator's limit", s.Global, maxItems).
+			Help("let each work-item loop over several elements"))
 	}
 	if l.Form == ir.ParallelFor {
 		s.Local = []int{max(1, min(chosenGroupSize, d.MaxWorkGroupSize, s.Items()))}
@@ -72,14 +77,17 @@ func (l Launch) shape(d *device.Device, o *Options) ir.Shape {
 	}
 	switch {
 	case len(s.Local) != len(s.Global):
-		panic(invalid("the global range %v and the local range %v differ in their number of dimensions", s.Global, s.Local).Help("give both the same number"))
+		panic(invalid("the global range %v and the local range %v differ in their number of dimensions", s.Global, s.Local).
+			Help("give both the same number"))
 	case slices.Min(s.Local) < 1:
 		panic(invalid("the local range %v has no work-items", s.Local).Help("every dimension must be at least 1"))
 	case volume(s.Local) > float64(d.MaxWorkGroupSize):
-		panic(invalid("the local range %v has %.0f work-items, but %s allows %d in a work-group", s.Local, volume(s.Local), d.Name, d.MaxWorkGroupSize).
+		panic(invalid("the local range %v has %.0f work-items, but %s allows %d in a work-group",
+			s.Local, volume(s.Local), d.Name, d.MaxWorkGroupSize).
 			Help("use smaller work-groups, and more of them"))
 	case o.RequiredGroupSize != nil && !slices.Equal(o.RequiredGroupSize, s.Local):
-		panic(invalid("the kernel requires work-groups of %v, but the local range is %v", o.RequiredGroupSize, s.Local).Help("make them the same"))
+		panic(invalid("the kernel requires work-groups of %v, but the local range is %v", o.RequiredGroupSize, s.Local).
+			Help("make them the same"))
 	}
 	for dim, local := range s.Local {
 		if global := s.Global[dim]; global%local != 0 {
@@ -109,14 +117,16 @@ func checkMemory(at diag.Pos, d *device.Device, k *ir.Kernel, o *Options) {
 		limit = d.MaxLocalMemPerGroup
 	}
 	if need := k.LocalBytes(); need > int64(limit) {
-		fault := diag.Errorf(at, diag.LocalMemorySize, "a work-group needs %d bytes of local memory, but %s gives one %d", need, d.Name, limit)
+		fault := diag.Errorf(at, diag.LocalMemorySize, "a work-group needs %d bytes of local memory, but %s gives one %d",
+			need, d.Name, limit)
 		for _, v := range k.Vars {
 			if v.Space == ir.Local {
 				fault.Note(v.Pos, "%s takes %d", v.Name, v.Size)
 			}
 		}
 		if limit < d.MaxLocalMemPerGroup {
-			panic(fault.Help("size it by the device's LocalMemPerGroup: LocalMemSize (%d) is for a whole compute unit; with sim.LargeLocalMemory() a group may have %d",
+			panic(fault.Help("size it by the device's LocalMemPerGroup: LocalMemSize (%d) is for a whole compute unit; "+
+				"with sim.LargeLocalMemory() a group may have %d",
 				d.LocalMemSize, d.MaxLocalMemPerGroup))
 		}
 		panic(fault.Help("use smaller tiles"))
@@ -128,11 +138,13 @@ func checkMemory(at diag.Pos, d *device.Device, k *ir.Kernel, o *Options) {
 		}
 	}
 	if limit := max(maxPrivateBytes, d.MaxLocalMemPerGroup); private > int64(limit) {
-		panic(diag.Errorf(at, diag.OutOfMemory, "a work-item needs %d bytes for its own variables, but %s gives one %d", private, d.Name, limit).
+		panic(diag.Errorf(at, diag.OutOfMemory, "a work-item needs %d bytes for its own variables, but %s gives one %d",
+			private, d.Name, limit).
 			Help("keep large arrays in USM"))
 	}
 	if engine.GroupBytes(k) > maxGroupBytes {
-		panic(diag.Errorf(at, diag.OutOfMemory, "a work-group of %d work-items of this kernel is more than the simulator can hold", k.Shape.GroupSize()).
+		panic(diag.Errorf(at, diag.OutOfMemory,
+			"a work-group of %d work-items of this kernel is more than the simulator can hold", k.Shape.GroupSize()).
 			Help("use smaller work-groups"))
 	}
 }

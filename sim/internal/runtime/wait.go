@@ -1,6 +1,9 @@
 package runtime
 
 // This file implements waits, and the results that come with them.
+//
+// A wait runs the pending commands until those that it waits for have ended, and then retires them. If none can go on,
+// only host code on another goroutine could change that. The wait sleeps if there is some, and is a deadlock if not.
 
 import (
 	"bytes"
@@ -17,13 +20,13 @@ import (
 func (q *Queue) Wait(at *binding.Site) {
 	q.rt.enter()
 	defer q.rt.leave(at)
-	q.rt.await(at, q.outstanding())
+	q.rt.await(at, q.unwaited()...)
 	// The queue of a command from before an error may be gone, since its cell was run again.
-	q.rt.retirePast(q.rt.excused)
+	q.rt.retirePast(q.rt.beforeError)
 }
 
-// outstanding returns the commands of q that the host has not waited for.
-func (q *Queue) outstanding() (commands []*Command) {
+// unwaited returns the commands of q that the host has not waited for.
+func (q *Queue) unwaited() (commands []*Command) {
 	for _, ch := range q.rt.chains {
 		for _, c := range ch.commands {
 			if c.queue == q {
@@ -38,7 +41,7 @@ func (q *Queue) outstanding() (commands []*Command) {
 func (c *Command) Wait(at *binding.Site) Times {
 	c.rt.enter()
 	defer c.rt.leave(at)
-	c.rt.await(at, []*Command{c})
+	c.rt.await(at, c)
 	return c.times
 }
 
@@ -46,15 +49,16 @@ func (c *Command) Wait(at *binding.Site) Times {
 func (c *Command) Profile(at *binding.Site) *result.Profile {
 	c.rt.enter()
 	defer c.rt.leave(at)
-	c.rt.await(at, []*Command{c})
+	c.rt.await(at, c)
 	switch {
 	case c.state == abandoned:
-		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no profile, since an error stopped it", c.cite()).Help("submit it again"))
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no profile, since an error stopped it", c.cite()).
+			Help("submit it again"))
 	case !c.ran:
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no profile, since it was only compiled", c.cite()).
 			Help("ask for its Report, or leave out sim.CompileOnly"))
 	}
-	return detached(c.profile)
+	return deepCopy(c.profile)
 }
 
 // Report returns the report of an FPGA kernel.
@@ -62,10 +66,11 @@ func (c *Command) Report(at *binding.Site) *result.Report {
 	c.rt.enter()
 	defer c.rt.leave(at)
 	if c.profile.Report == nil {
-		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no report: only a kernel for an FPGA has one, and this is on %s", c.cite(), c.profile.Device).
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no report: only a kernel for an FPGA has one, and this is on %s",
+			c.cite(), c.profile.Device).
 			Help("ask for its Profile, or launch a kernel on sim.Arria10()"))
 	}
-	return detached(c.profile.Report)
+	return deepCopy(c.profile.Report)
 }
 
 // Runtime returns the runtime of c.
@@ -75,15 +80,20 @@ func (c *Command) Runtime() *Runtime { return c.rt }
 func (c *Command) Status(at *binding.Site) (ran bool, waits []diag.Note) {
 	c.rt.enter()
 	defer c.rt.leave(at)
-	if c.rt.pump(); c.pending() {
-		return false, c.rt.stuck()
+	c.rt.runReady()
+	if c.pending() {
+		return false, c.rt.whyBlocked()
 	}
 	return c.ran, nil
 }
 
-// await orders the host after commands.
-func (rt *Runtime) await(at *binding.Site, commands []*Command) {
-	rt.block(at, func() bool { return slices.ContainsFunc(commands, (*Command).pending) })
+// await runs commands until the given ones have ended, and orders the host after them.
+func (rt *Runtime) await(at *binding.Site, commands ...*Command) {
+	rt.runReady()
+	for slices.ContainsFunc(commands, (*Command).pending) {
+		rt.sleep(at)
+		rt.runReady()
+	}
 	for _, c := range slices.Backward(commands) {
 		if c.past != nil {
 			rt.retire(c)
@@ -91,27 +101,26 @@ func (rt *Runtime) await(at *binding.Site, commands []*Command) {
 	}
 }
 
-// block runs commands while waiting holds. If they cannot end the wait, that is a deadlock.
-func (rt *Runtime) block(at *binding.Site, waiting func() bool) {
-	for rt.pump(); waiting(); rt.pump() {
-		me := goroutine()
-		if !slices.ContainsFunc(rt.hosting, func(c *Command) bool { return c.owner != me }) {
-			d := diag.Errorf(at.Pos, diag.Deadlock, "the host waits for commands that can never end").Help("%s", rt.deadlockRemedy())
-			d.Notes = rt.stuck()
-			rt.tidy()
-			rt.retireAll()
-			panic(d)
-		}
-		ctx := rt.Host.Context()
-		stop := context.AfterFunc(ctx, func() {
-			rt.mu.Lock()
-			defer rt.mu.Unlock()
-			rt.released.Broadcast()
-		})
-		rt.released.Wait()
-		if stop(); ctx.Err() != nil {
-			panic(binding.Interrupted{})
-		}
+// sleep waits until the host code of some command returns. If no other goroutine runs any, that is a deadlock.
+func (rt *Runtime) sleep(at *binding.Site) {
+	me := goroutine()
+	if !slices.ContainsFunc(rt.hosting, func(c *Command) bool { return c.goroutine != me }) {
+		d := diag.Errorf(at.Pos, diag.Deadlock, "the host waits for commands that can never end")
+		d.Notes, d.Remedy = rt.whyBlocked(), rt.deadlockRemedy()
+		rt.abandonPending()
+		rt.retireAll()
+		panic(d)
+	}
+	ctx := rt.Host.Context()
+	stop := context.AfterFunc(ctx, func() {
+		rt.mu.Lock()
+		defer rt.mu.Unlock()
+		rt.released.Broadcast()
+	})
+	rt.released.Wait()
+	stop()
+	if ctx.Err() != nil {
+		panic(binding.Interrupted{})
 	}
 }
 
@@ -122,15 +131,19 @@ func goroutine() string {
 	return string(id)
 }
 
-// stuck says why each command that has not ended cannot go on, once for each line.
-func (rt *Runtime) stuck() (notes []diag.Note) {
+// whyBlocked says why each command that has not ended cannot go on, once for each line.
+func (rt *Runtime) whyBlocked() (notes []diag.Note) {
 	for _, c := range rt.queued {
 		found := []diag.Note{{Pos: c.pos, Message: c.noun + " has not returned"}}
 		switch c.state {
-		case held:
-			found[0].Message = c.noun + " cannot start before " + c.after[slices.IndexFunc(c.after, (*Command).pending)].cite() + " ends"
+		case waiting:
+			first := c.after[slices.IndexFunc(c.after, (*Command).pending)]
+			found[0].Message = c.noun + " cannot start before " + first.cite() + " ends"
 		case started:
-			found = c.task.waits(c)
+			found = nil
+			if l, ok := c.task.(*launch); ok {
+				found = l.waits()
+			}
 		}
 		for _, n := range found {
 			if !slices.Contains(notes, n) {
@@ -142,94 +155,12 @@ func (rt *Runtime) stuck() (notes []diag.Note) {
 }
 
 func (rt *Runtime) deadlockRemedy() string {
+	heldInOrder := func(c *Command) bool { return c.state == waiting && c.queue != nil && c.queue.InOrder }
 	switch {
 	case len(rt.hosting) > 0:
 		return "wait only after the host access or host task has returned"
-	case slices.ContainsFunc(rt.queued, func(c *Command) bool { return c.state == held && c.queue != nil && c.queue.InOrder }):
+	case slices.ContainsFunc(rt.queued, heldInOrder):
 		return "kernels that wait for each other must run at the same time, and an in-order queue runs one after the other"
 	}
 	return "each wait needs someone who is running to end it: match every pipe read with a write, and release every lock"
-}
-
-// A Recording collects what happens during a call of [Runtime.Record].
-type Recording struct {
-	Profiles       []*result.Profile
-	Places         []Place // one for each profile
-	Diagnostics    []*diag.Diagnostic
-	HostMigrations []result.Migration
-
-	commands []*Command
-	warned   []string // see Runtime.warn
-}
-
-// A Place says when a command ran, and on which queue. A recording numbers its queues by first use.
-type Place struct {
-	Times
-	Queue int
-}
-
-// Record runs f, waits for its commands, and returns what happened. It catches every error but a spent budget.
-func (rt *Runtime) Record(at *binding.Site, f func()) *Recording {
-	rt.enter()
-	defer rt.leave(at)
-	r := new(Recording)
-	rt.recordings = append(rt.recordings, r)
-	defer func() {
-		rt.recordings = slices.DeleteFunc(rt.recordings, func(other *Recording) bool { return other == r })
-	}()
-
-	before := slices.Clone(rt.fresh)
-	if rt.catch(func() { rt.call(f) }) {
-		rt.fresh = slices.DeleteFunc(rt.fresh, func(b *Buffer) bool {
-			if !slices.Contains(before, b) {
-				rt.stranded = append(rt.stranded, b)
-			}
-			return !slices.Contains(before, b)
-		})
-	}
-	rt.catch(func() { rt.await(at, r.commands) })
-	var queues []*Queue
-	for _, c := range r.commands {
-		if c.state == ended && c.ran {
-			if !slices.Contains(queues, c.queue) {
-				queues = append(queues, c.queue)
-			}
-			r.Places = append(r.Places, Place{c.times, slices.Index(queues, c.queue)})
-			r.Profiles = append(r.Profiles, detached(c.profile))
-		}
-	}
-	return r
-}
-
-// catch runs f, records the error that ends it, and reports whether there was one.
-func (rt *Runtime) catch(f func()) (failed bool) {
-	defer func() {
-		var d *diag.Diagnostic
-		r := recover()
-		switch r := r.(type) {
-		case nil:
-			return
-		case *diag.Diagnostic:
-			d = r
-		case interface{ Diagnostic() *diag.Diagnostic }: // the user's panic
-			d = r.Diagnostic()
-		}
-		if d == nil || d.Code == diag.Budget {
-			panic(r)
-		}
-		rt.tidy()
-		rt.record(d)
-		failed = true
-	}()
-	f()
-	return false
-}
-
-func (rt *Runtime) record(d *diag.Diagnostic) {
-	if w, ok := rt.Host.(binding.Witness); ok {
-		w.Diagnosed(d, d.Render(rt.Host.Line), len(rt.recordings) > 0)
-	}
-	for _, r := range rt.recordings {
-		r.Diagnostics = append(r.Diagnostics, d)
-	}
 }

@@ -1,10 +1,11 @@
 package sanitize
 
-// This file looks for races.
+// This file detects races. An access races with an epoch in its granule's history if the two conflict
+// and the epoch does not happen before it.
 //
 // Plain accesses that race are harmless, and get a warning, if every write among them stores the same value and
-// every read is ordered after some write of that value. So a write is judged against two eras: racing
-// with this era's accesses is harmless if it changes nothing, and racing with the last era's never is.
+// every read is ordered after some write of that value. So a write is checked against two generations: racing
+// with this generation's accesses is harmless if it changes nothing, and racing with the last one's never is.
 
 import (
 	"slices"
@@ -14,227 +15,218 @@ import (
 	"lanebook/sim/internal/memory"
 )
 
-// race checks a touch against the history of its grain and adds it. It reports whether the launch goes on.
-func (c *Checker) race(t *touch, s *shadow, grain int64) bool {
-	g, at := t.state, s.cell(grain)
-	now := record{g.start + uint32(t.lane), g.now, uint32(t.in.ID)}
-	if s.local && !g.publishes && s.last(at) < g.met {
+// checkRace checks an access against the shadow of its granule, and adds it. It reports whether the launch goes on.
+func (c *Checker) checkRace(t *scalarAccess, s *shadow, granule int64) bool {
+	g, at := t.state, s.cell(granule)
+	now := epoch{t.item(), g.now, uint32(t.in.ID)}
+	if s.local && !g.usesClocks && s.last(at) < g.barrierTime {
 		s.forget(at)
 	}
 	switch {
-	case at.time == 0 && (!t.use.Atomic() || !g.publishes):
-		*at = cell{record: now, use: t.use, changed: t.use == memory.Write && t.changes}
+	case at.time == 0 && (!t.use.Atomic() || !g.usesClocks): // the first access
+		*at = cell{epoch: now, use: t.use, changed: t.use == memory.Write && t.changes}
 		return true
-	case at.time == now.time && at.item == now.item && !t.use.Atomic() && !at.use.Atomic():
+	case at.time == now.time && at.item == now.item && !t.use.Atomic() && !at.use.Atomic(): // the same epoch
 		if t.use == memory.Write {
-			*at = cell{now, t.use, at.changed || t.changes, at.crossed || t.changes}
+			*at = cell{now, t.use, at.changed || t.changes, at.touchedOld || t.changes}
 		}
 		return true
-	case at.time != inCrowd:
-		c.gather(s, at)
+	case at.time != inHistory:
+		s.inflate(at, c.sites)
 	}
-	var rival record
-	var racy bool
-	crowd := s.crowds[at.item]
-	crowd.last = g.now
+
+	h := s.histories[at.item]
+	h.last = g.now
+	var prior *epoch
 	switch t.use {
 	case memory.Read:
-		rival, racy = c.read(t, crowd, now)
+		prior = c.read(t, h, now)
 	case memory.Write:
-		rival, racy = c.write(t, crowd, now)
+		prior = c.write(t, h, now)
 	default:
-		rival, racy = c.atomic(t, crowd, now)
+		prior = c.atomic(t, h, now)
 	}
-	if racy {
-		c.machine.Stop(c.raced(t, rival))
+	if prior != nil {
+		c.machine.Stop(c.raceError(t, *prior))
 	}
-	return !racy
+	return prior == nil
 }
 
-// gather moves a cell's history to a new crowd.
-func (c *Checker) gather(s *shadow, at *cell) {
-	index, crowd := s.newCrowd()
-	switch {
-	case at.time == 0:
-	case at.use == memory.Read:
-		crowd.reads = append(crowd.reads, at.record)
-	case at.use == memory.Write:
-		crowd.writes = append(crowd.writes, at.record)
-	default:
-		*crowd.atomicSet(at.use, c.sites[at.site]) = []record{at.record}
+// unorderedPlain returns a plain access that conflicts with t and does not happen before it, or nil.
+func (h *history) unorderedPlain(t *scalarAccess) *epoch {
+	if e := t.unordered(h.writes); e != nil || !t.use.Writes() {
+		return e
 	}
-	if at.changed {
-		crowd.sources = append(crowd.sources, at.record)
-	}
-	if at.crossed {
-		crowd.stale = append(crowd.stale, at.record)
-	}
-	*at = cell{record: record{item: index, time: inCrowd}}
+	return t.unordered(h.reads)
 }
 
-func (c *crowd) atomicSet(use memory.Use, in *ir.Instr) *[]record {
-	if c.atomics == nil {
-		c.atomics = new(atomics)
-	}
-	if use.Writes() {
-		return &c.atomics.writes[min(in.Scope, ir.Device)]
-	}
-	return &c.atomics.reads[min(in.Scope, ir.Device)]
-}
-
-// atomicRival returns an atomic access that races with a plain one.
-func (c *crowd) atomicRival(t *touch) (record, bool) {
-	a := c.atomics
+// unorderedAtomic returns an atomic access that races with t, which is a plain one, or nil.
+func (h *history) unorderedAtomic(t *scalarAccess) *epoch {
+	a := h.atomics
 	if a == nil {
-		return record{}, false
+		return nil
 	}
 	for scope := range scopes {
-		if !t.state.sawAll(t.lane, &a.channel) {
-			if r, ok := t.state.unordered(a.writes[scope], t.lane); ok {
-				return r, true
+		if !t.state.acquiredLast(t.lane, &a.syncVar) {
+			if e := t.unordered(a.writes[scope]); e != nil {
+				return e
 			}
 		}
 		if t.use.Writes() {
-			if r, ok := t.state.unordered(a.reads[scope], t.lane); ok {
-				return r, true
+			if e := t.unordered(a.reads[scope]); e != nil {
+				return e
 			}
 		}
 	}
-	return record{}, false
+	return nil
 }
 
-func (c *Checker) read(t *touch, crowd *crowd, now record) (record, bool) {
+// outOfScope returns an atomic access that races with t, which is one too, or nil.
+// Atomics race with each other where the scope of either leaves the other work-item out.
+func (a *atomics) outOfScope(t *scalarAccess) *epoch {
 	g := t.state
-	if r, ok := crowd.atomicRival(t); ok {
-		return r, true
-	}
-	if r, ok := g.unordered(crowd.writes, t.lane); ok {
-		if len(crowd.sources) > 0 && !g.follows(crowd.sources, t.lane) {
-			return r, true
-		}
-		c.warn(t, r)
-	}
-	crowd.reads = g.add(crowd.reads, now, t.lane)
-	return record{}, false
-}
-
-func (c *Checker) write(t *touch, crowd *crowd, now record) (record, bool) {
-	g := t.state
-	if r, ok := crowd.atomicRival(t); ok {
-		return r, true
-	}
-	rival, racy := g.unordered(crowd.writes, t.lane)
-	if !racy {
-		rival, racy = g.unordered(crowd.reads, t.lane)
-	}
-	if t.changes {
-		if racy {
-			return rival, true
-		}
-		crowd.stale = append(append(crowd.stale[:0], crowd.writes...), crowd.reads...)
-		crowd.sources = append(crowd.sources[:0], now)
-	} else if r, ok := g.unordered(crowd.stale, t.lane); ok {
-		return r, true
-	} else if n := len(crowd.sources); n > 0 && !g.ordered(crowd.sources[0], t.lane) && !g.ordered(crowd.sources[n-1], t.lane) {
-		crowd.sources = appendRecord(crowd.sources, now, 1)
-	}
-	if a := crowd.atomics; a != nil {
-		a.carried = nil // the value no longer comes from a release
-	}
-	if racy {
-		c.warn(t, rival)
-		crowd.writes = g.add(crowd.writes, now, t.lane)
-	} else {
-		crowd.reads, crowd.writes = crowd.reads[:0], append(crowd.writes[:0], now)
-	}
-	return record{}, false
-}
-
-func (c *Checker) atomic(t *touch, crowd *crowd, now record) (record, bool) {
-	g, own := t.state, crowd.atomicSet(t.use, t.in)
-	a := crowd.atomics
-	if g.publishes && t.in.Op.Reads() {
-		g.receive(t.lane, t.in, &a.channel)
-	}
-	if r, ok := g.unordered(crowd.writes, t.lane); ok {
-		return r, true
-	}
-	if t.use.Writes() {
-		if r, ok := g.unordered(crowd.reads, t.lane); ok {
-			return r, true
-		}
-	}
-	if t.changes { // the plain accesses so far saw another value
-		crowd.stale = append(append(crowd.stale[:0], crowd.writes...), crowd.reads...)
-	}
-	// Atomics race with each other where either's scope leaves the other work-item out.
 	for scope := range scopes {
 		reach := min(scope, t.in.Scope)
-		if !g.narrow || reach == ir.Device {
+		if reach == ir.Device {
 			continue
 		}
-		outside := func(r record) bool { return !g.ordered(r, t.lane) && g.distance(r.item, now.item) > reach }
+		outside := func(e epoch) bool { return !g.ordered(e, t.lane) && g.distance(e.item, t.item()) > reach }
 		if i := slices.IndexFunc(a.writes[scope], outside); i >= 0 {
-			return a.writes[scope][i], true
+			return &a.writes[scope][i]
 		}
 		if t.use.Writes() {
 			if i := slices.IndexFunc(a.reads[scope], outside); i >= 0 {
-				return a.reads[scope][i], true
+				return &a.reads[scope][i]
 			}
 		}
 	}
-	if g.narrow && g.publishes {
+	return nil
+}
+
+// endGeneration keeps the plain accesses so far as those that saw another value.
+func (h *history) endGeneration() { h.stale = append(append(h.stale[:0], h.writes...), h.reads...) }
+
+// read returns the access with which a plain read races, or else adds the read to h and returns nil.
+func (c *Checker) read(t *scalarAccess, h *history, now epoch) *epoch {
+	if e := h.unorderedAtomic(t); e != nil {
+		return e
+	}
+	if e := t.unordered(h.writes); e != nil {
+		if len(h.sources) > 0 && !t.follows(h.sources) {
+			return e
+		}
+		c.warnSameValue(t, *e)
+	}
+	h.reads = t.state.add(h.reads, now, t.lane)
+	return nil
+}
+
+// write is like read, for a plain write.
+func (c *Checker) write(t *scalarAccess, h *history, now epoch) *epoch {
+	if e := h.unorderedAtomic(t); e != nil {
+		return e
+	}
+	g, prior := t.state, h.unorderedPlain(t)
+	if t.changes {
+		if prior != nil {
+			return prior
+		}
+		h.endGeneration()
+		h.sources = append(h.sources[:0], now)
+	} else {
+		if e := t.unordered(h.stale); e != nil {
+			return e
+		}
+		if n := len(h.sources); n > 0 && !g.ordered(h.sources[0], t.lane) && !g.ordered(h.sources[n-1], t.lane) {
+			h.sources = appendEpoch(h.sources, now, 1)
+		}
+	}
+	if h.atomics != nil {
+		h.atomics.clocks = nil // the value no longer comes from a release
+	}
+	if prior != nil {
+		c.warnSameValue(t, *prior)
+		h.writes = g.add(h.writes, now, t.lane)
+	} else {
+		h.reads, h.writes = h.reads[:0], append(h.writes[:0], now)
+	}
+	return nil
+}
+
+// atomic is like read, for an atomic operation. It also does the operation's acquire and release.
+func (c *Checker) atomic(t *scalarAccess, h *history, now epoch) *epoch {
+	g, own := t.state, h.atomicSet(t.use, t.in)
+	location := &h.atomics.syncVar
+	if g.usesClocks && t.in.Op.Reads() {
+		g.acquire(t.lane, t.in, location)
+	}
+	if e := h.unorderedPlain(t); e != nil {
+		return e
+	}
+	if t.changes {
+		h.endGeneration()
+	}
+	if g.narrow {
+		if e := h.atomics.outOfScope(t); e != nil {
+			return e
+		}
+	}
+	if g.narrow && g.usesClocks {
 		// A later atomic cannot stand for an earlier one of another team: it may be within a scope that the other is not.
-		*own = appendRecord(*own, now, -1)
+		*own = appendEpoch(*own, now, -1)
 	} else {
 		*own = g.add(*own, now, t.lane)
 	}
-	if g.publishes && t.use.Writes() {
-		g.send(t.lane, t.in, &a.channel)
+	if g.usesClocks && t.use.Writes() {
+		g.release(t.lane, t.in, location)
 		if t.in.Op.Reads() {
-			g.receive(t.lane, t.in, &a.channel) // for sawAll
+			g.acquire(t.lane, t.in, location) // for acquiredLast
 		}
 	}
-	return record{}, false
+	return nil
 }
 
-func (c *Checker) who(r record) string {
-	return c.machine.Kernel.Shape.Who(int(r.item/c.groupSize), int(r.item%c.groupSize))
+// who names a work-item, given its number in the launch.
+func (c *Checker) who(item uint32) string {
+	return c.machine.Kernel.Shape.Who(int(item/c.groupSize), int(item%c.groupSize))
 }
 
-// warn reports a harmless race, once for each line that writes.
-func (c *Checker) warn(t *touch, rival record) {
-	write, other := t.in, c.sites[rival.site]
-	writer, second := record{item: t.state.start + uint32(t.lane)}, rival
+// warnSameValue reports a harmless race, once for each line that writes.
+func (c *Checker) warnSameValue(t *scalarAccess, prior epoch) {
+	write, other := t.in, c.sites[prior.site]
+	writer, second := t.item(), prior.item
 	if !t.use.Writes() {
 		write, other, writer, second = other, write, second, writer
 	}
 	at := t.at
 	c.machine.Warn(write, func() *diag.Diagnostic {
-		return diag.Warnf(write.Pos, diag.SameValueRace, "%s writes %s, which %s %s at %s with nothing between; with this data the value is the same",
+		return diag.Warnf(write.Pos, diag.SameValueRace,
+			"%s writes %s, which %s %s at %s with nothing between; with this data the value is the same",
 			c.who(writer), c.machine.Describe(at), c.who(second), useOf(other).Verb(), diag.Cite(other.Pos)).
 			Help("it is harmless only if the values can never differ: otherwise put a barrier between the two, or use atomics")
 	})
 }
 
-func (c *Checker) raced(t *touch, rival record) *diag.Diagnostic {
-	other := c.sites[rival.site]
-	distance := c.distance(rival.item, t.state.start+uint32(t.lane))
-	who, how := c.who(rival), "with no barrier between"
+// raceError returns the diagnostic for a race between t and a prior access, and notes it as the one found.
+func (c *Checker) raceError(t *scalarAccess, prior epoch) *diag.Diagnostic {
+	other, distance := c.sites[prior.site], c.distance(prior.item, t.item())
+	who, how := c.who(prior.item), "with no barrier between"
 	if distance == ir.Device {
-		if how = "with nothing to order the two"; c.grouped {
+		how = "with nothing to order the two"
+		if c.grouped {
 			who += " of another work-group"
 		}
 	}
 	if t.use.Atomic() && other.Op.IsAtomic() {
 		how = "outside the scope of the operation"
 	}
-	verb := useOf(other).Verb()
-	d := diag.Errorf(t.in.Pos, diag.Race, "%s, which %s %s at %s %s", c.deed(t).Text, who, verb, diag.Cite(other.Pos), how)
+	verb, where := useOf(other).Verb(), diag.Cite(other.Pos)
+	d := diag.Errorf(t.in.Pos, diag.Race, "%s, which %s %s at %s %s", c.describe(t), who, verb, where, how)
 	t.in.Frame.Explain(d)
-	if diag.Cite(other.Pos) != diag.Cite(t.in.Pos) {
-		d.Note(other.Pos, "%s %s it here", c.who(rival), verb)
+	if where != diag.Cite(t.in.Pos) {
+		d.Note(other.Pos, "%s %s it here", c.who(prior.item), verb)
 	}
 	c.found = conflict{other, t.in, distance, c.machine.Objects[t.at.Object()]}
-	return d.Help("%s", c.remedy())
+	d.Remedy = c.remedy()
+	return d
 }

@@ -1,7 +1,8 @@
 package sanitize
 
-// This file checks the variables of sim.Accumulate. In SYCL a kernel has only a reducer, which it can neither read nor set:
-// the variable gets its value at some time up to the kernel's end.
+// This file checks the variables of sim.Accumulate. In SYCL a kernel has only a reducer, which it can neither read
+// nor set: the variable gets its value at some time up to the kernel's end. So each instruction's offsets in such
+// an object are recorded, and one that meets those of another kind of instruction gets a warning.
 
 import (
 	"lanebook/internal/compiler/ir"
@@ -10,9 +11,10 @@ import (
 	"lanebook/sim/internal/memory"
 )
 
+// reductions is the observer of a kernel that accumulates.
 type reductions struct {
 	engine.Idle
-	accumulated exposure
+	accumulated objectSet
 	uses        map[int][]*reductionUse // by object
 }
 
@@ -43,15 +45,16 @@ func (r *reductions) Access(g *engine.Group, a *engine.Access) {
 	elem, n := a.Instr.Accessed()
 	for lane := range a.Lanes.All {
 		for i := range n {
-			r.touch(g.Machine, a.Instr, a.Pointer(lane)+engine.Pointer(i*elem.Size()))
+			r.check(g.Machine, a.Instr, a.Pointer(lane)+engine.Pointer(i*elem.Size()))
 		}
-		if a.Object != nil && a.Hi-a.Lo == a.Width {
+		if a.Object != nil && a.Hi-a.Lo == a.Width { // all lanes have one address
 			return
 		}
 	}
 }
 
-func (r *reductions) touch(m *engine.Machine, in *ir.Instr, p engine.Pointer) {
+// check records an instruction's use of the scalar at p, and warns if it clashes with an earlier one.
+func (r *reductions) check(m *engine.Machine, in *ir.Instr, p engine.Pointer) {
 	if m.Objects[p.Object()].Space != ir.Global { // the engine warns of those
 		return
 	}
@@ -80,11 +83,13 @@ func warnOfClash(m *engine.Machine, reduction, other *ir.Instr, p engine.Pointer
 		reduction, other = other, reduction
 	}
 	m.Warn(other, func() *diag.Diagnostic {
-		deed, remedy := useOf(other).Verb(), "set it before the launch and read it in a later one; or use an atomic operation throughout"
+		what := useOf(other).Verb()
+		remedy := "set it before the launch and read it in a later one; or use an atomic operation throughout"
 		if other.Accumulates() {
-			deed, remedy = "applies another operation to", "give each operation a variable of its own"
+			what, remedy = "applies another operation to", "give each operation a variable of its own"
 		}
-		return diag.Warnf(other.Pos, diag.NotPortable, "the kernel %s %s, which it accumulates in; on a device that has no defined value until the kernel has ended (SYCL 2020, 4.9.2)",
-			deed, m.Describe(p)).Note(reduction.Pos, "it is accumulated in here").Help("%s", remedy)
+		return diag.Warnf(other.Pos, diag.NotPortable, "the kernel %s %s, which it accumulates in; "+
+			"on a device that has no defined value until the kernel has ended (SYCL 2020, 4.9.2)",
+			what, m.Describe(p)).Note(reduction.Pos, "it is accumulated in here").Help("%s", remedy)
 	})
 }

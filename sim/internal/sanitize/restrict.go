@@ -1,6 +1,7 @@
 package sanitize
 
-// This file checks the promise of Restrict: what is written through one of a kernel's pointers is not touched through another.
+// This file checks the promise of Restrict: what is written through one of a kernel's pointers is not touched through
+// another. Each pointer carries a note of its parameter, and the granules of each parameter are recorded apart.
 
 import (
 	"slices"
@@ -11,18 +12,20 @@ import (
 	"lanebook/sim/internal/memory"
 )
 
-// An alias holds the grains of an allocation that were touched through one parameter.
+// An alias holds the granules of an allocation that were touched through one parameter.
 type alias struct {
 	start engine.Pointer // a pointer with the parameter's note, to the start of the allocation
 	sites []site
 }
 
+// A site holds the granules that one instruction has touched.
 type site struct {
-	in     *ir.Instr
-	grains *memory.Set
+	in       *ir.Instr
+	granules *memory.Set
 }
 
-func (c *Checker) alias(t *touch, o *object, grain int64) *diag.Diagnostic {
+// checkRestrict records an access, and returns the error if it breaks the promise. Its message is as for [Rules].
+func (c *Checker) checkRestrict(t *scalarAccess, o *object, granule int64) *diag.Diagnostic {
 	if t.at.Note() == 0 {
 		return nil
 	}
@@ -33,10 +36,10 @@ func (c *Checker) alias(t *touch, o *object, grain int64) *diag.Diagnostic {
 	}
 	for i, other := range o.aliases {
 		for _, s := range other.sites {
-			if i != own && (t.use.Writes() || s.in.Op.Writes()) && s.grains.Has(grain) {
+			if i != own && (t.use.Writes() || s.in.Op.Writes()) && s.granules.Has(granule) {
 				name := c.machine.Describe(other.start + engine.Pointer(t.at.Offset()))
-				return diag.Errorf(t.in.Pos, diag.FalseRestrict, "%s, which is also %s, though sim.Restrict promises that they do not overlap",
-					c.deed(t).Text, name).
+				return diag.Errorf(t.in.Pos, diag.FalseRestrict,
+					", which is also %s, though sim.Restrict promises that they do not overlap", name).
 					Note(s.in.Pos, "the kernel %s %s here", useOf(s.in).Verb(), name).
 					Help("drop sim.Restrict, or reach this memory through one slice only")
 			}
@@ -47,6 +50,6 @@ func (c *Checker) alias(t *touch, o *object, grain int64) *diag.Diagnostic {
 	if i < 0 {
 		i, a.sites = len(a.sites), append(a.sites, site{t.in, new(memory.Set)})
 	}
-	a.sites[i].grains.Add(grain)
+	a.sites[i].granules.Add(granule)
 	return nil
 }

@@ -1,68 +1,86 @@
 package sanitize
 
-// This file holds the history of each scalar, as far as a later access could race with it.
+// This file holds the shadow memory: the accesses to each granule that a later one could race with.
+//
+// As in FastTrack, the common case is a single epoch, which lies in the granule's cell. Only when a second work-item
+// or a later time comes does the cell get a history, which has sets of epochs. Pages of cells are made on first use,
+// and pages and histories are reused from one work-group to the next.
 
 import (
 	"cmp"
 	"slices"
 
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/memory"
 )
 
 const pageCells = 256
 
-// A shadow has a cell for each grain of an object.
+// A shadow has a cell for each granule of an object.
 type shadow struct {
-	local  bool // only one work-group reaches it, so what came before its last barrier no longer matters
-	pages  []*[pageCells]cell
-	dirty  []*[pageCells]cell // since the last reset
-	clean  []*[pageCells]cell
-	crowds []*crowd
-	used   int      // of crowds
-	spare  []uint32 // crowds among those that are free again
+	local     bool // only one work-group reaches it, so what came before its last barrier no longer matters
+	pages     []*[pageCells]cell
+	dirty     []*[pageCells]cell // since the last reset
+	clean     []*[pageCells]cell
+	histories []*history
+	used      int      // of histories
+	spare     []uint32 // histories among those that are free again
 }
 
 // A cell is the history of a scalar that only one work-item has touched, with no synchronisation in between;
-// or else it refers to a crowd.
+// or else it refers to a history.
 type cell struct {
-	record
-	use     memory.Use
-	changed bool // the record is a write that changed the value
-	crossed bool // and before that, the work-item had touched the old value
+	epoch
+	use        memory.Use
+	changed    bool // the epoch is that of a write that changed the value
+	touchedOld bool // and before that, the work-item had touched the old value
 }
 
-// inCrowd is the time in a cell whose item is the index of a crowd.
-const inCrowd = ^uint32(0)
+// inHistory is the time in a cell whose item is the index of a history.
+const inHistory = ^uint32(0)
 
-// A crowd is the history of any scalar. An era begins with each plain write that changes the value.
-type crowd struct {
-	reads, writes []record // of this era
-	sources       []record // the writes that gave this era its value; none if the launch began with it
-	stale         []record // the accesses of the era before
+// A history has the accesses to a granule. A generation begins with each plain write that changes the value.
+type history struct {
+	reads, writes []epoch // of this generation
+	sources       []epoch // the writes that gave this generation its value; none if the launch began with it
+	stale         []epoch // the accesses of the generation before
 	atomics       *atomics
 	last          uint32 // the time of the latest access
 }
 
+// atomics holds the atomic accesses to a granule, by scope.
 type atomics struct {
-	reads, writes [scopes][]record
-	channel
+	reads, writes [scopes][]epoch
+	syncVar
 }
 
-func newShadow(grains int64) *shadow {
-	return &shadow{pages: make([]*[pageCells]cell, grains/pageCells+1)}
+// atomicSet returns the set to which an atomic access belongs.
+func (h *history) atomicSet(use memory.Use, in *ir.Instr) *[]epoch {
+	if h.atomics == nil {
+		h.atomics = new(atomics)
+	}
+	sets := &h.atomics.reads
+	if use.Writes() {
+		sets = &h.atomics.writes
+	}
+	return &sets[min(in.Scope, ir.Device)]
 }
 
-func (s *shadow) cell(grain int64) *cell {
-	page := s.pages[grain/pageCells]
+func newShadow(granules int64, local bool) *shadow {
+	return &shadow{local: local, pages: make([]*[pageCells]cell, granules/pageCells+1)}
+}
+
+func (s *shadow) cell(granule int64) *cell {
+	page := s.pages[granule/pageCells]
 	if page == nil {
 		if n := len(s.clean); n > 0 {
 			page, s.clean = s.clean[n-1], s.clean[:n-1]
 		} else {
 			page = new([pageCells]cell)
 		}
-		s.pages[grain/pageCells], s.dirty = page, append(s.dirty, page)
+		s.pages[granule/pageCells], s.dirty = page, append(s.dirty, page)
 	}
-	return &page[grain%pageCells]
+	return &page[granule%pageCells]
 }
 
 // reset forgets all accesses, and keeps the memory.
@@ -76,48 +94,66 @@ func (s *shadow) reset() {
 
 // last returns the time of the latest access in a cell.
 func (s *shadow) last(at *cell) uint32 {
-	if at.time == inCrowd {
-		return s.crowds[at.item].last
+	if at.time == inHistory {
+		return s.histories[at.item].last
 	}
 	return at.time
 }
 
 // forget empties a cell.
 func (s *shadow) forget(at *cell) {
-	if at.time == inCrowd {
+	if at.time == inHistory {
 		s.spare = append(s.spare, at.item)
 	}
 	*at = cell{}
 }
 
-func (s *shadow) newCrowd() (index uint32, c *crowd) {
+// inflate moves what a cell holds to a new history. sites has the kernel's instructions by ID.
+func (s *shadow) inflate(at *cell, sites []*ir.Instr) {
+	index := uint32(s.used)
 	if n := len(s.spare); n > 0 {
 		index, s.spare = s.spare[n-1], s.spare[:n-1]
 	} else {
-		index = uint32(s.used)
-		if s.used++; s.used > len(s.crowds) {
-			s.crowds = append(s.crowds, new(crowd))
-		}
+		s.used++
 	}
-	c = s.crowds[index]
-	*c = crowd{reads: c.reads[:0], writes: c.writes[:0], sources: c.sources[:0], stale: c.stale[:0]}
-	return index, c
+	if s.used > len(s.histories) {
+		s.histories = append(s.histories, new(history))
+	}
+	h := s.histories[index]
+	*h = history{reads: h.reads[:0], writes: h.writes[:0], sources: h.sources[:0], stale: h.stale[:0]}
+
+	switch {
+	case at.time == 0:
+	case at.use == memory.Read:
+		h.reads = append(h.reads, at.epoch)
+	case at.use == memory.Write:
+		h.writes = append(h.writes, at.epoch)
+	default:
+		*h.atomicSet(at.use, sites[at.site]) = []epoch{at.epoch}
+	}
+	if at.changed {
+		h.sources = append(h.sources, at.epoch)
+	}
+	if at.touchedOld {
+		h.stale = append(h.stale, at.epoch)
+	}
+	*at = cell{epoch: epoch{item: index, time: inHistory}}
 }
 
-// unordered returns a record in set that does not happen before what a lane does now.
-func (g *group) unordered(set []record, lane int) (record, bool) {
-	for _, r := range set {
-		if !g.ordered(r, lane) {
-			return r, true
-		}
-	}
-	return record{}, false
-}
-
-// follows reports whether any record in set happens before what a lane does now. The lane's own is likely late.
-func (g *group) follows(set []record, lane int) bool {
+// unordered returns an epoch in set that does not happen before t, or nil.
+func (t *scalarAccess) unordered(set []epoch) *epoch {
 	for i := range set {
-		if g.ordered(set[i], lane) || g.ordered(set[len(set)-1-i], lane) {
+		if !t.state.ordered(set[i], t.lane) {
+			return &set[i]
+		}
+	}
+	return nil
+}
+
+// follows reports whether any epoch in set happens before t. It searches from both ends, since t's own is likely late.
+func (t *scalarAccess) follows(set []epoch) bool {
+	for i := range set {
+		if t.state.ordered(set[i], t.lane) || t.state.ordered(set[len(set)-1-i], t.lane) {
 			return true
 		}
 	}
@@ -127,14 +163,14 @@ func (g *group) follows(set []record, lane int) bool {
 // add returns a set that stands for set and r, which a lane has just made:
 // whatever follows all of the result follows all of those.
 //
-// Where only barriers give order, the two records that are farthest apart are enough, since a barrier that
+// Where only barriers give order, the two epochs that are farthest apart are enough, since a barrier that
 // orders both orders all between. Otherwise each work-item may need its own.
-func (g *group) add(set []record, r record, lane int) []record {
-	if g.publishes {
+func (g *group) add(set []epoch, r epoch, lane int) []epoch {
+	if g.usesClocks {
 		if n := len(set); n > 0 && g.ordered(set[n-1], lane) {
 			set = set[:n-1]
 		}
-		return appendRecord(set, r, -1)
+		return appendEpoch(set, r, -1)
 	}
 	kept := set[:0]
 	for _, old := range set {
@@ -151,14 +187,14 @@ func (g *group) add(set []record, r record, lane int) []record {
 	return kept
 }
 
-// appendRecord appends r, first making room if it can by keeping one record for
+// appendEpoch appends r, first making room if it can by keeping one epoch for
 // each work-item: the earliest if keep is 1, and the latest if it is -1.
-func appendRecord(set []record, r record, keep int) []record {
+func appendEpoch(set []epoch, r epoch, keep int) []epoch {
 	if len(set) == cap(set) && len(set) >= 64 {
-		slices.SortFunc(set, func(a, b record) int {
+		slices.SortFunc(set, func(a, b epoch) int {
 			return cmp.Or(cmp.Compare(a.item, b.item), keep*cmp.Compare(a.time, b.time), cmp.Compare(a.site, b.site))
 		})
-		set = slices.CompactFunc(set, func(a, b record) bool { return a.item == b.item })
+		set = slices.CompactFunc(set, func(a, b epoch) bool { return a.item == b.item })
 		set = slices.Grow(set, len(set))
 	}
 	return append(set, r)

@@ -1,13 +1,17 @@
 package memory
 
-// A Residence records where the parts of something are up to date: pages of
+// This file tracks which places have a valid copy of some data, as a cache coherence protocol does:
+// a read fetches a copy, and a write invalidates all the others.
+
+// A Residency records where the parts of something are up to date: pages of
 // shared USM, or elements of a buffer. A part that is nowhere has no contents yet.
-type Residence struct {
+type Residency struct {
 	places []DeviceID
 	held   []*Set
 }
 
-func (r *Residence) at(place DeviceID) *Set {
+// at returns the parts that a place holds.
+func (r *Residency) at(place DeviceID) *Set {
 	for i, p := range r.places {
 		if p == place {
 			return r.held[i]
@@ -18,7 +22,7 @@ func (r *Residence) at(place DeviceID) *Set {
 }
 
 // Fetch brings the parts from lo up to hi to a place, and calls moved for each run that has to come from another.
-func (r *Residence) Fetch(place DeviceID, lo, hi int64, moved func(from DeviceID, lo, hi int64)) {
+func (r *Residency) Fetch(place DeviceID, lo, hi int64, moved func(from DeviceID, lo, hi int64)) {
 	here := r.at(place)
 	if here.Next(lo, hi, false) == hi {
 		return
@@ -35,8 +39,8 @@ func (r *Residence) Fetch(place DeviceID, lo, hi int64, moved func(from DeviceID
 	}
 }
 
-// Claim makes place the only one that has the parts from lo up to hi.
-func (r *Residence) Claim(place DeviceID, lo, hi int64) {
+// SetExclusive makes place the only one that has the parts from lo up to hi.
+func (r *Residency) SetExclusive(place DeviceID, lo, hi int64) {
 	here := r.at(place)
 	for _, s := range r.held {
 		s.Put(lo, hi, s == here)
@@ -44,4 +48,4 @@ func (r *Residence) Claim(place DeviceID, lo, hi int64) {
 }
 
 // Holds reports whether a place has a part.
-func (r *Residence) Holds(place DeviceID, part int64) bool { return r.at(place).Has(part) }
+func (r *Residency) Holds(place DeviceID, part int64) bool { return r.at(place).Has(part) }

@@ -1,11 +1,7 @@
-// Package runtime is the runtime behind package sim: memory, queues, and the order of commands.
-//
-// A command runs as soon as its dependencies allow, within the call that allows it, so a program behaves
-// the same on every run. That the host may not yet rely on its effects is enforced by the books: a command's
-// footprint is remembered until a wait orders the host after it, and whatever touches it unordered is an error.
-//
-// Errors are panics with a *diag.Diagnostic. Slices are passed as reflect.Values, as the interpreter holds them.
 package runtime
+
+// This file holds the state of a runtime. One mutex guards all of it. Each call from the user's code takes that
+// with enter and gives it up with leave, and it is released whenever the user's code is called back.
 
 import (
 	"context"
@@ -13,6 +9,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -37,28 +34,28 @@ type Runtime struct {
 	mu       sync.Mutex // not held while the user's code runs
 	released *sync.Cond // a command that the host was running has ended
 
-	memory memory.Registry // USM and buffers
-	owned  memory.Registry // the host's slices that buffers own
-	holes  memory.Registry // the host's slices that were copied from partly undefined memory
-	pipes  pipes
-	room   hostmem.Gauge
+	memory          memory.Registry // USM and buffers
+	owned           memory.Registry // the host's slices that buffers own
+	undefinedCopies memory.Registry // the host's slices that were copied from partly undefined memory
+	pipes           pipes
+	room            hostmem.Gauge
 
-	fresh    []*Buffer // made by this cell, and still open
-	stranded []*Buffer // left open by an error
+	opened []*Buffer // made by this cell, and still open
+	leaked []*Buffer // left open by an error
 
-	queued  []*Command    // not ended, in the order of submission
-	hosting []*Command    // host tasks and host accesses that are running, innermost last
-	chains  []*chain      // of the commands that the host has not waited for
-	nextID  uint64        // of chains
-	excused *vclock.Clock // see tidy
-	cell    int           // counts those that have ended
-	audits  []*Audit      // under way
+	queued      []*Command    // not ended, in the order of submission
+	hosting     []*Command    // host tasks and host accesses that are running, innermost last
+	chains      []*chain      // of the commands that the host has not waited for
+	nextID      uint64        // of chains
+	beforeError *vclock.Clock // see abandonPending
+	cell        int           // counts those that have ended
+	audits      []*Audit      // under way
 
-	now  device.Picoseconds // the host's modelled time
-	busy map[unit]device.Picoseconds
+	now  device.Picoseconds          // the host's modelled time
+	busy map[unit]device.Picoseconds // until when
 
 	recordings []*Recording
-	warned     []string // in this cell; see warn
+	warned     []string // in this cell; see repeats
 
 	meter      *budget.Meter // nil without budgets
 	restricted bool
@@ -66,7 +63,7 @@ type Runtime struct {
 
 	plain    bool // launches take no short cuts
 	journals engine.Pool
-	logs     sync.Pool // of a crew
+	logs     sync.Pool // of the caches, for parallel runs
 	caches   cache.Pool
 }
 
@@ -90,7 +87,7 @@ func (rt *Runtime) enter() { rt.mu.Lock() }
 func (rt *Runtime) leave(at *binding.Site) {
 	defer rt.mu.Unlock()
 	if r := recover(); r != nil {
-		rt.tidy()
+		rt.abandonPending()
 		if d, ok := r.(*diag.Diagnostic); ok && d.File == "" {
 			d.Pos = at.Pos
 		}
@@ -98,17 +95,17 @@ func (rt *Runtime) leave(at *binding.Site) {
 	}
 }
 
-// Ended notes the end of a cell. One that has failed is taken to have waited for its commands, since it will be run again.
+// Ended notes the end of a cell. One that has failed will be run again, so it is taken to have waited for its commands.
 func (rt *Runtime) Ended(failed bool) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	if failed {
-		rt.tidy()
+		rt.abandonPending()
 		rt.retireCell()
-		rt.stranded = append(rt.stranded, rt.fresh...)
+		rt.leaked = append(rt.leaked, rt.opened...)
 	}
 	rt.pipes.release()
-	rt.fresh, rt.warned = nil, nil
+	rt.opened, rt.warned = nil, nil
 	rt.cell++
 	rt.Credited.Store(false)
 }
@@ -128,15 +125,24 @@ func arg(at *binding.Site, i int, otherwise string) string {
 	return otherwise
 }
 
+// without removes x from s.
+func without[T comparable](s []T, x T) []T {
+	return slices.DeleteFunc(s, func(other T) bool { return other == x })
+}
+
 // compiled stands in for the interpreter in a compiled program.
 type compiled struct{}
 
 func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
-	return nil, diag.Errorf(at, diag.Unsupported, "a launch needs the kernel's source, which a compiled program does not have").
+	return nil, diag.Errorf(at, diag.Unsupported,
+		"a launch needs the kernel's source, which a compiled program does not have").
 		Help("run the program with `lanebook run`, or in a notebook")
 }
 
 func (compiled) Context() context.Context { return context.Background() }
-func (compiled) Stdout() io.Writer        { return os.Stdout }
-func (compiled) Warn(d *diag.Diagnostic)  { fmt.Fprintln(os.Stderr, d.Error()) }
-func (compiled) Line(diag.Pos) string     { return "" }
+
+func (compiled) Stdout() io.Writer { return os.Stdout }
+
+func (compiled) Warn(d *diag.Diagnostic) { fmt.Fprintln(os.Stderr, d.Error()) }
+
+func (compiled) Line(diag.Pos) string { return "" }

@@ -1,6 +1,10 @@
 package runtime
 
 // This file tracks which commands happen before which, and before the host.
+//
+// Commands are divided into chains, and a command's past is a vector clock with a time for each chain.
+// A wait retires the past of what it waited for: those commands leave their chains, and their footprints are dropped.
+// So the commands that are still on a chain, and not in some command's past, are the ones unordered with it.
 
 import (
 	"slices"
@@ -8,11 +12,10 @@ import (
 
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/memory"
-	"lanebook/sim/internal/sanitize"
 	"lanebook/sim/internal/sanitize/vclock"
 )
 
-// A chain is a sequence of commands of which each depends on the last, so that one number says how much of it is known.
+// A chain is a sequence of commands of which each depends on the last, so that one number says how many are in a past.
 type chain struct {
 	id       uint64
 	length   uint32
@@ -25,9 +28,19 @@ func (ch *chain) beyond(past *vclock.Clock) []*Command {
 	return ch.commands[max(0, len(ch.commands)-n):]
 }
 
-// order places a new command after its dependencies.
-func (rt *Runtime) order(c *Command) {
-	c.past, c.cell = rt.excused, rt.cell
+// ended returns how many of ch's commands have ended.
+func (ch *chain) ended() int {
+	if i := slices.IndexFunc(ch.commands, (*Command).pending); i >= 0 {
+		return i
+	}
+	return len(ch.commands)
+}
+
+// enqueue makes a new command pending, and works out its past. It extends the chain of a dependency if it can.
+func (rt *Runtime) enqueue(c *Command) {
+	rt.queued = append(rt.queued, c)
+	c.times.Submit = rt.now
+	c.past, c.cell = rt.beforeError, rt.cell
 	if task := rt.hostTask(); task != nil {
 		c.past = vclock.Join(c.past, task.past)
 	}
@@ -53,6 +66,7 @@ func (rt *Runtime) retire(c *Command) {
 	rt.retirePast(c.past)
 }
 
+// retirePast orders the host after the commands in past.
 func (rt *Runtime) retirePast(past *vclock.Clock) {
 	rt.forget(func(ch *chain) int { return len(ch.commands) - len(ch.beyond(past)) })
 }
@@ -60,7 +74,8 @@ func (rt *Runtime) retirePast(past *vclock.Clock) {
 // retireAll orders the host after every command that has ended.
 func (rt *Runtime) retireAll() { rt.forget((*chain).ended) }
 
-// retireCell orders the host after the commands of the running cell that have ended, and after what they followed on their own chains.
+// retireCell orders the host after the commands of the running cell that have ended,
+// and after what they followed on their own chains.
 func (rt *Runtime) retireCell() {
 	rt.forget(func(ch *chain) int {
 		if n := ch.ended(); n > 0 && ch.commands[n-1].cell == rt.cell {
@@ -68,14 +83,6 @@ func (rt *Runtime) retireCell() {
 		}
 		return 0
 	})
-}
-
-// ended returns how many of ch's commands have ended.
-func (ch *chain) ended() int {
-	if i := slices.IndexFunc(ch.commands, (*Command).pending); i >= 0 {
-		return i
-	}
-	return len(ch.commands)
 }
 
 // forget drops the given number of commands from the start of each chain.
@@ -91,23 +98,23 @@ func (rt *Runtime) forget(count func(*chain) int) {
 		return len(ch.commands) == 0
 	})
 	if len(rt.chains) == 0 {
-		rt.excused = nil
+		rt.beforeError = nil
 	}
 }
 
-// A rival is a command's footprint, seen from one that is not ordered with it.
-type rival struct {
+// An unorderedUse is a command's footprint, seen from one that is not ordered with it.
+type unorderedUse struct {
 	*memory.Footprint
 	command *Command
 }
 
-// rivals returns the footprints on the n bytes at p of the commands that are not in past.
-func (rt *Runtime) rivals(past *vclock.Clock, p unsafe.Pointer, n int64) (found []rival) {
+// unordered returns the footprints on the n bytes at p of the commands that are not in past.
+func (rt *Runtime) unordered(past *vclock.Clock, p unsafe.Pointer, n int64) (found []unorderedUse) {
 	for _, ch := range rt.chains {
 		for _, c := range ch.beyond(past) {
 			for _, f := range c.footprints {
 				if f.Overlaps(p, n) {
-					found = append(found, rival{f, c})
+					found = append(found, unorderedUse{f, c})
 				}
 			}
 		}
@@ -115,15 +122,17 @@ func (rt *Runtime) rivals(past *vclock.Clock, p unsafe.Pointer, n int64) (found 
 	return found
 }
 
-// missingDependency returns the diagnostic for a deed of c that conflicts with a use by another command.
-func (c *Command) missingDependency(deed sanitize.Deed, other *Command, use memory.Use) *diag.Diagnostic {
-	d := diag.Errorf(deed.Pos, diag.MissingDependency, "%s, which %s %s, and neither command waits for the other", deed.Text, other.cite(), use.Verb()).
+// missingDependency returns the error for what c does at a position, which conflicts with a use by another command.
+func (c *Command) missingDependency(at diag.Pos, what string, other *Command, use memory.Use) *diag.Diagnostic {
+	d := diag.Errorf(at, diag.MissingDependency, "%s, which %s %s, and neither command waits for the other",
+		what, other.cite(), use.Verb()).
 		Note(other.pos, "%s is submitted here", other.noun)
-	if diag.Cite(c.pos) != diag.Cite(deed.Pos) {
+	if diag.Cite(c.pos) != diag.Cite(at) {
 		d.Note(c.pos, "and the other here")
 	}
 	if c.queue != other.queue {
-		return d.Help("queues are independent, even in-order ones: pass the first command's event to the second with sim.After, or wait for it")
+		return d.Help("queues are independent, even in-order ones: " +
+			"pass the first command's event to the second with sim.After, or wait for it")
 	}
 	return d.Help("a queue is out of order, and USM makes no dependencies: " +
 		"pass the first command's event with sim.After, wait for it, or make the queue with sim.InOrder()")
@@ -139,6 +148,7 @@ func (c *Command) footprint(a *memory.Allocation) *memory.Footprint {
 	return c.track(memory.NewFootprint(a))
 }
 
+// track adds f to c's footprints, and returns it.
 func (c *Command) track(f *memory.Footprint) *memory.Footprint {
 	c.footprints = append(c.footprints, f)
 	return f

@@ -1,6 +1,7 @@
 package runtime
 
-// This file finds what an audited call moved without need, so that a failed check can blame that.
+// This file finds what an audited call moved without need, so that a failed check can point to it: accesses to bytes
+// that it had read or written already, and copies whose values nobody needed.
 
 import (
 	"math/bits"
@@ -11,12 +12,13 @@ import (
 	"lanebook/sim/internal/result"
 )
 
-// moved holds the grains of an allocation that the call's commands have read and written.
-type moved struct {
+// A usage holds the granules of an allocation that the call's commands have read and written.
+type usage struct {
 	read, written memory.Set
 	updated       bool // by an atomic operation, which reads too
 }
 
+// detail returns what has been found out about c.
 func (a *Audit) detail(c *Command) *Audited {
 	if a.details[c] == nil {
 		a.details[c] = &Audited{Pos: c.pos, Noun: c.noun, Device: &c.queue.Device}
@@ -24,11 +26,11 @@ func (a *Audit) detail(c *Command) *Audited {
 	return a.details[c]
 }
 
-func (a *Audit) movedOf(allocation *memory.Allocation) *moved {
-	if a.moved[allocation] == nil {
-		a.moved[allocation] = new(moved)
+func (a *Audit) usageOf(allocation *memory.Allocation) *usage {
+	if a.usage[allocation] == nil {
+		a.usage[allocation] = new(usage)
 	}
-	return a.moved[allocation]
+	return a.usage[allocation]
 }
 
 // findRepeats shares out among a launch's accesses, in the order of the program, the bytes that
@@ -38,17 +40,17 @@ func (a *Audit) findRepeats(l *launch) {
 		memory *memory.Allocation
 		loads  bool
 	}
-	fresh := make(map[direction]int64)
+	firstUse := make(map[direction]int64)
 	for _, f := range l.footprints {
-		m, end := a.movedOf(f.Allocation), f.Bytes>>f.Shift
-		m.updated = m.updated || !f.Grains[memory.AtomicWrite].Empty()
+		m := a.usageOf(f.Allocation)
+		m.updated = m.updated || !f.Granules[memory.AtomicWrite].Empty()
 		for _, use := range []memory.Use{memory.Read, memory.AtomicRead, memory.Write, memory.AtomicWrite} {
 			own, before := &m.read, []*memory.Set{&m.read, &m.written}
 			if use.Writes() {
 				own, before = &m.written, before[1:]
 			}
-			for lo, hi := range f.Grains[use].Runs(0, end) {
-				fresh[direction{f.Allocation, use == memory.Read}] += countOutside(lo, hi, before) << f.Shift
+			for lo, hi := range f.Granules[use].All() {
+				firstUse[direction{f.Allocation, use == memory.Read}] += countOutside(lo, hi, before) << f.Shift
 				own.Put(lo, hi, true)
 			}
 		}
@@ -57,11 +59,10 @@ func (a *Audit) findRepeats(l *launch) {
 	d.Repeated, d.Widths = make(map[traffic.Place]int64), make(map[traffic.Place]int64)
 	for site := range l.counter.All {
 		place, from := traffic.PlaceOf(&site.Access), direction{site.Memory, site.Kind == result.AccessLoad}
-		elem, n := site.Instr.Accessed()
-		share := min(site.Bytes, fresh[from])
-		fresh[from] -= share
+		share := min(site.Bytes, firstUse[from])
+		firstUse[from] -= share
 		d.Repeated[place] += site.Bytes - share
-		d.Widths[place] = int64(n * elem.Size())
+		d.Widths[place] = site.Instr.Width()
 	}
 }
 
@@ -82,11 +83,13 @@ func countOutside(lo, hi int64, sets []*memory.Set) (n int64) {
 func (c *Command) auditMemcpy(to, from span) {
 	onDevice := func(s span) bool { return c.queue.place(s) == device.Global }
 	for _, a := range c.rt.audits {
-		a.settle()
+		a.flushMove()
 		d := a.detail(c)
-		computed := a.origins.any(from.base, from.bytes, func(o Origin) bool { return o.Maker == Kernel || o.Maker == Fill })
+		computed := a.origins.any(from.base, from.bytes, func(o Origin) bool {
+			return o.Maker == Kernel || o.Maker == Fill
+		})
 		if from.allocation != nil {
-			a.movedOf(from.allocation).read.Put(from.offset>>from.allocation.Shift, (from.offset+from.bytes)>>from.allocation.Shift, true)
+			from.allocation.Mark(&a.usageOf(from.allocation).read, from.offset, from.bytes, true)
 		}
 		switch {
 		case onDevice(to) && onDevice(from):
@@ -106,7 +109,7 @@ func (a *Audit) conclude(c *Command) Audited {
 	d := *a.detail(c)
 	if to := d.to.allocation; to != nil {
 		lo, hi := d.to.offset>>to.Shift, (d.to.offset+d.to.bytes)>>to.Shift
-		if a.movedOf(to).read.Next(lo, hi, true) == hi && !a.movedOf(to).updated {
+		if a.usageOf(to).read.Next(lo, hi, true) == hi && !a.usageOf(to).updated {
 			d.Needless = "nothing on the device reads these values: for a result, sim.MallocDevice is enough"
 		}
 	}

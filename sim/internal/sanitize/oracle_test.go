@@ -19,8 +19,8 @@ import (
 
 var count = flag.Uint64("programs", 20000, "how many kernels to generate")
 
-// TestAgainstOracle generates small kernels, and runs each under the checker, under a screen,
-// and under a tracer whose events the oracle judges by brute force.
+// TestAgainstOracle generates small kernels, and runs each under the checker, under a filter,
+// and under a tracer whose events the oracle checks by brute force.
 func TestAgainstOracle(t *testing.T) {
 	programs := *count
 	if testing.Short() {
@@ -33,16 +33,18 @@ func TestAgainstOracle(t *testing.T) {
 			steps = inLocalMemory(steps, shape)
 		}
 		tracer := new(tracer)
-		if fault := launch(t, steps, shape, func(*engine.Machine, *world) engine.Observer { return tracer }); fault != nil {
+		machine, _ := newMachine(t, steps, shape)
+		machine.Observe(tracer)
+		machine.Run(t.Context())
+		if fault := machine.Fault(); fault != nil {
 			t.Fatalf("seed %d: %v", seed, fault)
 		}
-		want, viaAtomics := judge(tracer.events, shape)
+		want, viaAtomics := worstRace(tracer.events, shape)
 
-		var machine *engine.Machine
-		fault := launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
-			machine = m
-			return sanitize.New(m, w, false)
-		})
+		machine, w := newMachine(t, steps, shape)
+		machine.Observe(sanitize.New(machine, w, false))
+		machine.Run(t.Context())
+		fault := machine.Fault()
 		var got diag.Code
 		if fault != nil {
 			got = fault.Code
@@ -52,32 +54,30 @@ func TestAgainstOracle(t *testing.T) {
 		if got != want {
 			t.Fatalf("seed %d: the checker says %q (%v), and the oracle %q, of %+v\n%s", seed, got, fault, want, shape, listing(steps))
 		}
-		if screened(t, steps, shape) {
-			if verdicts["screened"]++; want != "" {
-				t.Fatalf("seed %d: the screen passes a %s, of %+v\n%s", seed, want, shape, listing(steps))
+		if filtered(t, steps, shape) {
+			verdicts["filtered"]++
+			if want != "" {
+				t.Fatalf("seed %d: the filter passes a %s, of %+v\n%s", seed, want, shape, listing(steps))
 			}
 		}
-		if verdicts[string(want)]++; want == "" && viaAtomics {
+		verdicts[string(want)]++
+		if want == "" && viaAtomics {
 			verdicts["ordered by atomics"]++
 		}
 	}
 	t.Log(verdicts)
-	for _, v := range []string{"", "race", "same-value-race", "ordered by atomics", "screened"} {
+	for _, v := range []string{"", "race", "same-value-race", "ordered by atomics", "filtered"} {
 		if verdicts[v] < programs/100 {
 			t.Errorf("only %d programs were %q", verdicts[v], v)
 		}
 	}
 }
 
-// screened reports whether a screen passes a kernel.
-func screened(t *testing.T, steps []step, shape ir.Shape) bool {
-	var screen *sanitize.Screen
-	var machine *engine.Machine
-	fault := launch(t, steps, shape, func(m *engine.Machine, w *world) engine.Observer {
-		machine, screen = m, sanitize.NewTrial(m, w, false).NewScreen(m)
-		return screen
-	})
-	return fault == nil && machine.Run(t.Context()) == engine.Done && screen.Flush()
+// filtered reports whether a filter passes a kernel.
+func filtered(t *testing.T, steps []step, shape ir.Shape) bool {
+	m, w := newMachine(t, steps, shape)
+	journal := engine.NewJournal(m, new(engine.Pool))
+	return sanitize.NewSpeculation(m, w, false).NewFilter(m, journal).Run(t.Context(), func(int, int) {})
 }
 
 // A step is one instruction, and the work-items that execute it.
@@ -240,7 +240,8 @@ func (*world) Stdout() io.Writer                                               {
 func (*world) Rules(*memory.Allocation) sanitize.Rules                         { return nil }
 func (*world) Footprint(a *memory.Allocation) *memory.Footprint                { return memory.NewFootprint(a) }
 
-func launch(t *testing.T, steps []step, shape ir.Shape, observer func(*engine.Machine, *world) engine.Observer) *diag.Diagnostic {
+// newMachine returns a machine that executes steps on cells that are all zero.
+func newMachine(t *testing.T, steps []step, shape ir.Shape) (*engine.Machine, *world) {
 	w, base := new(world), unsafe.Pointer(new([cells]int64))
 	a := &memory.Allocation{Element: memory.Element{Size: 8, Shift: 3}, Bytes: 8 * cells}
 	a.Define(0, a.Bytes, true)
@@ -249,10 +250,7 @@ func launch(t *testing.T, steps []step, shape ir.Shape, observer func(*engine.Ma
 	if err := k.Verify(); err != nil {
 		t.Fatal(err)
 	}
-	m := engine.New(k, w, 8, false)
-	m.Observe(observer(m, w))
-	m.Run(t.Context())
-	return m.Fault()
+	return engine.New(k, w, 8, false), w
 }
 
 // An event is one work-item's execution of an instruction.
@@ -414,8 +412,8 @@ func (o *oracle) verdict() (code diag.Code) {
 	return code
 }
 
-// judge returns the worst race among events, and whether releases and acquires made a difference.
-func judge(events []event, shape ir.Shape) (code diag.Code, viaAtomics bool) {
+// worstRace returns the worst race among events, and whether releases and acquires made a difference.
+func worstRace(events []event, shape ir.Shape) (code diag.Code, viaAtomics bool) {
 	o := &oracle{events: events, shape: shape}
 	o.close(false)
 	without := o.verdict()

@@ -1,13 +1,13 @@
-// Package sanitize finds the faults in a kernel that the engine could carry out without noticing:
-// races, reads of undefined memory, uses of memory that the command has no right to, and a false Restrict.
-//
-// A race is two conflicting accesses of which neither happens before the other, by the rules of SYCL 2020.
-// The order in which the engine ran them plays no part. See order.go for those rules, and race.go for the search.
-//
-// Most launches have no fault, which a [Trial] shows more quickly. Only a [Checker] reports one.
 package sanitize
 
+// This file hands each access of a launch to the checks.
+//
+// The engine reports one instruction for many lanes at once. Where a run of lanes plainly breaks no rule and reads
+// nothing undefined, its footprint is recorded in bulk, and only the race check goes lane by lane. Otherwise each
+// scalar is checked in turn against the command's rules, Restrict, the shadow memory and the defined granules.
+
 import (
+	"math/bits"
 	"slices"
 
 	"lanebook/internal/compiler/analysis"
@@ -19,21 +19,16 @@ import (
 
 // A Command is the launch as the runtime knows it.
 type Command interface {
-	// Rules returns the judge of the command's uses of an allocation, or nil if all are allowed.
+	// Rules returns the check of the command's uses of an allocation, or nil if all are allowed.
 	Rules(*memory.Allocation) Rules
 
 	// Footprint returns where to record what the command does to an allocation.
 	Footprint(*memory.Allocation) *memory.Footprint
 }
 
-// Rules return the error, if any, in a use of the scalar at an offset.
-type Rules func(use memory.Use, offset int64, describe func() Deed) *diag.Diagnostic
-
-// A Deed is an access, in the words of a diagnostic.
-type Deed struct {
-	Pos  diag.Pos
-	Text string // such as "work-item 3 reads a[3]"
-}
+// Rules return the error, if any, in a use of the scalar at an offset by the instruction at a position.
+// The caller puts the access in words, such as "work-item 3 reads a[3]", in front of the error's message.
+type Rules func(use memory.Use, offset int64, at diag.Pos) *diag.Diagnostic
 
 // A Checker observes one launch.
 type Checker struct {
@@ -43,7 +38,7 @@ type Checker struct {
 	restrict bool
 
 	order
-	survey
+	summary
 	sites   []*ir.Instr // by ID
 	uses    analysis.Uses
 	objects []*object // global ones, by index
@@ -67,7 +62,7 @@ type object struct {
 func New(m *engine.Machine, command Command, restrict bool) *Checker {
 	k := m.Kernel
 	c := &Checker{
-		machine: m, command: command, restrict: restrict, order: newOrder(k), survey: newSurvey(m),
+		machine: m, command: command, restrict: restrict, order: newOrder(k), summary: summarize(m),
 		sites: make([]*ir.Instr, k.NumInstrs), uses: analysis.CountUses(k.Func),
 		groups: make(map[*engine.Group]*group),
 	}
@@ -120,12 +115,12 @@ func (c *Checker) Sync(g *engine.Group, in *ir.Instr, lanes engine.Mask) {
 func (c *Checker) object(state *group, o *engine.Object) *object {
 	switch o.Space {
 	case ir.Local:
-		if state.locals[o.Var.Index] == nil {
+		local := &state.locals[o.Var.Index]
+		if *local == nil {
 			shift := localShift(o.Var)
-			state.locals[o.Var.Index] = &object{shift: shift, defined: new(memory.Set), shadow: newShadow(o.Size >> shift)}
-			state.locals[o.Var.Index].shadow.local = true
+			*local = &object{shift: shift, defined: new(memory.Set), shadow: newShadow(o.Size>>shift, true)}
 		}
-		return state.locals[o.Var.Index]
+		return *local
 	case ir.Global:
 		if o.Index >= len(c.objects) {
 			c.objects = slices.Grow(c.objects, o.Index+1)[:o.Index+1]
@@ -138,21 +133,24 @@ func (c *Checker) object(state *group, o *engine.Object) *object {
 	return nil
 }
 
+// global returns a new record of an object in global memory.
 func (c *Checker) global(o *engine.Object) *object {
 	a := o.Allocation
-	grains := a.Bytes >> a.Shift
 	state := &object{shift: a.Shift, footprint: c.command.Footprint(a), rules: c.command.Rules(a)}
 	if !a.AllDefined(0, a.Bytes) {
 		state.defined = &a.Defined
 	}
-	if c.contested(o.Index) {
-		state.shadow = newShadow(grains)
+	if c.mayRace(o.Index) {
+		state.shadow = newShadow(a.Bytes>>a.Shift, false)
 	}
 	return state
 }
 
-// A touch is one lane's use of one scalar.
-type touch struct {
+// localShift returns the logarithm of a local variable's granule.
+func localShift(v *ir.Var) uint8 { return uint8(bits.TrailingZeros64(uint64(v.Layout.Smallest()))) }
+
+// A scalarAccess is one lane's use of one scalar.
+type scalarAccess struct {
 	g       *engine.Group
 	state   *group
 	in      *ir.Instr
@@ -162,14 +160,18 @@ type touch struct {
 	changes bool // the value there
 }
 
+// item returns the number of t's work-item in the launch.
+func (t *scalarAccess) item() uint32 { return t.state.start + uint32(t.lane) }
+
 // Access implements [engine.Observer].
 func (c *Checker) Access(g *engine.Group, a *engine.Access) {
-	t := touch{g: g, state: c.groups[g], in: a.Instr, use: useOf(a.Instr)}
+	t := scalarAccess{g: g, state: c.groups[g], in: a.Instr, use: useOf(a.Instr)}
 	elem, n := a.Instr.Accessed()
 	size := elem.Size()
 	var o *object
 	if a.Object != nil {
-		if o = c.object(t.state, a.Object); o == nil {
+		o = c.object(t.state, a.Object)
+		if o == nil {
 			return
 		}
 	}
@@ -178,25 +180,27 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 		lanes = c.machine.Turns(lanes)
 	}
 	for _, r := range lanes {
-		booked := o != nil && c.book(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width, n == 1)
-		if booked && (o.shadow == nil || c.quiet(a.Instr, a.Object)) {
+		bulk := o != nil && c.checkRun(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width, n == 1)
+		if bulk && (o.shadow == nil || c.raceFreeLoad(a.Instr, a.Object)) {
 			continue
 		}
 		for t.lane = r.Lo; t.lane < r.Hi; t.lane++ {
 			p := a.Pointer(t.lane)
 			if a.Object == nil {
-				if o = c.object(t.state, c.machine.Objects[p.Object()]); o == nil {
+				o = c.object(t.state, c.machine.Objects[p.Object()])
+				if o == nil {
 					continue
 				}
 			}
 			if a.Instr.Op == ir.AtomicCAS {
-				if t.use = memory.AtomicWrite; a.Effects[t.lane] == engine.Missed {
+				t.use = memory.AtomicWrite
+				if a.Effects[t.lane] == engine.Missed {
 					t.use = memory.AtomicRead
 				}
 			}
 			for i := range n {
 				t.at, t.changes = p+engine.Pointer(i*size), a.Effects[t.lane]>>i&1 != 0
-				if !c.touch(&t, o, booked) {
+				if !c.checkScalar(&t, o, bulk) {
 					return
 				}
 			}
@@ -204,6 +208,7 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 	}
 }
 
+// useOf returns what an access does to memory, supposing that a compare-and-swap succeeds.
 func useOf(in *ir.Instr) memory.Use {
 	switch in.Op {
 	case ir.Load:
@@ -216,14 +221,14 @@ func useOf(in *ir.Instr) memory.Use {
 	return memory.AtomicWrite
 }
 
-// book does all but the race check at once for a run of lanes, and reports whether it could.
-// It leaves anything that may be a fault to be judged lane by lane.
-func (c *Checker) book(t *touch, o *object, base uint64, offsets []uint64, width int64, scalar bool) bool {
+// checkRun does all but the race check at once for a run of lanes, and reports whether it could.
+// It leaves anything that may be a fault to checkScalar.
+func (c *Checker) checkRun(t *scalarAccess, o *object, base uint64, offsets []uint64, width int64, scalar bool) bool {
 	if o.rules != nil || c.restrict || t.in.Op == ir.AtomicCAS {
 		return false
 	}
 	first := base + offsets[0]
-	lowest, highest, differ := first, first, uint64(0)
+	lowest, highest, differ := first, first, uint64(0) // differ stays 0 if the addresses are consecutive
 	for i, offset := range offsets {
 		p := base + offset
 		differ |= p - first - uint64(int64(i)*width)
@@ -244,78 +249,60 @@ func (c *Checker) book(t *touch, o *object, base uint64, offsets []uint64, width
 	case differ == 0:
 		o.footprint.Add(t.use, from, to-from)
 	default:
-		grains := &o.footprint.Grains[t.use]
+		granules := &o.footprint.Granules[t.use]
 		for _, offset := range offsets {
-			grains.Add(engine.Pointer(base+offset).Offset() >> o.shift)
+			granules.Add(engine.Pointer(base+offset).Offset() >> o.shift)
 		}
 	}
 	return true
 }
 
-// maxScan is the most grains that are worth scanning to learn that all of a run's are defined.
+// maxScan is the most granules that are worth scanning to learn that all of a run's are defined.
 const maxScan = 1 << 14
 
-// touch checks one use of one scalar, and reports whether the launch goes on.
-func (c *Checker) touch(t *touch, o *object, booked bool) bool {
-	grain := t.at.Offset() >> o.shift
+// checkScalar checks one use of one scalar, and reports whether the launch goes on.
+// If bulk is set, checkRun has done all but the race check.
+func (c *Checker) checkScalar(t *scalarAccess, o *object, bulk bool) bool {
+	granule := t.at.Offset() >> o.shift
 	undefined := false
-	if !booked {
-		if o.footprint != nil && !c.vet(t, o, grain) {
+	if !bulk {
+		if o.footprint != nil && !c.checkRules(t, o, granule) {
 			return false
 		}
-		undefined = o.defined != nil && !o.defined.Has(grain)
+		undefined = o.defined != nil && !o.defined.Has(granule)
 	}
 	if o.shadow != nil {
 		t.changes = t.changes || undefined
-		if !c.race(t, o.shadow, grain) {
+		if !c.checkRace(t, o.shadow, granule) {
 			return false
 		}
 	}
-	switch {
-	case !undefined:
-	case t.in.Op.Reads() && (t.in.Op != ir.AtomicExchange || c.uses.Any(t.in)):
-		t.g.Fail(t.lane, t.in, func() *diag.Diagnostic { return c.undefinedRead(t) })
-	default:
-		o.defined.Add(grain)
+	if undefined {
+		c.checkUninitialized(t, o, granule)
 	}
 	return true
 }
 
-// vet records a use of global memory, and reports whether the command is entitled to it.
-func (c *Checker) vet(t *touch, o *object, grain int64) bool {
+// checkRules records a use of global memory, and reports whether the command's rules and Restrict allow it.
+func (c *Checker) checkRules(t *scalarAccess, o *object, granule int64) bool {
 	var d *diag.Diagnostic
 	if o.rules != nil {
-		copied := *t // so that t itself need not be on the heap
-		d = o.rules(t.use, t.at.Offset(), func() Deed { return c.deed(&copied) })
+		d = o.rules(t.use, t.at.Offset(), t.in.Pos)
 	}
 	if d == nil && c.restrict {
-		d = c.alias(t, o, grain)
+		d = c.checkRestrict(t, o, granule)
 	}
 	if d != nil {
+		d.Message = c.describe(t) + d.Message
 		t.in.Frame.Explain(d)
 		c.machine.Stop(d)
 		return false
 	}
-	o.footprint.Grains[t.use].Add(grain)
+	o.footprint.Granules[t.use].Add(granule)
 	return true
 }
 
-func (c *Checker) deed(t *touch) Deed {
-	return Deed{t.in.Pos, t.g.Who(t.lane) + " " + t.use.Verb() + " " + c.machine.Describe(t.at)}
-}
-
-func (c *Checker) undefinedRead(t *touch) *diag.Diagnostic {
-	if d := c.machine.Objects[t.at.Object()].Allocation.SampledRead(t.in.Pos, t.at.Offset(), c.deed(t).Text); d != nil {
-		return d
-	}
-	d := diag.Errorf(t.in.Pos, diag.Uninitialized, "%s reads %s, which nothing has written", t.g.Who(t.lane), c.machine.Describe(t.at))
-	switch o := c.machine.Objects[t.at.Object()]; {
-	case o.Space == ir.Local:
-		return d.Note(o.Var.Pos, "%s is local memory", o.Var.Name).
-			Help("local memory does not start at zero: write it first, then let the work-group meet at a barrier")
-	case o.Allocation.Kind == memory.Buffer:
-		return d.Note(o.Allocation.Pos, "the buffer is made here").Help("write the element first; sim.NoInit discards what a buffer held")
-	default:
-		return d.Note(o.Allocation.Pos, "it is allocated here").Help("USM does not start at zero: write it first, with sim.Fill, a copy or a kernel")
-	}
+// describe puts an access in words, such as "work-item 3 reads a[3]".
+func (c *Checker) describe(t *scalarAccess) string {
+	return t.g.Who(t.lane) + " " + t.use.Verb() + " " + c.machine.Describe(t.at)
 }

@@ -1,0 +1,157 @@
+package runtime
+
+// This file connects a launch to the model of its kind of device. The models themselves are in packages gpu and fpga.
+
+import (
+	"lanebook/internal/diag"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/engine/sample"
+	"lanebook/sim/internal/fpga"
+	"lanebook/sim/internal/gpu"
+	"lanebook/sim/internal/gpu/cache"
+	"lanebook/sim/internal/gpu/codegen"
+	"lanebook/sim/internal/gpu/flow"
+	"lanebook/sim/internal/gpu/timing"
+	"lanebook/sim/internal/result"
+)
+
+// A model is what a kind of device makes of one launch. It is made at submission,
+// when it refuses what the device cannot run and fills in what is known of the profile.
+type model interface {
+	// resident returns how many work-groups the device has under way at once.
+	resident() int
+
+	// observe adds the model's observers to a machine that is about to run.
+	observe(m *engine.Machine)
+
+	// finish completes the profile, which has the traffic already, and returns the kernel's time.
+	finish(p *result.Profile) device.Cost
+}
+
+// untimed is the model of a device that only runs kernels.
+type untimed struct{}
+
+// resident is generous, since these devices promise nothing.
+func (untimed) resident() int { return 1 << 12 }
+
+func (untimed) observe(*engine.Machine) {}
+
+func (untimed) finish(*result.Profile) device.Cost { return device.Cost{} }
+
+// processor is the model of a device that runs kernels on a processor, and claims no time.
+type processor struct{ untimed }
+
+func (processor) fork(*engine.Machine) (join func()) { return func() {} }
+
+// A gpuModel gives a launch its occupancy and its time.
+type gpuModel struct {
+	*launch
+	caches *cache.Model
+	flow   *flow.Counts
+}
+
+// newGPUModel settles a launch's registers and occupancy, and refuses it if a work-group does not fit.
+func newGPUModel(l *launch) model {
+	d, p := &l.queue.Device, l.profile
+	fit := func() { p.Occupancy, p.GroupLimits = device.Fit(d, p.GroupSize, p.Registers, p.LocalBytes) }
+	if given := l.options.Registers; given == nil {
+		// Where a group would not fit, a compiler that knew its size would spill instead.
+		p.Registers, p.RegistersEstimated = codegen.Registers(d, l.kernel), true
+		fit()
+		for p.GroupLimits.Registers == 0 && p.Registers > 1 {
+			p.Registers--
+			fit()
+		}
+	} else {
+		p.Registers = *given
+		if p.Registers < 1 || p.Registers > d.MaxRegisters {
+			panic(diag.Errorf(l.pos, diag.Unsupported, "a work-item on %s has 1 to %d registers, not %d",
+				d.Name, d.MaxRegisters, p.Registers).
+				Help("leave out sim.Registers to have them estimated"))
+		}
+		fit()
+	}
+	if p.Occupancy.GroupsPerUnit == 0 {
+		panic(diag.Errorf(l.pos, diag.InvalidRange,
+			"a work-group of %d work-items with %d registers each does not fit a compute unit of %s: it runs out of %s",
+			p.GroupSize, p.Registers, d.Name, p.Occupancy.Limiter).Help("use smaller work-groups, or fewer registers"))
+	}
+	p.OccupancyCurves = gpu.Curves(d, p.GroupSize, p.Registers, p.LocalBytes)
+	p.SubGroupSize, p.SectorSize, p.BankWidth, p.Banks = d.SubGroupSize, d.SectorSize, d.BankWidth, d.LocalMemBanks
+	return &gpuModel{launch: l}
+}
+
+func (m *gpuModel) resident() int {
+	return m.profile.Occupancy.GroupsPerUnit * m.queue.Device.ComputeUnits
+}
+
+func (m *gpuModel) observe(machine *engine.Machine) {
+	p, row := m.profile, 0
+	if rows := sample.Rows(m.kernel.Shape); m.sampler != nil && len(rows) > 0 {
+		row = rows[0]
+	}
+	m.caches = cache.New(&m.queue.Device, int(p.Groups), p.Occupancy.GroupsPerUnit, p.LocalBytes, row, &m.rt.caches)
+	m.caches.Plain = m.rt.plain
+	m.counter.UseCaches(m.caches)
+	m.flow = flow.New(m.kernel)
+	machine.Observe(m.flow)
+}
+
+func (m *gpuModel) fork(machine *engine.Machine) (join func()) {
+	own := flow.New(m.kernel)
+	machine.Observe(own)
+	return func() { m.flow.Join(own) }
+}
+
+func (m *gpuModel) finish(p *result.Profile) device.Cost {
+	m.caches.Close()
+	cost, work := timing.Finish(&timing.Launch{
+		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
+		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
+	}, p)
+	m.rt.charge(2 * modelSteps * work) // its advice models them again
+	return cost
+}
+
+// An fpgaModel gives a launch its Report, and times it.
+type fpgaModel struct {
+	untimed
+	*launch
+	design *fpga.Design
+	meter  *fpga.Meter
+}
+
+// newFPGAModel builds a launch's design, and refuses it if that does not fit the device.
+func newFPGAModel(l *launch) model {
+	o := l.options
+	design, fault := fpga.Build(l.kernel, &l.queue.Device, fpga.Options{
+		Name: l.profile.Name, Restrict: o.Restrict, RequiredGroupSize: o.RequiredGroupSize,
+		SIMD: o.SIMD, TargetMHz: o.TargetMHz,
+	})
+	l.rt.charge(modelSteps * design.Work)
+	if fault != nil {
+		panic(fault)
+	}
+	l.profile.Report = design.Report
+	if !design.Report.Fits && !o.CompileOnly {
+		panic(diag.Errorf(l.pos, diag.Unsupported, "the kernel does not fit %s: it needs %s",
+			l.queue.Device.Name, fpga.Shortage(design.Report)).
+			Help("unroll less, or use smaller arrays; with sim.CompileOnly() its Report shows the area of each line"))
+	}
+	// Launches of one kernel take turns at its hardware. With pipes, the same source may be several stages of a chain.
+	l.unit = unit{device: l.queue.id(), kernel: l.kernel.Pos}
+	for in := range l.kernel.Instrs {
+		if in.Op.IsPipe() {
+			l.unit = unit{}
+		}
+	}
+	return &fpgaModel{launch: l, design: design}
+}
+
+func (m *fpgaModel) observe(machine *engine.Machine) {
+	m.meter = m.design.NewMeter(m.times.Start + m.migration)
+	machine.Observe(m.meter)
+}
+
+func (m *fpgaModel) finish(p *result.Profile) device.Cost { return m.meter.Finish(p) }

@@ -1,0 +1,156 @@
+package runtime
+
+// This file runs a launch speculatively: under quick filters, on all cores, and in the hope that it has no fault.
+// If the filters cannot rule one out, memory is put back and the launch runs in order under the checker.
+// So a diagnostic never depends on the cores, and the counts of a speculative run are those of a run in order.
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"lanebook/internal/binding"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/engine/parallel"
+	"lanebook/sim/internal/gpu/cache"
+	"lanebook/sim/internal/sanitize"
+)
+
+// A parallelModel can have the groups of a launch run by several machines.
+type parallelModel interface {
+	// fork adds the model's observers to a further machine. Once that is done, join adds what they saw.
+	fork(m *engine.Machine) (join func())
+}
+
+const (
+	// coreWork is the least work, in instructions of a work-item, for which a further core is worth waking.
+	coreWork = 1 << 15
+
+	// loopTrips is a guess at how often a loop goes round.
+	loopTrips = 16
+
+	// maxLogged is the size at which a machine hands over its log.
+	maxLogged = 1 << 12
+)
+
+// speculate runs the launch speculatively, and reports whether that passed. If not, it has had no effect.
+func (l *launch) speculate() (passed bool) {
+	if l.rt.plain {
+		return false
+	}
+	m := l.newMachine(l)
+	spec := sanitize.NewSpeculation(m, l, l.options.Restrict)
+	if spec == nil {
+		return false
+	}
+	journal := engine.NewJournal(m, &l.rt.journals)
+	defer journal.Close()
+	defer func() {
+		if !passed {
+			spec.Undo(journal)
+		}
+	}()
+
+	l.observe(m)
+	charge := l.limitSpeculative(m)
+	ctx := l.rt.Host.Context()
+	l.withProgress(func(report progressFunc) engine.Status {
+		if n := l.cores(spec); n > 1 {
+			passed = l.runParallel(ctx, n, spec, journal, report)
+		} else {
+			passed = spec.NewFilter(m, journal).Run(ctx, report)
+		}
+		return engine.Done
+	})
+	if passed {
+		spec.Commit()
+		charge()
+	} else if ctx.Err() != nil {
+		panic(binding.Interrupted{})
+	}
+	return passed
+}
+
+// cores returns the number of machines that should share a speculative run.
+func (l *launch) cores(spec *sanitize.Speculation) int {
+	if _, ok := l.model.(parallelModel); !ok || l.sampler != nil || l.rt.meter != nil || !spec.Divisible() {
+		return 1
+	}
+	k, work := l.kernel, 0.0
+	for _, b := range k.Blocks {
+		n := float64(len(b.Instrs) * k.Shape.Items())
+		for loop := b.Loop; loop != nil; loop = loop.Parent {
+			n *= loopTrips
+		}
+		work += n
+	}
+	most := min(runtime.GOMAXPROCS(0), k.Shape.Groups())
+	return int(min(float64(most), work/coreWork, maxGroupBytes/engine.GroupBytes(k)))
+}
+
+// runParallel shares the work-groups among n machines, and reports whether all of their filters passed.
+// Each machine counts on its own and logs its traffic to the caches, which replay the logs in the order of the groups.
+func (l *launch) runParallel(ctx context.Context, n int, spec *sanitize.Speculation, journal *engine.Journal,
+	report progressFunc) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	groups := l.kernel.Shape.Groups()
+	team := parallel.New[cache.Log](groups, n, l.counter.Replay, &l.rt.logs)
+	passed, joins, bugs := make([]bool, n), make([]func(), n), make([]error, n)
+	var reporting sync.Mutex
+	work := func(i int) {
+		defer func() {
+			if r := recover(); r != nil {
+				bugs[i] = fmt.Errorf("%v\n%s", r, debug.Stack())
+			}
+			if !passed[i] {
+				cancel()
+				team.Stop()
+			}
+		}()
+		m, counter := l.newMachine(l), l.counter.Fork()
+		filter, join := spec.NewFilter(m, journal), l.model.(parallelModel).fork(m)
+		worker := team.Worker(counter.Swap, func() {
+			if !filter.Flush() { // the group that it would wait for may have read what this one wrote, and never end
+				cancel()
+			}
+		})
+		m.Observe(counter)
+		m.Choose(worker)
+		joins[i] = func() {
+			l.counter.Join(counter)
+			join()
+		}
+		passed[i] = filter.Run(ctx, func(int, int) {
+			ended := worker.Ended()
+			if reporting.TryLock() { // any one machine may be the only one still running
+				report(ended, groups)
+				reporting.Unlock()
+			}
+			if counter.Logged() > maxLogged {
+				worker.Deliver()
+			}
+		})
+	}
+	var others sync.WaitGroup
+	for i := 1; i < n; i++ {
+		others.Go(func() { work(i) })
+	}
+	work(0)
+	others.Wait()
+	for _, bug := range bugs {
+		if bug != nil {
+			panic(bug)
+		}
+	}
+	if slices.Contains(passed, false) {
+		return false
+	}
+	for _, join := range joins {
+		join()
+	}
+	return true
+}

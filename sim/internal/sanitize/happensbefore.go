@@ -1,0 +1,241 @@
+package sanitize
+
+// This file decides what happens before what.
+//
+// Each work-group has a time, which advances whenever any of its work-items synchronises. An access is ordered before
+// a later one by the same work-item; by any of the group, if a barrier of the group has come between; likewise for a
+// sub-group; and by any work-item that has learnt of it through a release and an acquire.
+// Only the last needs vector clocks, so kernels without a release and an acquire do not pay for them.
+//
+// A release and an acquire synchronise if the scope of each, and of the atomics that connect fences, includes both
+// work-items. Sequential consistency adds no order beyond acquire and release. Group algorithms order as barriers do.
+
+import (
+	"lanebook/internal/compiler/ir"
+	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/sanitize/vclock"
+)
+
+// scopes is the number of distinct scopes. Within one launch, the system's is the device's.
+const scopes = ir.Device + 1
+
+// An order holds the facts about a launch on which ordering depends.
+type order struct {
+	groupSize, subGroupSize uint32
+
+	grouped    bool     // the program can see its work-groups
+	usesClocks bool     // the kernel has both a release and an acquire
+	narrow     bool     // it has an atomic or a fence of less than the device's scope
+	narrowest  ir.Scope // of the scopes through which atomics can synchronise
+	locations  uint64   // counts the syncVars
+}
+
+func newOrder(k *ir.Kernel) order {
+	o := order{
+		groupSize: uint32(k.Shape.GroupSize()), subGroupSize: uint32(k.Shape.SubGroupSize),
+		grouped: k.Shape.Form == ir.NDRange,
+	}
+	var releases, acquires bool
+	for in := range k.Instrs {
+		if in.Op.IsAtomic() || in.Op == ir.Fence {
+			releases, acquires = releases || in.Order.Releases(), acquires || in.Order.Acquires()
+			o.narrow = o.narrow || in.Scope < ir.Device
+		}
+	}
+	o.usesClocks = releases && acquires
+	if !o.narrow || !o.grouped {
+		o.narrowest = ir.Device
+	}
+	return o
+}
+
+// An epoch identifies an access: who made it, when, and by which instruction. Times begin at 1.
+type epoch struct {
+	item uint32 // group*groupSize + lane
+	time uint32 // its group's
+	site uint32 // Instr.ID
+}
+
+// first returns the first work-item of a work-item's sub-group or work-group, and 0 for the device.
+func (o *order) first(scope ir.Scope, item uint32) uint32 {
+	switch scope {
+	case ir.SubGroup:
+		return item - item%o.groupSize%o.subGroupSize
+	case ir.Group:
+		return item - item%o.groupSize
+	}
+	return 0
+}
+
+// distance returns the narrowest scope that includes two different work-items.
+func (o *order) distance(a, b uint32) ir.Scope {
+	start := o.first(ir.Group, a)
+	switch {
+	case !o.grouped || b-start >= o.groupSize:
+		return ir.Device
+	case (a-start)/o.subGroupSize != (b-start)/o.subGroupSize:
+		return ir.Group
+	}
+	return ir.SubGroup
+}
+
+// The keys of clocks. Each time bounds what is known: all accesses of that work-item or team before it.
+const (
+	itemKey     = iota << 40
+	teamKeys              // then one range for each scope
+	locationKey = 4 << 40 // but this counts the atomic writes to a location
+)
+
+// teamKey returns the key of a work-item's team: its sub-group, its work-group or the device.
+func (o *order) teamKey(scope ir.Scope, item uint32) uint64 {
+	return teamKeys + uint64(scope)<<40 + uint64(o.first(scope, item))
+}
+
+// A group is the checker's state for a work-group that is under way.
+type group struct {
+	*order
+	start, size    uint32
+	now            uint32
+	barrierTime    uint32   // the time of its last barrier
+	subBarrierTime []uint32 // by lane: that of its sub-group's
+	items          []item   // by lane, if the kernel usesClocks
+	locals         []*object
+}
+
+// An item holds the vector clocks of a work-item.
+type item struct {
+	clock      *vclock.Clock         // what happens before its next access
+	released   [scopes]*vclock.Clock // as of its last release fence with at least each scope
+	unacquired [scopes]*vclock.Clock // what an acquire fence would add, from relaxed reads
+}
+
+// begin makes g the state of a work-group that is about to start.
+func (g *group) begin(from *engine.Group) {
+	g.start, g.size, g.now, g.barrierTime = uint32(from.Index)*g.groupSize, uint32(from.Size), 1, 0
+	if g.subBarrierTime == nil {
+		g.subBarrierTime = make([]uint32, g.groupSize)
+		if g.usesClocks {
+			g.items = make([]item, g.groupSize)
+		}
+	}
+	clear(g.subBarrierTime)
+	clear(g.items)
+}
+
+// ordered reports whether e happens before what a lane does now.
+func (g *group) ordered(e epoch, lane int) bool {
+	if other := e.item - g.start; other < g.size {
+		if e.time < g.barrierTime || other == uint32(lane) {
+			return true
+		}
+		if e.time < g.subBarrierTime[lane] && other/g.subGroupSize == uint32(lane)/g.subGroupSize {
+			return true
+		}
+	}
+	return g.usesClocks && g.covered(e, g.items[lane].clock)
+}
+
+// covered reports whether a clock includes e, by the time of its work-item, its sub-group or its work-group.
+func (g *group) covered(e epoch, clock *vclock.Clock) bool {
+	return clock != nil && e.time < max(clock.Get(itemKey+uint64(e.item)),
+		clock.Get(g.teamKey(ir.SubGroup, e.item)), clock.Get(g.teamKey(ir.Group, e.item)))
+}
+
+// barrier orders the lanes from lo up to hi, which are a whole team.
+func (g *group) barrier(scope ir.Scope, lo, hi int) {
+	g.now++
+	if scope == ir.Group {
+		g.barrierTime = g.now
+	} else {
+		for lane := lo; lane < hi; lane++ {
+			g.subBarrierTime[lane] = g.now
+		}
+	}
+	if !g.usesClocks {
+		return
+	}
+	var all *vclock.Clock
+	for _, it := range g.items[lo:hi] {
+		all = vclock.Join(it.clock, all)
+	}
+	for lane := lo; lane < hi; lane++ {
+		g.items[lane].clock = all
+	}
+}
+
+// past returns all that happens before a release by a lane.
+func (g *group) past(lane int) *vclock.Clock {
+	g.now++
+	id := g.start + uint32(lane)
+	return g.items[lane].clock.With(g.teamKey(ir.Group, id), g.barrierTime).
+		With(g.teamKey(ir.SubGroup, id), g.subBarrierTime[lane]).With(itemKey+uint64(id), g.now)
+}
+
+// fence acquires what a lane's relaxed reads have seen, and keeps its past for its later relaxed writes to release.
+func (g *group) fence(lane int, in *ir.Instr) {
+	if !g.usesClocks {
+		return
+	}
+	it, reach := &g.items[lane], min(in.Scope, ir.Device)+1
+	if in.Order.Acquires() {
+		for _, c := range it.unacquired[:reach] {
+			it.clock = vclock.Join(it.clock, c)
+		}
+	}
+	if in.Order.Releases() {
+		past := g.past(lane)
+		for scope := range reach {
+			it.released[scope] = past
+		}
+	}
+}
+
+// A syncVar is the state of an atomic location: its value carries the past of its release sequence.
+type syncVar struct {
+	key    uint64 // in clocks
+	writes uint32
+	clocks map[uint64]*vclock.Clock // by team: what its work-items can acquire
+}
+
+// acquire lets a lane learn from the value that it has read: at once, or if the read is relaxed, at its next fence.
+func (g *group) acquire(lane int, in *ir.Instr, ch *syncVar) {
+	it := &g.items[lane]
+	for scope := g.narrowest; scope <= min(in.Scope, ir.Device); scope++ {
+		c := ch.clocks[g.teamKey(scope, g.start+uint32(lane))]
+		if in.Order.Acquires() {
+			it.clock = vclock.Join(it.clock, c)
+		} else {
+			it.unacquired[scope] = vclock.Join(it.unacquired[scope], c)
+		}
+	}
+}
+
+// release makes the value that a lane has written carry its past. A store begins a new release sequence.
+func (g *group) release(lane int, in *ir.Instr, ch *syncVar) {
+	if ch.key == 0 {
+		g.locations++
+		ch.key = locationKey + g.locations
+	}
+	ch.writes++
+	if ch.clocks == nil || in.Op == ir.AtomicStore {
+		ch.clocks = make(map[uint64]*vclock.Clock)
+	}
+	var past *vclock.Clock
+	if in.Order.Releases() {
+		past = g.past(lane)
+	}
+	for scope := g.narrowest; scope <= min(in.Scope, ir.Device); scope++ {
+		team, c := g.teamKey(scope, g.start+uint32(lane)), past
+		if c == nil {
+			c = g.items[lane].released[scope]
+		}
+		ch.clocks[team] = vclock.Join(c, ch.clocks[team]).With(ch.key, ch.writes)
+	}
+}
+
+// acquiredLast reports whether a lane has acquired the last atomic write to a location. Coherence then puts all of
+// them before its own accesses there, though strictly a write that follows a release fence is not released.
+// This is what lets the last work-group reset the counter by which it found itself to be last.
+func (g *group) acquiredLast(lane int, ch *syncVar) bool {
+	return g.usesClocks && g.items[lane].clock.Get(ch.key) == ch.writes
+}
