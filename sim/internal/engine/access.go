@@ -1,7 +1,12 @@
 package engine
 
-// This file loads and stores. The machines of a trial share global memory, and race for it if the kernel does.
-// The trial is then taken back, so the functions that touch it are hidden from Go's own race detector.
+// This file loads and stores. A handler validates the lanes' pointers, moves the data, and tells the observers.
+//
+// Mostly all pointers lie in one object, so the least and the greatest of them show that all are valid. The data then
+// moves by spans of adjacent elements, or by a loop for its type. Otherwise each lane is validated and moved alone.
+//
+// The machines of a trial share global memory, and race for it if the kernel does. The trial is then taken back,
+// so the functions that touch that memory are hidden from Go's own race detector.
 
 import (
 	"unsafe"
@@ -24,11 +29,12 @@ func (p *plan) site(in *ir.Instr) *site {
 	return &site{in, p.slot[in.Args[0].ID], t, in.Width(), in.Op.Writes()}
 }
 
-// vet fails the lanes whose pointers cannot be followed, and describes the access of the rest.
-func (g *Group) vet(s *site, lanes Mask) *Access {
+// validate fails the lanes whose pointers cannot be followed, and describes the access of the rest.
+func (g *Group) validate(s *site, lanes Mask) *Access {
 	m, a, r := g.Machine, &g.access, &g.regs[s.pointer]
 	a.Instr, a.Lanes, a.Width, a.Pattern = s.in, lanes, s.width, nil
-	if a.Base, a.Offsets = 0, r.row; r.table != nil {
+	a.Base, a.Offsets = 0, r.row
+	if r.table != nil {
 		a.Base, a.Offsets, a.Pattern = r.base, r.offsets, m.pattern(r.table, lanes)
 	}
 
@@ -48,18 +54,18 @@ func (g *Group) vet(s *site, lanes Mask) *Access {
 		within = within && s.allows(o, Pointer(last), 0)
 	}
 	if !within {
-		g.vetEach(s, a)
+		g.validateEach(s, a)
 	}
-	if j := m.journal; j != nil && len(a.Lanes) > 0 {
-		if m.trial && s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global) {
-			m.Abandon()
-			for lane := range a.Lanes.All { // they have no pointer to go on with
-				g.failed[lane], g.casualty = 1, true
-			}
-			a.Lanes, a.Pattern = nil, nil
-		} else if s.writes {
-			j.before(a)
+	switch {
+	case m.journal == nil || len(a.Lanes) == 0:
+	case m.trial && s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global):
+		m.Abandon()
+		for lane := range a.Lanes.All { // they have no pointer to go on with
+			g.failed[lane], g.justFailed = 1, true
 		}
+		a.Lanes, a.Pattern = nil, nil
+	case s.writes:
+		m.journal.saveAccess(a)
 	}
 	return a
 }
@@ -77,7 +83,8 @@ func extremes(lanes Mask, base uint64, offsets []uint64) (lo, hi uint64) {
 	return lo, hi
 }
 
-func (g *Group) vetEach(s *site, a *Access) {
+// validateEach is the way of [Group.validate] for pointers that are not all within one object.
+func (g *Group) validateEach(s *site, a *Access) {
 	a.Object, a.Pattern, a.Lo, a.Hi = nil, nil, 1<<offsetBits, 0
 	shared := true
 	for lane := range a.Lanes.All {
@@ -90,11 +97,13 @@ func (g *Group) vetEach(s *site, a *Access) {
 		shared = shared && (a.Object == nil || a.Object == o)
 		a.Object, a.Lo, a.Hi = o, min(a.Lo, p.Offset()), max(a.Hi, p.Offset()+s.width)
 	}
-	if a.Lanes = g.survivors(a.Lanes); !shared {
+	a.Lanes = g.withoutFailed(a.Lanes)
+	if !shared {
 		a.Object = nil
 	}
 }
 
+// allows reports whether a lane may make the access of s at p, which points into o.
 func (s *site) allows(o *Object, p Pointer, lane int) bool {
 	offset := p.Offset()
 	if o.Space == ir.Private {
@@ -103,9 +112,10 @@ func (s *site) allows(o *Object, p Pointer, lane int) bool {
 	return offset >= 0 && offset+s.width <= o.Size && (o.Space != ir.Constant || !s.writes)
 }
 
+// observe tells the observers of an access, without the lanes that have failed in it.
 func (g *Group) observe(a *Access) {
-	if g.casualty {
-		a.Lanes, a.Pattern = g.survivors(a.Lanes), nil
+	if g.justFailed {
+		a.Lanes, a.Pattern = g.withoutFailed(a.Lanes), nil
 	}
 	if len(a.Lanes) > 0 {
 		for _, o := range g.Machine.observers {
@@ -141,7 +151,8 @@ func (g *Group) moveSpans(move spanMover, row []uint64, a *Access) bool {
 	return true
 }
 
-func (p *plan) load(in *ir.Instr) op {
+// load returns the handler of a load. Each of its adjacent elements goes to a slot of its own.
+func (p *plan) load(in *ir.Instr) handler {
 	s, size := p.site(in), uint64(in.Type.Size())
 	dsts := make([]int, in.Imm)
 	dsts[0] = p.slot[in.ID]
@@ -155,25 +166,29 @@ func (p *plan) load(in *ir.Instr) op {
 		bySpans = vectorGather(in.Type)
 	}
 	return func(g *Group, lanes Mask) {
-		a := g.vet(s, lanes)
+		a := g.validate(s, lanes)
 		for i, dst := range dsts {
 			switch skip := uint64(i) * size; {
 			case len(a.Lanes) == 0:
 			case a.Hi-a.Lo == a.Width && a.Pattern != nil: // all read one place
-				if lane := a.Lanes[0].Lo; gather == nil {
+				lane := a.Lanes[0].Lo
+				if gather == nil {
 					one[0] = g.read(a.Pointer(lane)+Pointer(skip), in.Type)
 				} else {
 					gather(one, a.Offsets[lane:], place{g.base(a.Object), a.Base + skip})
 				}
-				g.assign(dst, lanes, g.Machine.same(one[0]))
+				g.assign(dst, lanes, g.Machine.uniform(one[0]))
 			case a.Object == nil || gather == nil:
 				d := g.target(dst)
 				for lane := range a.Lanes.All {
 					d[lane] = g.read(a.Pointer(lane)+Pointer(skip), in.Type)
 				}
-			case g.moveSpans(bySpans, g.target(dst), a):
 			default:
-				d, from := g.target(dst), place{g.base(a.Object), a.Base + skip}
+				d := g.target(dst)
+				if g.moveSpans(bySpans, d, a) {
+					continue
+				}
+				from := place{g.base(a.Object), a.Base + skip}
 				for _, r := range a.Lanes {
 					gather(d[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], from)
 				}
@@ -203,19 +218,22 @@ func gather[T integer](d, offsets []uint64, from place) {
 	}
 }
 
-func (p *plan) store(in *ir.Instr) op {
+// store returns the handler of a store. Outside a trial it also finds the effect of each lane, which takes a read.
+func (p *plan) store(in *ir.Instr) handler {
 	s, srcs := p.site(in), p.slots(in.Args[1:])
 	size := s.elem.Size()
-	scatter := [...]func(x, offsets []uint64, to place){1: scatter[uint8], 2: scatter[uint16], 4: scatter[uint32], 8: scatter[uint64]}[size]
-	replace := [...]func([]Effect, []uint64, []uint64, place, Effect) Effect{
-		1: replace[uint8], 2: replace[uint16], 4: replace[uint32], 8: replace[uint64],
+	scatter := [...]func(x, offsets []uint64, to place){
+		1: scatter[uint8], 2: scatter[uint16], 4: scatter[uint32], 8: scatter[uint64],
+	}[size]
+	scatterChanged := [...]func([]Effect, []uint64, []uint64, place, Effect) Effect{
+		1: scatterChanged[uint8], 2: scatterChanged[uint16], 4: scatterChanged[uint32], 8: scatterChanged[uint64],
 	}[size]
 	var bySpans spanMover
 	if len(srcs) == 1 && p.m.trial {
 		bySpans = vectorScatter(s.elem)
 	}
 	return func(g *Group, lanes Mask) {
-		m, a := g.Machine, g.vet(s, lanes)
+		m, a := g.Machine, g.validate(s, lanes)
 		if !m.trial {
 			for _, r := range a.Lanes {
 				clear(a.Effects[r.Lo:r.Hi])
@@ -234,10 +252,11 @@ func (p *plan) store(in *ir.Instr) op {
 			}
 			to := place{g.base(a.Object), a.Base + skip}
 			for _, r := range a.Lanes {
+				values, offsets := x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi]
 				if m.trial {
-					scatter(x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], to)
+					scatter(values, offsets, to)
 				} else {
-					m.progress += uint64(replace(a.Effects[r.Lo:r.Hi], x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], to, 1<<i))
+					m.progress += uint64(scatterChanged(a.Effects[r.Lo:r.Hi], values, offsets, to, 1<<i))
 				}
 			}
 		}
@@ -253,8 +272,8 @@ func scatter[T integer](x, offsets []uint64, to place) {
 	}
 }
 
-// replace stores x, and adds bit to the effect of each lane that changes memory. It returns bit if any does.
-func replace[T integer](effects []Effect, x, offsets []uint64, to place, bit Effect) (changed Effect) {
+// scatterChanged stores x, and adds bit to the effect of each lane that changes memory. It returns bit if any does.
+func scatterChanged[T integer](effects []Effect, x, offsets []uint64, to place, bit Effect) (changed Effect) {
 	for i, offset := range offsets {
 		if at := (*T)(to.at(offset)); *at != T(x[i]) {
 			*at = T(x[i])
@@ -269,39 +288,46 @@ func replace[T integer](effects []Effect, x, offsets []uint64, to place, bit Eff
 //
 //go:norace
 func (g *Group) read(p Pointer, t ir.Type) uint64 {
-	switch at := g.Host(p); {
-	case t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global:
+	at := g.Host(p)
+	if t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global {
 		return uint64(g.Machine.fromHost(*(*unsafe.Pointer)(at)))
-	case t.Size() == 1:
-		return t.Wrap(uint64(*(*uint8)(at)))
-	case t.Size() == 2:
-		return t.Wrap(uint64(*(*uint16)(at)))
-	case t.Size() == 4:
-		return t.Wrap(uint64(*(*uint32)(at)))
-	default:
-		return *(*uint64)(at)
 	}
+	var x uint64
+	switch t.Size() {
+	case 1:
+		x = uint64(*(*uint8)(at))
+	case 2:
+		x = uint64(*(*uint16)(at))
+	case 4:
+		x = uint64(*(*uint32)(at))
+	default:
+		x = *(*uint64)(at)
+	}
+	if t.Signed() {
+		return uint64(t.Int(x))
+	}
+	return x
 }
 
 // write stores x at a valid pointer, and returns 1 if that changes memory.
 //
 //go:norace
 func (g *Group) write(in *ir.Instr, lane int, p Pointer, t ir.Type, x uint64) Effect {
-	changed := Effect(ir.FromBool(!same(t, g.read(p, t), x)))
+	changed := Effect(ir.FromBool(!sameValue(t, g.read(p, t), x)))
 	g.Machine.progress += uint64(changed)
 	at := g.Host(p)
-	switch {
+	switch size := t.Size(); {
 	case t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global:
 		if host, ok := g.Machine.toHost(Pointer(x)); ok {
 			*(*unsafe.Pointer)(at) = host
 		} else {
 			g.Fail(lane, in, func() *diag.Diagnostic { return g.leakedPointer(in, lane, p, Pointer(x)) })
 		}
-	case t.Size() == 1:
+	case size == 1:
 		*(*uint8)(at) = uint8(x)
-	case t.Size() == 2:
+	case size == 2:
 		*(*uint16)(at) = uint16(x)
-	case t.Size() == 4:
+	case size == 4:
 		*(*uint32)(at) = uint32(x)
 	default:
 		*(*uint64)(at) = x
@@ -309,8 +335,8 @@ func (g *Group) write(in *ir.Instr, lane int, p Pointer, t ir.Type, x uint64) Ef
 	return changed
 }
 
-// same reports whether two values would be the same bytes on the device.
-func same(t ir.Type, x, y uint64) bool {
+// sameValue reports whether two values would be the same bytes on the device.
+func sameValue(t ir.Type, x, y uint64) bool {
 	if t == ir.Ptr {
 		return Pointer(x).Address() == Pointer(y).Address()
 	}

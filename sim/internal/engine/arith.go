@@ -2,61 +2,40 @@ package engine
 
 import "lanebook/internal/compiler/ir"
 
-// arithmetic returns the op of an instruction that computes a value from others.
-func (p *plan) arithmetic(in *ir.Instr) op {
-	args := p.slots(in.Args)
-	dst, a, b, c := p.slot[in.ID], args[0], args[min(1, len(args)-1)], args[len(args)-1]
-	switch {
-	case in.Op == ir.Select:
-		return func(g *Group, lanes Mask) {
-			if cond := g.regs[a].series; cond.uniform() {
-				g.move(dst, args[2-cond.base], lanes)
-				return
-			}
-			cond, x, y, d := g.source(a, lanes), g.source(b, lanes), g.source(c, lanes), g.target(dst)
-			for i := range lanes.All {
-				d[i] = y[i] ^ (x[i]^y[i])&-cond[i]
-			}
-		}
-	case in.Op == ir.Math, len(args) > 2:
-		f := in.Function()
-		return func(g *Group, lanes Mask) {
-			if x, y, z := g.regs[a].series, g.regs[b].series, g.regs[c].series; x.uniform() && y.uniform() && z.uniform() {
-				g.assign(dst, lanes, g.Machine.same(f(x.base, y.base, z.base)))
-				return
-			}
-			x, y, z, d := g.source(a, lanes), g.source(b, lanes), g.source(c, lanes), g.target(dst)
-			for i := range lanes.All {
-				d[i] = f(x[i], y[i], z[i])
-			}
-		}
+// This file makes the handlers of instructions that compute a value from others. A handler takes the cheapest way
+// that its operands allow: once for all lanes if they are uniform, by a rule if they are series, or by a loop on rows.
+
+// binary returns the handler of an instruction with one or two operands. A single operand stands for both.
+func (p *plan) binary(in *ir.Instr) handler {
+	dst, a, b := p.slot[in.ID], p.slot[in.Args[0].ID], p.slot[in.Last().ID]
+	portable := portableLoop(in.Op, in.Args[0].Type, in.Type, in.Imm)
+	fastest := portable
+	if !p.m.plain {
+		fastest = vectorLoop(in, portable)
 	}
-	f := loopFor(in.Op, in.Args[0].Type, in.Type, in.Imm)
-	one := scalar(in, f)
-	fold, flat := p.rule(in, one), p.m.flat
-	if faster := vectorLoop(in.Op, in.Args[0].Type, in.Type, in.Imm, f); faster != nil && !p.m.plain {
-		f = faster
-	}
+	oneLane := oneLaneOf(in, portable)
+	rule, zeros := p.rule(in, oneLane), p.m.zeros
 	return func(g *Group, lanes Mask) {
 		switch x, y := g.regs[a].series, g.regs[b].series; {
-		case x.table == flat && y.table == flat:
-			g.assign(dst, lanes, series{one(x.base, y.base), flat})
+		case x.table == zeros && y.table == zeros:
+			g.assign(dst, lanes, series{oneLane(x.base, y.base), zeros})
 			return
 		case x.table != nil && y.table != nil:
-			if s := fold(x, y); s.table != nil {
+			s := rule(x, y)
+			if s.table != nil {
 				g.assign(dst, lanes, s)
 				return
 			}
 		}
 		x, y, d := g.source(a, lanes), g.source(b, lanes), g.target(dst)
 		for _, r := range lanes {
-			f(d[r.Lo:r.Hi], x[r.Lo:r.Hi], y[r.Lo:r.Hi])
+			fastest(d[r.Lo:r.Hi], x[r.Lo:r.Hi], y[r.Lo:r.Hi])
 		}
 	}
 }
 
-// scalar returns the loop f of in as a function of one lane. Counting and addressing need no loop.
-func scalar(in *ir.Instr, f loop) func(x, y uint64) uint64 {
+// oneLaneOf returns the loop f of in as a function of one lane. The counters of loops need no loop.
+func oneLaneOf(in *ir.Instr, f loop) func(x, y uint64) uint64 {
 	if in.Args[0].Type == ir.I64 {
 		switch in.Op {
 		case ir.Add:
@@ -74,3 +53,22 @@ func scalar(in *ir.Instr, f loop) func(x, y uint64) uint64 {
 		return row[0]
 	}
 }
+
+// ternary returns the handler that applies f to up to three operands. The last stands for those that are missing.
+func (p *plan) ternary(in *ir.Instr, f func(x, y, z uint64) uint64) handler {
+	args := p.slots(in.Args)
+	dst, a, b, c := p.slot[in.ID], args[0], args[min(1, len(args)-1)], args[len(args)-1]
+	return func(g *Group, lanes Mask) {
+		if x, y, z := &g.regs[a], &g.regs[b], &g.regs[c]; x.uniform() && y.uniform() && z.uniform() {
+			g.assign(dst, lanes, g.Machine.uniform(f(x.base, y.base, z.base)))
+			return
+		}
+		x, y, z, d := g.source(a, lanes), g.source(b, lanes), g.source(c, lanes), g.target(dst)
+		for i := range lanes.All {
+			d[i] = f(x[i], y[i], z[i])
+		}
+	}
+}
+
+// selectValue returns x if cond is 1, and y if it is 0.
+func selectValue(cond, x, y uint64) uint64 { return y ^ (x^y)&-cond }

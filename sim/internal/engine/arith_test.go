@@ -38,7 +38,7 @@ func draw(r *rand.Rand, t ir.Type) uint64 {
 // newTestPlan returns the plan of no kernel, for groups of some size.
 func newTestPlan(size int) *plan {
 	m := New(&ir.Kernel{Func: new(ir.Func), Shape: ir.Shape{Local: []int{size}}}, nil, 1, false)
-	return &plan{m: m, slot: []int{0, 1, 2}, zero: 3, anew: make([]bool, 3)}
+	return &plan{m: m, slot: []int{0, 1, 2}, zero: 3, varies: make([]bool, 3)}
 }
 
 func instruction(op ir.Op, from, to ir.Type) *ir.Instr {
@@ -49,7 +49,7 @@ func instruction(op ir.Op, from, to ir.Type) *ir.Instr {
 	return in
 }
 
-// TestLoopsAgreeWithEval tries the portable loops, the vector ones, and the acts of a solo.
+// TestLoopsAgreeWithEval tries the portable loops, the vector ones, and the bytecode.
 func TestLoopsAgreeWithEval(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	for from := ir.I8; from <= ir.F64; from++ {
@@ -61,21 +61,19 @@ func TestLoopsAgreeWithEval(t *testing.T) {
 				}
 				want = append(want, ir.Eval(op, from, to, x[i], y[i]))
 			}
-			portable, in := loopFor(op, from, to, 0), instruction(op, from, to)
-			solo := func(d, x, y []uint64) {
-				program := append(newTestPlan(1).acts(in, nil), act{kind: actLeave})
+			in := instruction(op, from, to)
+			portable := portableLoop(op, from, to, 0)
+			bytecode := func(d, x, y []uint64) {
+				program := append(newTestPlan(1).encode(in, nil), inst{kind: opLeave})
 				for i := range d {
 					values := []uint64{0, x[i], y[i], 0}
-					if a, _, _ := perform(&program[0], &values[0], nil, 0); a.kind == actOp {
-						values[0] = scalar(in, portable)(x[i], y[i])
+					if a, _, _ := interpret(&program[0], &values[0], nil, 0); a.kind == opCall {
+						values[0] = oneLaneOf(in, portable)(x[i], y[i])
 					}
 					d[i] = values[0]
 				}
 			}
-			for name, f := range map[string]loop{"portable": portable, "vector": vectorLoop(op, from, to, 0, portable), "solo": solo} {
-				if f == nil {
-					continue
-				}
+			for name, f := range map[string]loop{"portable": portable, "vector": vectorLoop(in, portable), "bytecode": bytecode} {
 				d := make([]uint64, len(x))
 				f(d, x, y)
 				for i := range d {
@@ -94,9 +92,9 @@ func TestRulesAgreeWithEval(t *testing.T) {
 	for from := ir.I8; from <= ir.U64; from++ {
 		for op, to := range operations(from) {
 			p, in := newTestPlan(size), instruction(op, from, to)
-			p.anew[0] = true // or every result would come from the loop
+			p.varies[0] = true // or every result would come from the loop
 			rule := p.rule(in, nil)
-			tables := []*table{p.m.flat, p.m.flat}
+			tables := []*table{p.m.zeros, p.m.zeros}
 			for _, step := range []uint64{1, 3, ^uint64(0), 1 << 29, 1 << 61} {
 				tables = append(tables, p.m.series(func(lane int) uint64 { return uint64(lane%7) * step }).table)
 			}
@@ -113,7 +111,7 @@ func TestRulesAgreeWithEval(t *testing.T) {
 				if op == ir.Convert {
 					y = x
 				}
-				if x.flat && y.flat {
+				if x.zero && y.zero {
 					continue
 				}
 				s := rule(x, y)

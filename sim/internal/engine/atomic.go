@@ -1,21 +1,23 @@
 package engine
 
-// This file carries out atomic operations, for one lane after another.
+// This file carries out atomic operations, for one lane after another. No other machine runs on the same
+// place meanwhile, or the trial is taken back, so each is a plain read and a plain write.
 
 import (
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 )
 
-func (p *plan) atomic(in *ir.Instr) op {
+// atomic returns the handler of an atomic operation.
+func (p *plan) atomic(in *ir.Instr) handler {
 	s, args, dst := p.site(in), p.slots(in.Args), p.slot[in.ID]
 	t, add := s.elem, adder(in)
 	return func(g *Group, lanes Mask) {
-		a := g.vet(s, lanes)
+		a := g.validate(s, lanes)
 		expected, operand := g.source(args[min(1, len(args)-1)], lanes), g.source(args[len(args)-1], lanes)
 		d := g.target(dst)
 		g.checkSpace(a)
-		if add != nil && a.Object != nil && g.Machine.trial && !g.Machine.backward {
+		if add != nil && a.Object != nil && g.Machine.trial && !g.Machine.reversed {
 			for _, r := range a.Lanes {
 				add(d[r.Lo:r.Hi], operand[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], place{g.base(a.Object), a.Base})
 			}
@@ -28,7 +30,7 @@ func (p *plan) atomic(in *ir.Instr) op {
 			if in.Op == ir.AtomicUpdate {
 				x = ir.Eval(in.Combine, t, t, old, x)
 			}
-			if in.Op == ir.AtomicLoad || in.Op == ir.AtomicCAS && !same(t, old, expected[lane]) {
+			if in.Op == ir.AtomicLoad || in.Op == ir.AtomicCAS && !sameValue(t, old, expected[lane]) {
 				a.Effects[lane] = Missed
 			} else {
 				a.Effects[lane] = g.write(in, lane, at, t, x)
@@ -55,12 +57,14 @@ func (g *Group) checkSpace(a *Access) {
 			continue
 		}
 		g.Machine.Warn(in, func() *diag.Diagnostic {
+			rule := "atomics work only on global and local memory (SYCL 2020, 4.15.3)"
+			help := "use plain arithmetic, or keep the value in USM or sim.Local if it is meant to be shared"
 			if in.Accumulates() {
-				return diag.Warnf(in.Pos, diag.NotPortable, "%s is in %s memory, but a reduction's variable is in USM or a buffer (SYCL 2020, 4.9.2)",
-					g.Machine.Describe(p), space).Help("within a work-group use sim.Reduce, and within a work-item plain arithmetic")
+				rule = "a reduction's variable is in USM or a buffer (SYCL 2020, 4.9.2)"
+				help = "within a work-group use sim.Reduce, and within a work-item plain arithmetic"
 			}
-			return diag.Warnf(in.Pos, diag.NotPortable, "%s is in %s memory, but atomics work only on global and local memory (SYCL 2020, 4.15.3)",
-				g.Machine.Describe(p), space).Help("use plain arithmetic, or keep the value in USM or sim.Local if it is meant to be shared")
+			name := g.Machine.Describe(p)
+			return diag.Warnf(in.Pos, diag.NotPortable, "%s is in %s memory, but %s", name, space, rule).Help("%s", help)
 		})
 		return
 	}
@@ -72,7 +76,8 @@ func adder(in *ir.Instr) func(old, x, offsets []uint64, to place) {
 		return nil
 	}
 	return [ir.NumTypes]func(old, x, offsets []uint64, to place){
-		ir.I32: addTo[int32], ir.I64: addTo[int64], ir.U32: addTo[uint32], ir.U64: addTo[uint64]}[in.Type]
+		ir.I32: addTo[int32], ir.I64: addTo[int64], ir.U32: addTo[uint32], ir.U64: addTo[uint64],
+	}[in.Type]
 }
 
 func addTo[T integer](old, x, offsets []uint64, to place) {

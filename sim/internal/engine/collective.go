@@ -1,10 +1,11 @@
 package engine
 
-// This file implements barriers and group algorithms.
+// This file implements barriers and group algorithms. Each is for a team, which is a work-group or a sub-group.
+//
+// A collective begins a step, whose gate holds lanes back until their whole team has arrived. The gate also checks
+// that they are in the same iteration of every loop around it. The handler then sees only whole teams.
 
 import (
-	"slices"
-
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 )
@@ -24,7 +25,8 @@ func (g *Group) Teams(scope ir.Scope, lanes Mask) func(yield func(lo, hi int) bo
 	return func(yield func(lo, hi int) bool) {
 		for _, r := range lanes {
 			for lo, hi := r.Lo, 0; lo < r.Hi; lo = hi {
-				if _, hi = g.Team(scope, lo); !yield(lo, hi) {
+				_, hi = g.Team(scope, lo)
+				if !yield(lo, hi) {
 					return
 				}
 			}
@@ -32,25 +34,25 @@ func (g *Group) Teams(scope ir.Scope, lanes Mask) func(yield func(lo, hi int) bo
 	}
 }
 
-func team(scope ir.Scope) string {
+func teamName(scope ir.Scope) string {
 	if scope == ir.SubGroup {
 		return "sub-group"
 	}
 	return "work-group"
 }
 
-// rendezvous returns the gate of a collective. It holds lanes back until their whole team has arrived.
-func (p *plan) rendezvous(in *ir.Instr, step int) func(*Group, Mask) Mask {
-	var rounds []int
+// collectiveGate returns the gate of a collective that begins a step.
+func (p *plan) collectiveGate(in *ir.Instr, step int) gate {
+	var counters []int
 	for l := in.Block.Loop; l != nil; l = l.Parent {
-		rounds = append(rounds, p.rounds[l])
+		counters = append(counters, p.iteration[l])
 	}
 	return func(g *Group, lanes Mask) Mask {
 		if lanes[0] != (Run{0, g.Size}) {
-			lanes = g.assemble(in.Scope, step, lanes)
+			lanes = g.takeWholeTeams(in.Scope, step, lanes)
 		}
-		for _, slot := range rounds {
-			if len(lanes) > 0 && !g.regs[slot].uniform() && !g.inStep(in, g.source(slot, lanes), lanes) {
+		for _, slot := range counters {
+			if len(lanes) > 0 && !g.regs[slot].uniform() && !g.sameIteration(in, g.source(slot, lanes), lanes) {
 				return nil
 			}
 		}
@@ -58,21 +60,23 @@ func (p *plan) rendezvous(in *ir.Instr, step int) func(*Group, Mask) Mask {
 	}
 }
 
-// inStep reports whether the lanes of each team are in the same round of a loop, and otherwise stops the launch.
-func (g *Group) inStep(in *ir.Instr, rounds []uint64, lanes Mask) bool {
+// sameIteration reports whether the lanes of each team are in one iteration of a loop. If not, it stops the launch.
+func (g *Group) sameIteration(in *ir.Instr, iteration []uint64, lanes Mask) bool {
 	for lo, hi := range g.Teams(in.Scope, lanes) {
-		if i := slices.IndexFunc(rounds[lo:hi], func(round uint64) bool { return round != rounds[lo] }); i >= 0 {
-			g.Machine.Stop(g.diverged(in, lo, lo+i, "reaches it in another iteration of the loop"))
-			return false
+		for lane := lo; lane < hi; lane++ {
+			if iteration[lane] != iteration[lo] {
+				g.Machine.Stop(g.diverged(in, lo, lane, "reaches it in another iteration of the loop"))
+				return false
+			}
 		}
 	}
 	return true
 }
 
-// assemble adds lanes to those that wait at a step, and takes out the teams that are now whole.
-func (g *Group) assemble(scope ir.Scope, step int, lanes Mask) Mask {
+// takeWholeTeams adds lanes to those that wait at a step, and takes out the teams that are now whole.
+func (g *Group) takeWholeTeams(scope ir.Scope, step int, lanes Mask) Mask {
 	g.add(&g.waiting[step], lanes)
-	whole, rest := g.masks[4][:0], g.masks[0][:0]
+	whole, rest := g.admitted[:0], g.spare[:0]
 	for _, r := range g.waiting[step] {
 		lo, hi := r.Lo, r.Hi
 		if start, end := g.Team(scope, lo); start < lo {
@@ -83,15 +87,16 @@ func (g *Group) assemble(scope ir.Scope, step int, lanes Mask) Mask {
 		}
 		whole, rest = whole.With(lo, hi), rest.With(r.Lo, lo).With(hi, r.Hi)
 	}
-	g.masks[4], g.masks[0], g.waiting[step] = whole, g.waiting[step], rest
+	g.admitted = whole
+	g.spare, g.waiting[step] = g.waiting[step], rest
 	if len(rest) > 0 {
-		g.asleep = true
+		g.anyBlocked = true
 	}
 	return whole
 }
 
-// stranded explains why lanes still wait when no other can run.
-func (g *Group) stranded() *diag.Diagnostic {
+// explainDeadlock explains why lanes still wait when no other can run.
+func (g *Group) explainDeadlock() *diag.Diagnostic {
 	steps := g.Machine.plan.steps
 	at := make([]*ir.Instr, g.Size) // where each lane waits
 	first := g.Size
@@ -115,16 +120,20 @@ func (g *Group) stranded() *diag.Diagnostic {
 
 func (g *Group) diverged(in *ir.Instr, lane, other int, how string) *diag.Diagnostic {
 	d := diag.Errorf(in.Pos, diag.BarrierDivergence, "%s waits at %s, but %s of the same %s %s",
-		g.Who(lane), in.Text, g.Who(other), team(in.Scope), how).
+		g.Who(lane), in.Text, g.Who(other), teamName(in.Scope), how).
 		Help("every work-item of the %s must make this same call: move it out of the branch, "+
-			"and guard the work rather than returning early", team(in.Scope))
+			"and guard the work rather than returning early", teamName(in.Scope))
 	in.Frame.Explain(d)
 	return d
 }
 
-// collective computes a group algorithm for whole teams.
-func (p *plan) collective(in *ir.Instr) op {
+// collective returns the handler of a barrier or a group algorithm.
+func (p *plan) collective(in *ir.Instr) handler {
 	args, dst := p.slots(in.Args), p.slot[in.ID]
+	var combine loop
+	if in.Op != ir.Barrier && in.Op != ir.Shuffle {
+		combine = portableLoop(in.Combine, in.Type, in.Type, 0)
+	}
 	return func(g *Group, lanes Mask) {
 		if in.Scope == ir.Group {
 			g.flush()
@@ -137,8 +146,10 @@ func (p *plan) collective(in *ir.Instr) op {
 		for lo, hi := range g.Teams(in.Scope, lanes) {
 			if in.Op == ir.Shuffle {
 				g.checkRoute(in, lo, sources[lo:hi])
+				shuffle(d[lo:hi], xs[lo:hi], sources[lo:hi])
+			} else {
+				scan(in, combine, d[lo:hi], xs[lo:hi])
 			}
-			share(in, d[lo:hi], xs[lo:hi], sources[lo:hi])
 		}
 	}
 }
@@ -149,47 +160,49 @@ func (g *Group) checkRoute(in *ir.Instr, lane int, from []uint64) {
 	if route == ir.SelectFrom {
 		return
 	}
-	warn := func(format string, args ...any) {
-		g.Machine.Warn(in, func() *diag.Diagnostic {
-			return diag.Warnf(in.Pos, diag.NotPortable, format, args...).Help("work out the source, and use sim.SelectFrom")
-		})
-	}
+	const help = "work out the source, and use sim.SelectFrom"
 	first := route.Argument(0, from[0])
-	if int64(first) < 0 && !g.Machine.warned[in.ID] {
-		warn("%s is given %d, but takes no negative number (SYCL 2020, 4.17.3)", in.Text, int64(first))
+	if int64(first) < 0 {
+		g.Machine.Warn(in, func() *diag.Diagnostic {
+			return diag.Warnf(in.Pos, diag.NotPortable, "%s is given %d, but takes no negative number (SYCL 2020, 4.17.3)",
+				in.Text, int64(first)).Help(help)
+		})
 	}
 	for i, source := range from {
 		switch own := route.Argument(uint64(i), source); {
 		case own == first:
 			continue
 		case route == ir.Broadcast:
-			g.Machine.Stop(g.diverged(in, lane, lane+i, "names another source").Help("a broadcast has one source: for one each, use sim.SelectFrom"))
-		case !g.Machine.warned[in.ID]:
-			warn("%s gives %s %d and %s gives it %d, but the whole group must give the same (SYCL 2020, 4.17.3)",
-				g.Who(lane), in.Text, int64(first), g.Who(lane+i), int64(own))
+			g.Machine.Stop(g.diverged(in, lane, lane+i, "names another source").
+				Help("a broadcast has one source: for one each, use sim.SelectFrom"))
+		default:
+			g.Machine.Warn(in, func() *diag.Diagnostic {
+				return diag.Warnf(in.Pos, diag.NotPortable,
+					"%s gives %s %d and %s gives it %d, but the whole group must give the same (SYCL 2020, 4.17.3)",
+					g.Who(lane), in.Text, int64(first), g.Who(lane+i), int64(own)).Help(help)
+			})
 		}
 		return
 	}
 }
 
-// share computes the results d of one team. Floats are combined in the order of the lanes.
-func share(in *ir.Instr, d, x, from []uint64) {
-	if in.Op == ir.Shuffle {
-		for i := range d {
-			if d[i] = x[i]; from[i] < uint64(len(x)) {
-				d[i] = x[from[i]]
-			}
+// shuffle gives each lane of one team the x of the lane that it names, or its own if there is none.
+func shuffle(d, x, from []uint64) {
+	for i := range d {
+		d[i] = x[i]
+		if from[i] < uint64(len(x)) {
+			d[i] = x[from[i]]
 		}
-		return
 	}
-	sum := x[0]
-	d[0] = sum
-	for i := 1; i < len(d); i++ {
-		sum = ir.Eval(in.Combine, in.Type, in.Type, sum, x[i])
-		d[i] = sum
-	}
+}
+
+// scan computes the results d of a scan or a reduction for one team. Floats are combined in the order of the lanes.
+func scan(in *ir.Instr, combine loop, d, x []uint64) {
+	d[0] = x[0]
+	combine(d[1:], d, x[1:]) // each lane reads the result of the one before
 	switch in.Op {
 	case ir.Reduce:
+		sum := d[len(d)-1]
 		for i := range d {
 			d[i] = sum
 		}

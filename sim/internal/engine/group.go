@@ -1,9 +1,15 @@
 package engine
 
 // This file schedules the lanes of one work-group.
+//
+// Each lane that has not ended is ready, waiting or parked at some step. The scheduler takes the earliest step that has
+// ready lanes, runs its handlers for them, and makes them ready at the steps that its edges lead to. When no lane is
+// ready, the parked ones are tried again, for as long as that changes anything. If only waiting lanes are left,
+// they can never meet, which is a fault.
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"lanebook/internal/compiler/ir"
@@ -21,36 +27,41 @@ type Group struct {
 	rows  []uint64         // theirs, one after another
 	bases []unsafe.Pointer // of its local and private variables, by object
 
-	// Each lane that has not ended is in one of these, at the step that it runs next.
-	ready    []Mask
-	waiting  []Mask   // for the rest of a team
-	parked   []Mask   // for memory or a pipe to change
-	due      []uint64 // a bit for each step with ready lanes
-	tired    bool     // lanes were parked after a whole stint
-	asleep   bool     // lanes may be waiting or parked
-	others   stepSet  // where the lanes are that do not run now
-	running  int      // lanes that have not returned
-	released int      // the step of the atomic operation whose turn it is, or 0; see Reverse
+	// By step, the lanes that run it next.
+	ready   []Mask
+	waiting []Mask // for the rest of a team
+	parked  []Mask // for memory or a pipe to change
 
-	failed   []uint64 // by lane: 1 after a fault
-	casualty bool     // a lane has just failed
-	culprit  int      // the lane of the machine's fault, if it is in this group; or -1
+	due        []uint64 // a bit for each step with ready lanes
+	preempted  bool     // lanes were parked only to give others a turn; see tripsPerTurn
+	anyBlocked bool     // lanes may be waiting or parked
+	others     stepSet  // where the lanes are that do not run now
+	running    int      // lanes that have not returned
+	released   int      // the step of the atomic operation whose turn it is, or 0; see Reverse
+
+	failed     []uint64 // by lane: 1 after a fault
+	justFailed bool     // a lane has failed in the instruction that is running
+	faultLane  int      // the lane of the machine's fault, if it is in this group; or -1
+
+	// Buffers, so that scheduling allocates nothing.
+	current  Mask // the lanes that were taken from ready
+	admitted Mask // those that a gate has let through
+	yes, no  Mask // those that take each way of a branch
+	spare    Mask // a mask is built here, and then changes places with the one that it replaces
 
 	access  Access
-	effects []Effect
-	masks   [5]Mask // buffers
 	printed []printed
-	taken   []*exit // see runSolo
+	taken   []*countedEdge // since the bulk tracers were last told
 }
 
 func newGroup(m *Machine) *Group {
 	size, steps := m.Kernel.Shape.GroupSize(), len(m.plan.steps)
 	g := &Group{
-		Machine: m, regs: make([]register, m.plan.rows),
+		Machine: m, regs: make([]register, m.plan.numSlots),
 		ready: make([]Mask, steps), waiting: make([]Mask, steps), parked: make([]Mask, steps),
-		due: make([]uint64, (steps+63)/64), failed: make([]uint64, size), effects: make([]Effect, size),
+		due: make([]uint64, (steps+63)/64), failed: make([]uint64, size),
 	}
-	g.access.Effects = g.effects
+	g.access.Effects = make([]Effect, size)
 	g.rows = make([]uint64, len(g.regs)*size)
 	for i := range g.regs {
 		g.regs[i].row = g.rows[i*size:][:size:size]
@@ -67,19 +78,20 @@ func newGroup(m *Machine) *Group {
 	return g
 }
 
+// begin makes g the group with the given index. It may have been another before.
 func (g *Group) begin(index int) {
 	full := g.Machine.all[0].Hi
 	g.Index, g.Size = index, min(full, g.Machine.items-index*full)
-	g.running, g.culprit = g.Size, -1
+	g.running, g.faultLane = g.Size, -1
 	for i := range g.ready {
 		g.ready[i], g.waiting[i], g.parked[i] = g.ready[i][:0], g.waiting[i][:0], g.parked[i][:0]
 	}
 	clear(g.due)
-	if g.asleep = false; g.Machine.fault != nil {
+	g.anyBlocked = false
+	if g.Machine.fault != nil {
 		clear(g.failed)
 	}
-	g.masks[1] = append(g.masks[1][:0], Run{0, g.Size})
-	g.schedule(0, g.masks[1])
+	g.schedule(0, Mask{{0, g.Size}})
 }
 
 // Who names the work-item of a lane.
@@ -89,7 +101,7 @@ func (g *Group) Who(lane int) string { return g.Machine.Kernel.Shape.Who(g.Index
 func (g *Group) Value(in *ir.Instr, lane int) uint64 {
 	r := &g.regs[g.Machine.plan.slot[in.ID]]
 	if r.table != nil {
-		return r.base + r.offsets[lane]
+		return r.at(lane)
 	}
 	return r.row[lane]
 }
@@ -100,16 +112,16 @@ func (g *Group) Fail(lane int, in *ir.Instr, describe func() *diag.Diagnostic) {
 	if g.failed[lane] == 1 {
 		return
 	}
-	g.failed[lane], g.casualty = 1, true
-	if m := g.Machine; m.fault == nil || lane < g.culprit && !m.stopped {
-		m.fault, g.culprit = describe(), lane
+	g.failed[lane], g.justFailed = 1, true
+	if m := g.Machine; m.fault == nil || lane < g.faultLane && !m.stopped {
+		m.fault, g.faultLane = describe(), lane
 		in.Frame.Explain(m.fault)
 	}
 }
 
-// survivors returns the lanes that have not just failed.
-func (g *Group) survivors(lanes Mask) Mask {
-	if !g.casualty {
+// withoutFailed returns the lanes that have not just failed.
+func (g *Group) withoutFailed(lanes Mask) Mask {
+	if !g.justFailed {
 		return lanes
 	}
 	_, alive := lanes.split(g.failed, nil, nil)
@@ -122,7 +134,7 @@ func (g *Group) add(to *Mask, lanes Mask) {
 		*to = append(*to, lanes...)
 		return
 	}
-	*to, g.masks[0] = g.masks[0][:0].union(*to, lanes), *to
+	*to, g.spare = g.spare[:0].union(*to, lanes), *to
 }
 
 func (g *Group) schedule(step int, lanes Mask) {
@@ -133,50 +145,50 @@ func (g *Group) schedule(step int, lanes Mask) {
 func (g *Group) park(step int, lanes Mask) {
 	if len(lanes) > 0 {
 		g.add(&g.parked[step], lanes)
-		g.asleep = true
+		g.anyBlocked = true
 	}
 }
 
-// next takes the earliest step that has ready lanes.
-func (g *Group) next() (step int, lanes Mask, ok bool) {
+// next takes the earliest step that has ready lanes, and leaves those in g.current. It returns nil if there is none.
+func (g *Group) next() *step {
 	for i, word := range g.due {
 		if word != 0 {
-			step = 64*i + bits.TrailingZeros64(word)
+			step := 64*i + bits.TrailingZeros64(word)
 			g.due[i] &= word - 1
-			g.ready[step], g.masks[1] = g.masks[1][:0], g.ready[step]
-			return step, g.masks[1], true
+			g.ready[step], g.current = g.current[:0], g.ready[step]
+			return g.Machine.plan.steps[step]
 		}
 	}
-	if g.Machine.backward && g.release() {
+	if g.Machine.reversed && g.release() {
 		return g.next()
 	}
-	return 0, nil, false
+	return nil
 }
 
 // pulseTicks is the work between one look at the context and the next.
 const pulseTicks = 1 << 16
 
-// patience is how often a group retries its parked lanes in one turn.
-const patience = 1 << 11
+// retriesPerTurn is how often a group retries its parked lanes in one turn.
+const retriesPerTurn = 1 << 11
 
 // run runs the group, and reports whether it has ended. If not, it waits for something outside itself.
 func (g *Group) run() (ended bool) {
 	m := g.Machine
 	// A group whose spinning changes something, if only a count of spins, must still let others run.
-	for range patience {
-		before, parked := m.progress, false
-		g.tired = false
+	for range retriesPerTurn {
+		before := m.progress
+		g.preempted = false
 		for i, lanes := range g.parked {
 			if len(lanes) > 0 {
 				g.schedule(i, lanes)
 				g.parked[i] = lanes[:0]
 			}
 		}
-		for step, lanes, ok := g.next(); ok; step, lanes, ok = g.next() {
-			if s := m.plan.steps[step]; s.solo != nil {
-				g.runSolo(s)
+		for s := g.next(); s != nil; s = g.next() {
+			if m.single && s.gate == nil {
+				g.runSingle(s)
 			} else {
-				g.step(s, lanes)
+				g.runSteps(s, g.current)
 			}
 			if m.ticks > pulseTicks {
 				m.ticks = 0
@@ -189,40 +201,42 @@ func (g *Group) run() (ended bool) {
 				return false
 			}
 		}
-		for _, lanes := range g.parked {
-			parked = parked || len(lanes) > 0
-		}
 		switch {
-		case !parked:
+		case !slices.ContainsFunc(g.parked, func(lanes Mask) bool { return len(lanes) > 0 }):
 			if g.running > 0 && m.fault == nil {
-				m.Stop(g.stranded())
+				m.Stop(g.explainDeadlock())
 			}
 			return true
-		case m.progress == before, m.fault != nil, g.tired:
+		case m.progress == before, m.fault != nil, g.preempted:
 			return false
 		}
 	}
 	return false
 }
 
-// step runs lanes from the start of s, and on for as long as they are together and the earliest.
-func (g *Group) step(s *step, lanes Mask) {
-	for m := g.Machine; ; {
-		if s.first {
+// runSteps runs lanes from the start of s, and on for as long as they are together and the earliest.
+func (g *Group) runSteps(s *step, lanes Mask) {
+	m := g.Machine
+	for {
+		if s.gate == nil {
 			for _, o := range m.tracers {
 				o.Enter(g, s.block, lanes)
 			}
-		} else if lanes = s.admit(g, lanes); len(lanes) == 0 {
-			return
+		} else {
+			lanes = s.admit(g, lanes)
+			if len(lanes) == 0 {
+				return
+			}
 		}
-		if g.asleep && lanes.Count() == g.running {
-			g.asleep = false
+		if g.anyBlocked && lanes.Count() == g.running {
+			g.anyBlocked = false
 		}
-		g.survey()
-		m.ticks += (len(s.ops) + 1) * (8 + lanes[len(lanes)-1].Hi - lanes[0].Lo)
-		for _, f := range s.ops {
-			if f(g, lanes); g.casualty {
-				lanes, g.casualty = g.survivors(lanes), false
+		g.findOthers()
+		m.ticks += (len(s.handlers) + 1) * (8 + lanes[len(lanes)-1].Hi - lanes[0].Lo)
+		for _, f := range s.handlers {
+			f(g, lanes)
+			if g.justFailed {
+				lanes, g.justFailed = g.withoutFailed(lanes), false
 				if len(lanes) == 0 {
 					return
 				}
@@ -236,12 +250,13 @@ func (g *Group) step(s *step, lanes Mask) {
 			g.follow(e, lanes)
 			return
 		}
-		if len(e.moves)+len(e.ops) > 0 {
-			g.cross(e, lanes)
+		if len(e.moves)+len(e.handlers) > 0 {
+			g.movePhis(e, lanes)
 		}
-		if s = m.plan.steps[e.to]; !s.first && &lanes[0] != &g.masks[1][0] { // a gate uses the buffer that these may be in
-			lanes = append(g.masks[1][:0], lanes...)
-			g.masks[1] = lanes
+		s = m.plan.steps[e.to]
+		if s.gate != nil && &lanes[0] != &g.current[0] { // a gate uses the buffer that these may be in
+			g.current = append(g.current[:0], lanes...)
+			lanes = g.current
 		}
 	}
 }
@@ -257,8 +272,9 @@ func (g *Group) branch(s *step, lanes Mask) *edge {
 	if cond := g.regs[s.cond].series; cond.uniform() {
 		return s.edges[1-cond.base]
 	}
-	yes, no := g.split(s.cond, lanes, g.masks[2][:0], g.masks[3][:0])
-	switch g.masks[2], g.masks[3] = yes, no; {
+	yes, no := g.split(s.cond, lanes, g.yes[:0], g.no[:0])
+	g.yes, g.no = yes, no
+	switch {
 	case len(no) == 0:
 		return s.edges[0]
 	case len(yes) == 0:
@@ -267,19 +283,19 @@ func (g *Group) branch(s *step, lanes Mask) *edge {
 	for _, o := range g.Machine.splitters {
 		o.Split(g, s.block, yes, no)
 	}
-	g.others = everywhere
+	g.others = everywhere // the lanes in no are at no step yet
 	g.follow(s.edges[0], yes)
-	g.survey()
+	g.findOthers()
 	g.follow(s.edges[1], no)
 	return nil
 }
 
-// cross gives lanes the values with which they arrive by e.
-func (g *Group) cross(e *edge, lanes Mask) {
+// movePhis gives lanes the values with which they arrive by e.
+func (g *Group) movePhis(e *edge, lanes Mask) {
 	for _, m := range e.moves {
 		g.move(m.dst, m.src, lanes)
 	}
-	for _, f := range e.ops {
+	for _, f := range e.handlers {
 		f(g, lanes)
 	}
 }
@@ -289,10 +305,10 @@ func (g *Group) follow(e *edge, lanes Mask) {
 	if e.poll != nil {
 		e.poll.noteChanges(g, lanes)
 	}
-	g.cross(e, lanes)
+	g.movePhis(e, lanes)
 	if e.poll != nil {
 		var spinning Mask
-		spinning, lanes = e.poll.judge(g, lanes)
+		spinning, lanes = e.poll.splitSpinning(g, lanes)
 		g.park(e.to, spinning)
 	}
 	if len(lanes) > 0 {
@@ -300,6 +316,7 @@ func (g *Group) follow(e *edge, lanes Mask) {
 	}
 }
 
+// sync tells the observers that lanes have passed a fence, a pipe operation or a collective.
 func (g *Group) sync(in *ir.Instr, lanes Mask) {
 	for _, o := range g.Machine.observers {
 		o.Sync(g, in, lanes)

@@ -1,6 +1,8 @@
 package engine
 
-// This file lets a launch be taken back.
+// This file lets a launch be taken back. Before a page of global memory is first written, a journal keeps a copy of it.
+// To undo, it copies back only the bytes that were written. In a trial the caller knows which those are;
+// a journal that records keeps the set itself.
 
 import (
 	"slices"
@@ -25,7 +27,7 @@ type Journal struct {
 	pool    *Pool
 	objects []*Object
 	pages   [][]saved      // by object; nil for one that is not global
-	unsaved []atomic.Int64 // how many of those
+	unsaved []atomic.Int64 // how many of each object's pages have no copy yet
 
 	// After Record.
 	machine  *Machine
@@ -40,9 +42,9 @@ type saved struct {
 
 // NewJournal returns an empty journal for the launch that m is about to run.
 func NewJournal(m *Machine, pool *Pool) *Journal {
-	j := &Journal{pool: pool, objects: m.Objects, pages: make([][]saved, len(m.Objects)), unsaved: make([]atomic.Int64, len(m.Objects))}
+	j := &Journal{pool: pool, objects: m.Objects, unsaved: make([]atomic.Int64, len(m.Objects))}
 	for i, o := range m.Objects {
-		j.pages[i] = newPages(o)
+		j.pages = append(j.pages, newPages(o))
 		j.unsaved[i].Store(int64(len(j.pages[i])))
 	}
 	return j
@@ -62,13 +64,14 @@ func (m *Machine) Try(j *Journal) { m.journal, m.trial = j, true }
 
 // Record has j keep all that m overwrites, for [Journal.UndoAll]. It must be called before Run; with nil, it ends that.
 func (m *Machine) Record(j *Journal) {
-	if m.journal = j; j != nil {
+	m.journal = j
+	if j != nil {
 		j.machine, j.pointers = m, make(map[*unsafe.Pointer]unsafe.Pointer)
 	}
 }
 
-// note records which bytes of global memory an access is about to overwrite.
-func (j *Journal) note(a *Access) {
+// recordAccess records which bytes of global memory an access is about to overwrite.
+func (j *Journal) recordAccess(a *Access) {
 	j.objects = j.machine.Objects // which grow as pointers are loaded
 	for len(j.pages) < len(j.objects) {
 		j.pages = append(j.pages, newPages(j.objects[len(j.pages)]))
@@ -109,24 +112,23 @@ func (o *Object) memory(n int64) []byte {
 	return unsafe.Slice((*byte)(o.base), o.Size)[n*pageBytes : min(o.Size, (n+1)*pageBytes)]
 }
 
-// before saves what an access is about to overwrite.
-func (j *Journal) before(a *Access) {
-	if j.machine != nil {
-		j.note(a)
-		return
-	}
-	if o := a.Object; o != nil && j.unsaved[o.Index].Load() == 0 {
-		return
-	} else if o != nil && (a.Hi-a.Lo)/pageBytes < int64(a.Lanes.Count()) {
+// saveAccess saves what an access is about to overwrite.
+func (j *Journal) saveAccess(a *Access) {
+	switch o := a.Object; {
+	case j.machine != nil:
+		j.recordAccess(a)
+	case o != nil && j.unsaved[o.Index].Load() == 0:
+	case o != nil && (a.Hi-a.Lo)/pageBytes < int64(a.Lanes.Count()): // there are fewer pages to look at than lanes
 		j.save(o, a.Lo, a.Hi)
-		return
-	}
-	for lane := range a.Lanes.All {
-		p := a.Pointer(lane)
-		j.save(j.objects[p.Object()], p.Offset(), p.Offset()+a.Width)
+	default:
+		for lane := range a.Lanes.All {
+			p := a.Pointer(lane)
+			j.save(j.objects[p.Object()], p.Offset(), p.Offset()+a.Width)
+		}
 	}
 }
 
+// save makes sure of a copy of each page that holds the bytes of o from lo up to hi.
 func (j *Journal) save(o *Object, lo, hi int64) {
 	pages := j.pages[o.Index]
 	for n := lo / pageBytes; pages != nil && n*pageBytes < hi; n++ {

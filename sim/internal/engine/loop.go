@@ -1,6 +1,7 @@
 package engine
 
-// This file has loops for the common arithmetic. The rest goes through ir.Eval, which they must agree with.
+// This file has the portable loops, which apply one operation to a run of lanes. The common operations have a loop
+// for each type. The rest go through ir.Eval, which the others must agree with, so a new operation needs no loop.
 
 import (
 	"math"
@@ -18,16 +19,20 @@ type integer interface {
 // loops has a loop, or nil, for each operation on one type.
 type loops [ir.NumOps]loop
 
-func loopFor(code ir.Op, from, to ir.Type, imm uint64) loop {
+// portableLoop returns the loop of an operation with one or two operands. The scale is that of an Offset.
+// The loop takes one lane after another, so d may overlap the operands.
+func portableLoop(code ir.Op, from, to ir.Type, scale uint64) loop {
 	var f loop
 	switch {
 	case code == ir.Offset:
-		return func(d, x, y []uint64) { offsetBy(d, x, y, imm) }
+		return func(d, x, y []uint64) {
+			each(d, x, y, func(x, y uint64) uint64 { return x + y*scale })
+		}
 	case from == ir.Ptr:
 		return func(d, x, y []uint64) {
-			for i := range d {
-				d[i] = ir.Eval(code, ir.U64, ir.Bool, uint64(Pointer(x[i]).Address()), uint64(Pointer(y[i]).Address()))
-			}
+			each(d, x, y, func(x, y uint64) uint64 {
+				return ir.Eval(code, ir.U64, ir.Bool, uint64(Pointer(x).Address()), uint64(Pointer(y).Address()))
+			})
 		}
 	case code == ir.Convert && from.Integer() && to.Integer():
 		f = intLoop(code, to)
@@ -45,204 +50,150 @@ func loopFor(code ir.Op, from, to ir.Type, imm uint64) loop {
 		return f
 	}
 	return func(d, x, y []uint64) {
-		for i := range d {
-			d[i] = ir.Eval(code, from, to, x[i], y[i])
-		}
+		each(d, x, y, func(x, y uint64) uint64 { return ir.Eval(code, from, to, x, y) })
 	}
 }
 
 func intLoop(code ir.Op, t ir.Type) loop {
-	signed := [...]func(ir.Op) loop{1: intLoopOf[int8], 2: intLoopOf[int16], 4: intLoopOf[int32], 8: intLoopOf[int64]}
-	unsigned := [...]func(ir.Op) loop{1: intLoopOf[uint8], 2: intLoopOf[uint16], 4: intLoopOf[uint32], 8: intLoopOf[uint64]}
+	type bySize [9]func() loops
+	makers := bySize{1: intLoops[uint8], 2: intLoops[uint16], 4: intLoops[uint32], 8: intLoops[uint64]}
 	if t.Signed() {
-		return signed[t.Size()](code)
+		makers = bySize{1: intLoops[int8], 2: intLoops[int16], 4: intLoops[int32], 8: intLoops[int64]}
 	}
-	return unsigned[t.Size()](code)
+	return makers[t.Size()]()[code]
 }
 
-func intLoopOf[T integer](code ir.Op) loop {
+func intLoops[T integer]() loops {
 	return loops{
 		ir.Convert: convert[T], ir.Add: add[T], ir.Sub: sub[T], ir.Mul: mul[T], ir.Div: div[T], ir.Rem: rem[T],
-		ir.And: and, ir.Or: or, ir.Xor: xor, ir.Shl: shl[T], ir.Shr: shr[T], ir.Eq: eq, ir.Ne: ne, ir.Lt: lt[T], ir.Le: le[T],
-	}[code]
+		ir.And: and, ir.Or: or, ir.Xor: xor, ir.Shl: shl[T], ir.Shr: shr[T],
+		ir.Eq: eq, ir.Ne: ne, ir.Lt: lt[T], ir.Le: le[T], ir.Min: least[T], ir.Max: greatest[T],
+	}
 }
 
-func offsetBy(d, x, y []uint64, scale uint64) {
+// each is the body of every loop. The compiler inlines it, and then f, so that a lane costs no call.
+func each(d, x, y []uint64, f func(x, y uint64) uint64) {
 	x, y = x[:len(d)], y[:len(d)]
 	for i := range d {
-		d[i] = x[i] + y[i]*scale
-	}
-}
-
-func convert[T integer](d, x, _ []uint64) {
-	for i, v := range x[:len(d)] {
-		d[i] = uint64(T(v))
-	}
-}
-
-func signedToF32(d, x, _ []uint64) {
-	for i, v := range x[:len(d)] {
-		d[i] = fromF32(float32(int64(v)))
+		d[i] = f(x[i], y[i])
 	}
 }
 
 func f32(x uint64) float32     { return math.Float32frombits(uint32(x)) }
+func f64(x uint64) float64     { return math.Float64frombits(x) }
 func fromF32(x float32) uint64 { return uint64(math.Float32bits(x)) }
+func fromF64(x float64) uint64 { return math.Float64bits(x) }
+
+func convert[T integer](d, x, y []uint64) {
+	each(d, x, y, func(x, _ uint64) uint64 { return uint64(T(x)) })
+}
 
 func add[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = uint64(T(x[i] + y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(T(x + y)) })
 }
 
 func sub[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = uint64(T(x[i] - y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(T(x - y)) })
 }
 
 func mul[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = uint64(T(x[i] * y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(T(x * y)) })
 }
 
 func shl[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = uint64(T(x[i] << y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(T(x << y)) })
 }
 
 func shr[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = uint64(T(x[i]) >> y[i])
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(T(x) >> y) })
 }
 
 func div[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		if d[i] = 0; y[i] != 0 {
-			d[i] = uint64(T(x[i]) / T(y[i]))
+	each(d, x, y, func(x, y uint64) uint64 {
+		if y == 0 {
+			return 0
 		}
-	}
+		return uint64(T(x) / T(y))
+	})
 }
 
 func rem[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		if d[i] = 0; y[i] != 0 {
-			d[i] = uint64(T(x[i]) % T(y[i]))
+	each(d, x, y, func(x, y uint64) uint64 {
+		if y == 0 {
+			return 0
 		}
-	}
+		return uint64(T(x) % T(y))
+	})
+}
+
+func least[T integer](d, x, y []uint64) {
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(min(T(x), T(y))) })
+}
+
+func greatest[T integer](d, x, y []uint64) {
+	each(d, x, y, func(x, y uint64) uint64 { return uint64(max(T(x), T(y))) })
 }
 
 func and(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = x[i] & y[i]
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return x & y })
 }
 
 func or(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = x[i] | y[i]
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return x | y })
 }
 
 func xor(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = x[i] ^ y[i]
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return x ^ y })
 }
 
 func eq(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = ir.FromBool(x[i] == y[i])
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return ir.FromBool(x == y) })
 }
 
 func ne(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = ir.FromBool(x[i] != y[i])
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return ir.FromBool(x != y) })
 }
 
 func lt[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = ir.FromBool(T(x[i]) < T(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return ir.FromBool(T(x) < T(y)) })
 }
 
 func le[T integer](d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = ir.FromBool(T(x[i]) <= T(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return ir.FromBool(T(x) <= T(y)) })
+}
+
+func signedToF32(d, x, y []uint64) {
+	each(d, x, y, func(x, _ uint64) uint64 { return fromF32(float32(int64(x))) })
 }
 
 func addF32(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = fromF32(f32(x[i]) + f32(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF32(f32(x) + f32(y)) })
 }
 
 func subF32(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = fromF32(f32(x[i]) - f32(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF32(f32(x) - f32(y)) })
 }
 
 func mulF32(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = fromF32(f32(x[i]) * f32(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF32(f32(x) * f32(y)) })
 }
 
 func divF32(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = fromF32(f32(x[i]) / f32(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF32(f32(x) / f32(y)) })
 }
 
 func ltF32(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = ir.FromBool(f32(x[i]) < f32(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return ir.FromBool(f32(x) < f32(y)) })
 }
 
 func addF64(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = math.Float64bits(math.Float64frombits(x[i]) + math.Float64frombits(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF64(f64(x) + f64(y)) })
 }
 
 func subF64(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = math.Float64bits(math.Float64frombits(x[i]) - math.Float64frombits(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF64(f64(x) - f64(y)) })
 }
 
 func mulF64(d, x, y []uint64) {
-	x, y = x[:len(d)], y[:len(d)]
-	for i := range d {
-		d[i] = math.Float64bits(math.Float64frombits(x[i]) * math.Float64frombits(y[i]))
-	}
+	each(d, x, y, func(x, y uint64) uint64 { return fromF64(f64(x) * f64(y)) })
 }

@@ -1,20 +1,12 @@
-// Package engine runs kernels.
-//
-// It takes a work-group at a time, and dispatches each instruction once for all of the group's work-items
-// (its lanes) that have reached it. A value is a row with a place for each lane, or a base and a table of offsets,
-// and a [Mask] says which take part.
-// When lanes part at a branch, those that are earliest in the kernel's block order go first,
-// so that they all meet again where their paths join. Lanes wait at a barrier for the others to arrive.
-//
-// Lanes that poll memory or wait on a pipe are parked, so that other lanes, other groups
-// and other commands can run. All state is in the [Machine]: no goroutine stands behind it.
-//
-// The engine itself stops what it could not carry out, such as an access out of bounds.
-// All other checks, and all counting, are done by [Observer]s.
 package engine
+
+// This file runs a launch. It starts work-groups while the device has room for them, and gives each a turn, which
+// lasts until the group ends or has to wait for something outside itself. The groups that wait get further turns in
+// rounds. After two rounds in which nothing has changed, the launch is blocked.
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"unsafe"
@@ -60,12 +52,12 @@ type Machine struct {
 	world         World
 	observers     []Observer
 	tracers       []Tracer
-	talliers      []Tallier // those of the tracers that can wait,
-	prompt        []Tracer  // and the rest
+	bulkTracers   []BulkTracer // those of the tracers that can hear late,
+	eagerTracers  []Tracer     // and the rest
 	splitters     []Splitter
 	journal       *Journal // nil unless the run can be taken back
 	trial         bool     // see Try
-	backward      bool     // see Reverse
+	reversed      bool     // see Reverse
 	chooser       Chooser  // nil if all groups run
 	resident      int
 	groups, items int // in the launch
@@ -73,12 +65,12 @@ type Machine struct {
 	known         map[unsafe.Pointer]int // the index of the global object with each base
 	params        []Pointer
 
-	plain    bool   // values are kept in rows alone
-	solo     bool   // see runSolo
-	all      Mask   // the lanes of a full group
-	flat     *table // of uniform values
-	room     int    // see tableRoom
-	patterns int
+	plain       bool   // values are kept in rows alone
+	single      bool   // a group is one work-item, and runs as bytecode
+	all         Mask   // the lanes of a full group
+	zeros       *table // of uniform values
+	tableBudget int    // what is left of maxTableLanes
+	patterns    int    // how many it has made
 
 	started  int      // groups
 	live     []*Group // started and not ended, oldest first
@@ -94,15 +86,16 @@ type Machine struct {
 }
 
 // New prepares a launch. At most resident groups are under way at once, as on the device.
-// A plain machine takes no short cuts, and is what they are tested against.
+// A plain machine leaves out the main fast paths, and is what they are tested against.
 func New(k *ir.Kernel, world World, resident int, plain bool) *Machine {
 	size := k.Shape.GroupSize()
 	m := &Machine{
-		Kernel: k, world: world, resident: resident, groups: k.Shape.Groups(), items: k.Shape.Items(), known: make(map[unsafe.Pointer]int),
-		plain: plain || size == 1, solo: !plain && size == 1,
-		all: Mask{{0, size}}, flat: &table{offsets: make([]uint64, size), short: true, flat: true}, room: tableRoom,
+		Kernel: k, world: world, resident: resident, groups: k.Shape.Groups(), items: k.Shape.Items(),
+		warned: make([]bool, k.NumInstrs), known: make(map[unsafe.Pointer]int),
+		plain: plain || size == 1, single: !plain && size == 1,
+		all: Mask{{0, size}}, zeros: &table{offsets: make([]uint64, size), small: true, zero: true},
+		tableBudget: maxTableLanes,
 	}
-	m.warned = make([]bool, k.NumInstrs)
 	m.bindObjects()
 	return m
 }
@@ -123,10 +116,10 @@ func (m *Machine) Observe(o Observer) {
 	m.observers = append(m.observers, o)
 	if t, ok := o.(Tracer); ok {
 		m.tracers = append(m.tracers, t)
-		if tallier, ok := o.(Tallier); ok {
-			m.talliers = append(m.talliers, tallier)
+		if bulk, ok := o.(BulkTracer); ok {
+			m.bulkTracers = append(m.bulkTracers, bulk)
 		} else {
-			m.prompt = append(m.prompt, t)
+			m.eagerTracers = append(m.eagerTracers, t)
 		}
 	}
 	if s, ok := o.(Splitter); ok {
@@ -166,29 +159,31 @@ func GroupBytes(k *ir.Kernel) float64 {
 
 // Run runs the launch as far as it can go.
 func (m *Machine) Run(ctx context.Context) Status {
-	if m.ctx = ctx; m.plan == nil {
+	m.ctx = ctx
+	if m.plan == nil {
 		m.plan = newPlan(m)
 	}
 	for stalls := 0; len(m.live) > 0 || m.more(); {
 		before := m.progress
 		// Waiting groups get their turn each time that as many others have started,
 		// which keeps a chain of them from taking quadratic time.
-		for n := max(1, len(m.live)); n > 0 && m.more() && len(m.live) < m.resident && m.going(); n-- {
+		for n := max(1, len(m.live)); n > 0 && m.more() && len(m.live) < m.resident && m.canGoOn(); n-- {
 			m.turn(m.start())
 		}
 		waiting := slices.Clone(m.live)
-		if m.backward { // if each waits for the one before it in the launch, one round then serves all
+		if m.reversed { // if each waits for the one before it in the launch, one round then serves all
 			slices.Reverse(waiting)
 		}
 		for _, g := range waiting {
-			if m.going() {
+			if m.canGoOn() {
 				m.turn(g)
 			}
 		}
-		if stalls++; m.progress != before {
+		stalls++
+		if m.progress != before {
 			stalls = 0
 		}
-		if !m.going() || stalls == 2 {
+		if !m.canGoOn() || stalls == 2 {
 			break
 		}
 	}
@@ -208,9 +203,9 @@ func (m *Machine) Run(ctx context.Context) Status {
 	return Blocked
 }
 
-// going reports whether there is reason to go on. After an uninitialised read
+// canGoOn reports whether there is reason to go on. After an uninitialised read
 // there is, since another group's write may yet show it to be a race.
-func (m *Machine) going() bool {
+func (m *Machine) canGoOn() bool {
 	return !m.stopped && (m.fault == nil || m.fault.Code == diag.Uninitialized) && m.ctx.Err() == nil
 }
 
@@ -250,7 +245,8 @@ func (m *Machine) Warn(in *ir.Instr, describe func() *diag.Diagnostic) {
 	}
 	m.warned[in.ID] = true
 	d := describe()
-	if !slices.ContainsFunc(m.warnings, func(w *diag.Diagnostic) bool { return w.Code == d.Code && diag.Cite(w.Pos) == diag.Cite(d.Pos) }) {
+	alike := func(w *diag.Diagnostic) bool { return w.Code == d.Code && diag.Cite(w.Pos) == diag.Cite(d.Pos) }
+	if !slices.ContainsFunc(m.warnings, alike) {
 		m.warnings = append(m.warnings, d)
 	}
 }
@@ -261,15 +257,18 @@ func (m *Machine) Warnings() []*diag.Diagnostic { return m.warnings }
 // Abandon ends a trial that cannot be trusted.
 func (m *Machine) Abandon() { m.stopped = true }
 
+// start begins the next group, in the memory of one that has ended if there is one.
 func (m *Machine) start() *Group {
 	g := m.spare
-	if m.spare = nil; g == nil {
+	m.spare = nil
+	if g == nil {
 		g = newGroup(m)
 	}
 	index := m.started
-	if g.Weight = 1; m.chooser != nil {
+	g.Weight = 1
+	if m.chooser != nil {
 		index, g.Weight = m.chooser.Next()
-	} else if m.backward {
+	} else if m.reversed {
 		index = m.mirror(index)
 	}
 	g.begin(index)
@@ -284,7 +283,8 @@ func (m *Machine) start() *Group {
 
 // turn runs g until it ends or has to wait for another group.
 func (m *Machine) turn(g *Group) {
-	if !g.run() {
+	ended := g.run()
+	if !ended {
 		return
 	}
 	g.flush()
@@ -311,14 +311,16 @@ func (m *Machine) Waits() []diag.Note {
 			case len(parked) > 0 && s.gate != nil && s.gate.Op == ir.PipeWrite:
 				add(s.gate.Pos, g.Who(parked[0].Lo)+" waits to write to a full pipe")
 			case len(parked) > 0:
-				add(m.plan.polls[s.block.Loop].first.Pos, g.Who(parked[0].Lo)+" spins, and nothing changes what it reads")
+				add(m.plan.polls[s.block.Loop].reads[0].Pos,
+					g.Who(parked[0].Lo)+" spins, and nothing changes what it reads")
 			case len(waiting) > 0:
-				add(s.gate.Pos, g.Who(waiting[0].Lo)+" waits for the rest of its "+team(s.gate.Scope))
+				add(s.gate.Pos, g.Who(waiting[0].Lo)+" waits for the rest of its "+teamName(s.gate.Scope))
 			}
 		}
 	}
 	if rest := m.groups - m.started; m.chooser == nil && rest > 0 {
-		notes = append(notes, diag.Note{Pos: m.Kernel.Pos, Message: crowded(rest, m.resident)})
+		const format = "%d more work-groups cannot start, since the device holds only %d of this kernel's at once"
+		notes = append(notes, diag.Note{Pos: m.Kernel.Pos, Message: fmt.Sprintf(format, rest, m.resident)})
 	}
 	return notes
 }

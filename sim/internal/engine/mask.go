@@ -1,5 +1,8 @@
 package engine
 
+// This file has sets of lanes. Lanes mostly branch together with their neighbours, so a set is kept as runs,
+// and a loop over one run needs no test for each lane.
+
 // A Mask is a set of lanes, as ascending runs that do not touch.
 type Mask []Run
 
@@ -67,8 +70,8 @@ func (m Mask) split(cond []uint64, yes, no Mask) (Mask, Mask) {
 	return yes, no
 }
 
-// divide appends to in the lanes of m that are in by, and to out the others.
-func (m Mask) divide(by, in, out Mask) (Mask, Mask) {
+// partition appends to in the lanes of m that are in by, and to out the others.
+func (m Mask) partition(by, in, out Mask) (Mask, Mask) {
 	for _, r := range m {
 		lo := r.Lo
 		for ; len(by) > 0 && by[0].Lo < r.Hi; by = by[1:] {

@@ -1,5 +1,7 @@
 package engine
 
+// This file defines what the checks and the counters are told of a launch.
+
 import "lanebook/internal/compiler/ir"
 
 // An Observer watches a launch. It gets each event once for all the lanes that take part,
@@ -22,8 +24,8 @@ type Tracer interface {
 	Enter(g *Group, b *ir.Block, lanes Mask)
 }
 
-// A Tallier is a [Tracer] that only counts. Of a work-item that is alone in its group, it may hear late and in bulk.
-type Tallier interface {
+// A BulkTracer is a [Tracer] that only counts. Of a work-item that is alone in its group, it may hear late and in bulk.
+type BulkTracer interface {
 	// Tally stands for n calls of Enter, for a work-item that went from one block to another.
 	// The last call is for the way that it took last.
 	Tally(g *Group, from, to *ir.Block, n int64)

@@ -1,5 +1,8 @@
 package engine
 
+// This file implements pipes. An operation is tried for one lane after another. One that does not wait yields whether
+// it succeeded. One that waits is the gate of a step, and parks the lanes for which it failed until their next turn.
+
 import (
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
@@ -55,23 +58,25 @@ func (p *Pipe) Stamp(op ir.Op, at Stamp) {
 
 // Pipe returns the pipe on which a lane has just carried out in.
 func (g *Group) Pipe(in *ir.Instr, lane int) *Pipe {
-	pipe, _ := g.Machine.world.Pipe(g.Machine.Objects[Pointer(g.Value(in.Args[0], lane)).Object()].base, in)
+	pipe, _ := g.findPipe(in, lane)
 	return pipe
 }
 
-// pipe tries a pipe operation for one lane after another. Its value says which succeeded.
-func (p *plan) pipe(in *ir.Instr) op {
-	args, dst := p.slots(in.Args), p.slot[in.ID]
-	parts := p.parts[in]
+func (g *Group) findPipe(in *ir.Instr, lane int) (*Pipe, *diag.Diagnostic) {
+	m, p := g.Machine, Pointer(g.Value(in.Args[0], lane))
+	return m.world.Pipe(m.Objects[p.Object()].base, in)
+}
+
+// pipe returns the handler that tries a pipe operation. Its value says for which lanes that succeeded.
+func (p *plan) pipe(in *ir.Instr) handler {
+	dst, parts := p.slot[in.ID], p.parts[in]
 	return func(g *Group, lanes Mask) {
-		m, ok := g.Machine, g.target(dst)
-		for _, arg := range args {
-			g.source(arg, lanes)
-		}
+		ok := g.target(dst)
 		var passed Mask
 		for lane := range lanes.All {
-			pipe, d := m.world.Pipe(m.Objects[Pointer(g.regs[args[0]].row[lane]).Object()].base, in)
-			if ok[lane] = 0; d != nil {
+			ok[lane] = 0
+			pipe, d := g.findPipe(in, lane)
+			if d != nil {
 				g.Fail(lane, in, func() *diag.Diagnostic { return d })
 				continue
 			}
@@ -80,8 +85,8 @@ func (p *plan) pipe(in *ir.Instr) op {
 			}
 			switch {
 			case in.Op == ir.PipeWrite && pipe.count < pipe.Depth:
-				for _, arg := range args[1:] {
-					pipe.values = append(pipe.values, g.regs[arg].row[lane])
+				for _, arg := range in.Args[1:] {
+					pipe.values = append(pipe.values, g.Value(arg, lane))
 				}
 				pipe.count++
 			case in.Op == ir.PipeRead && pipe.count > 0:
@@ -94,7 +99,7 @@ func (p *plan) pipe(in *ir.Instr) op {
 				continue
 			}
 			ok[lane], passed = 1, passed.With(lane, lane+1)
-			m.progress++
+			g.Machine.progress++
 		}
 		if len(passed) > 0 {
 			g.sync(in, passed)
@@ -102,15 +107,15 @@ func (p *plan) pipe(in *ir.Instr) op {
 	}
 }
 
-// blockingPipe returns the gate of a pipe operation that waits. It parks the lanes that cannot go on.
-func (p *plan) blockingPipe(in *ir.Instr, step int) func(*Group, Mask) Mask {
+// pipeGate returns the gate of a pipe operation that waits. It parks the lanes that cannot go on.
+func (p *plan) pipeGate(in *ir.Instr, step int) gate {
 	try, dst := p.pipe(in), p.slot[in.ID]
 	return func(g *Group, lanes Mask) Mask {
 		g.others = everywhere // some of these lanes may have to wait
 		try(g, lanes)
-		lanes, g.casualty = g.survivors(lanes), false
-		g.masks[4], g.masks[2] = g.split(dst, lanes, g.masks[4][:0], g.masks[2][:0])
-		g.park(step, g.masks[2])
-		return g.masks[4]
+		lanes, g.justFailed = g.withoutFailed(lanes), false
+		g.admitted, g.no = g.split(dst, lanes, g.admitted[:0], g.no[:0])
+		g.park(step, g.no)
+		return g.admitted
 	}
 }

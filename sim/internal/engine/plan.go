@@ -1,6 +1,8 @@
 package engine
 
-// This file turns a kernel into steps that are ready to dispatch.
+// This file turns a kernel into steps that are ready to dispatch. It cuts each block where lanes may have to wait,
+// gives the values their slots, and makes a handler for each instruction. A phi has no handler: the edges that lead
+// to its block move the values into its slot.
 
 import (
 	"slices"
@@ -9,69 +11,95 @@ import (
 	"lanebook/internal/compiler/ir"
 )
 
-// An op carries out one instruction for some lanes.
-type op func(g *Group, lanes Mask)
+// A handler carries out one instruction for some lanes.
+type handler func(g *Group, lanes Mask)
+
+// A gate returns the lanes that may begin a step, and holds the others back.
+type gate func(g *Group, lanes Mask) Mask
 
 // A step is a stretch of a block that lanes run without waiting.
 type step struct {
-	block *ir.Block
-	first bool      // of its block
-	gate  *ir.Instr // the operation with which it begins, if lanes may have to wait for it
-	admit func(g *Group, lanes Mask) Mask
-	ops   []op
-	cond  int // the slot of a branch's condition
-	edges []*edge
-	solo  *solo // if a group is one work-item, and the step has no gate
+	block    *ir.Block
+	gate     *ir.Instr // the operation that lanes may have to wait for; nil in the first step of a block
+	admit    gate      // of that operation
+	handlers []handler
+	cond     int // the slot of a branch's condition
+	edges    []*edge
+
+	// If a group is one work-item, and the step has no gate.
+	code  []inst // until it is linked
+	start int    // in the program
 }
 
 // An edge leads lanes to another step.
 type edge struct {
-	to    int
-	moves []move // in order
-	ops   []op   // after the moves
-	poll  *poll  // of the loop whose back edge this is
+	to       int
+	moves    []move    // in order
+	handlers []handler // after the moves
+	poll     *poll     // of the loop whose back edge this is
 }
 
 type move struct{ dst, src int }
 
-// A plan is a kernel laid out for a machine. Each value has a slot, which is the number of its register.
+// A plan is a kernel laid out for a machine.
 type plan struct {
-	m      *Machine
-	steps  []*step
-	entry  []int // the first step of each block
-	slot   []int // by Instr.ID
-	rows   int
-	leaves []series         // by slot, as far as they go
-	live   []stepSet        // by slot, but for temps
-	anew   []bool           // by Instr.ID; see findAnew
-	temps  []int            // slots for moving phis that read each other
-	rounds map[*ir.Loop]int // the slot that counts iterations, in loops with a collective
-	polls  map[*ir.Loop]*poll
-
-	// For solos.
-	program []act
-	zero    int // a slot that is never written
-	uses    analysis.Uses
-	latest  *ir.Instr // whose acts came last
-
+	m     *Machine
+	uses  analysis.Uses
 	parts map[*ir.Instr][]*ir.Instr // the Extracts of each instruction
+	steps []*step
+	entry []int // the first step of each block
+
+	slot      []int // by Instr.ID
+	numSlots  int
+	leaves    []series         // by slot, as far as they go
+	live      []stepSet        // by slot, but for temps
+	varies    []bool           // by Instr.ID; see findVarying
+	temps     []int            // slots for moving phis that read each other
+	iteration map[*ir.Loop]int // the slot that counts iterations, in loops with a collective
+	polls     map[*ir.Loop]*poll
+
+	// If a group is one work-item.
+	program []inst
+	zero    int       // a slot that is never written
+	latest  *ir.Instr // whose bytecode came last
 }
 
 func newPlan(m *Machine) *plan {
 	k := m.Kernel
 	p := &plan{
-		m: m, entry: make([]int, len(k.Blocks)), slot: make([]int, k.NumInstrs),
-		rounds: make(map[*ir.Loop]int), polls: make(map[*ir.Loop]*poll), parts: make(map[*ir.Instr][]*ir.Instr),
+		m: m, uses: analysis.CountUses(k.Func), parts: make(map[*ir.Instr][]*ir.Instr), slot: make([]int, k.NumInstrs),
+		iteration: make(map[*ir.Loop]int), polls: make(map[*ir.Loop]*poll),
 	}
-	stepOf := make([]int, k.NumInstrs)
-	for _, b := range k.Blocks {
-		p.entry[b.Index] = len(p.steps)
-		s := &step{block: b, first: true}
-		if p.steps = append(p.steps, s); m.solo {
-			s.solo = new(solo)
+	stepOf := p.cutSteps()
+	p.assignSlots(stepOf)
+	for in := range k.Instrs {
+		for l := in.Block.Loop; l != nil && in.Op.IsCollective() && p.iteration[l] == 0; l = l.Parent {
+			p.iteration[l] = p.newSlot()
 		}
+	}
+	p.findPolls()
+	p.findLive(stepOf)
+	p.findVarying()
+	if m.single {
+		p.zero = p.newSlot()
+	}
+	for in := range k.Instrs {
+		p.addInstr(stepOf[in.ID], in)
+	}
+	if m.single {
+		p.link()
+	}
+	return p
+}
+
+// cutSteps makes the steps, still empty, and returns the step of each instruction by its ID.
+func (p *plan) cutSteps() []int {
+	stepOf := make([]int, p.m.Kernel.NumInstrs)
+	for _, b := range p.m.Kernel.Blocks {
+		p.entry = append(p.entry, len(p.steps))
+		p.steps = append(p.steps, &step{block: b})
 		for _, in := range b.Instrs {
-			if in.Op.IsCollective() || in.Waits() || m.backward && in.Op.IsAtomic() {
+			if in.Op.IsCollective() || in.Waits() || p.m.reversed && in.Op.IsAtomic() {
 				p.steps = append(p.steps, &step{block: b, gate: in})
 			}
 			if in.Op == ir.Extract {
@@ -80,99 +108,22 @@ func newPlan(m *Machine) *plan {
 			stepOf[in.ID] = len(p.steps) - 1
 		}
 	}
-	p.assignSlots(stepOf)
-	for in := range k.Instrs {
-		for l := in.Block.Loop; l != nil && in.Op.IsCollective() && p.rounds[l] == 0; l = l.Parent {
-			p.rounds[l] = p.newSlot()
-		}
-	}
-	p.findPolls()
-	p.findLive(stepOf)
-	p.findAnew()
-	if m.solo {
-		p.zero, p.uses = p.newSlot(), analysis.CountUses(k.Func)
-	}
-	for in := range k.Instrs {
-		p.place(p.steps[stepOf[in.ID]], stepOf[in.ID], in)
-	}
-	p.chain()
-	return p
+	return stepOf
 }
 
-// scratch is the slot of values that nothing reads.
-const scratch = 0
-
-func (p *plan) newSlot() int {
-	p.rows++
-	return p.rows - 1
-}
-
-// assignSlots gives leaves the first slots, and lets values that never leave their step share.
-func (p *plan) assignSlots(stepOf []int) {
-	k := p.m.Kernel
-	p.rows = scratch + 1
-	p.leaves = make([]series, p.rows)
-	lastUse, kept := make([]*ir.Instr, k.NumInstrs), make([]bool, k.NumInstrs)
-	for in := range k.Instrs {
-		if in.Op.IsLeaf() {
-			p.slot[in.ID] = p.newSlot()
-			p.leaves = append(p.leaves, p.m.leaf(in))
-		}
-		for _, arg := range in.Args {
-			lastUse[arg.ID] = in
-			kept[arg.ID] = kept[arg.ID] || arg.Op.IsLeaf() || arg.Op == ir.Phi || in.Op == ir.Phi || stepOf[arg.ID] != stepOf[in.ID]
-		}
-	}
-	var free []int
-	heirs := p.heirs()
-	assign := func(in *ir.Instr) {
-		switch {
-		case heirs[in] != nil:
-			p.slot[in.ID] = p.slot[heirs[in].ID]
-		case lastUse[in.ID] == nil:
-			p.slot[in.ID] = scratch
-		case kept[in.ID] || len(free) == 0:
-			p.slot[in.ID] = p.newSlot()
-		default:
-			p.slot[in.ID], free = free[len(free)-1], free[:len(free)-1]
-		}
-	}
-	for in := range k.Instrs {
-		if !in.Op.IsLeaf() && in.Op != ir.Extract {
-			assign(in)
-			for _, part := range p.parts[in] {
-				assign(part)
-			}
-		}
-		for _, arg := range in.Args {
-			if lastUse[arg.ID] == in && !kept[arg.ID] {
-				free, lastUse[arg.ID] = append(free, p.slot[arg.ID]), nil
-			}
-		}
-	}
-}
-
-// slots returns the slots of values.
-func (p *plan) slots(values []*ir.Instr) []int {
-	slots := make([]int, len(values))
-	for i, v := range values {
-		slots[i] = p.slot[v.ID]
-	}
-	return slots
-}
-
-// place adds in to step number i.
-func (p *plan) place(s *step, i int, in *ir.Instr) {
+// addInstr adds in to step number i.
+func (p *plan) addInstr(i int, in *ir.Instr) {
+	s := p.steps[i]
 	if in == s.gate {
 		p.steps[i-1].edges = []*edge{{to: i}}
 		switch {
 		case in.Op.IsCollective():
-			s.admit = p.rendezvous(in, i)
+			s.admit = p.collectiveGate(in, i)
 		case in.Op.IsAtomic():
-			s.admit = turnstile(i)
+			s.admit = atomicGate(i)
 		default:
-			s.admit = p.blockingPipe(in, i)
-			return
+			s.admit = p.pipeGate(in, i)
+			return // that gate carries out the operation too
 		}
 	}
 	if in.Op == ir.Branch {
@@ -183,26 +134,33 @@ func (p *plan) place(s *step, i int, in *ir.Instr) {
 			s.edges = append(s.edges, p.edge(in.Block, to))
 		}
 	}
-	f := p.op(in)
+	f := p.handler(in)
 	if f == nil {
 		return
 	}
 	watches := p.watch(in)
-	s.ops = append(append(s.ops, f), watches...)
-	if s.solo != nil {
-		s.solo.acts = p.fuse(s.solo.acts, in, p.acts(in, f))
+	s.handlers = append(append(s.handlers, f), watches...)
+	if p.m.single && s.gate == nil {
+		s.code = p.appendFused(s.code, in, p.encode(in, f))
 		for _, f := range watches {
-			s.solo.acts = append(s.solo.acts, act{op: f})
+			s.code = append(s.code, inst{handler: f})
 		}
 	}
 }
 
-func (p *plan) op(in *ir.Instr) op {
+// handler returns the handler of in, or nil if it needs none.
+func (p *plan) handler(in *ir.Instr) handler {
 	switch code := in.Op; {
-	case code.IsArithmetic(), code == ir.Offset, code == ir.Select, code == ir.Math:
-		return p.arithmetic(in)
+	case code.IsUnary(), code.IsBinary(), code == ir.Offset:
+		return p.binary(in)
+	case code.IsArithmetic(), code == ir.Math:
+		return p.ternary(in, in.Function())
+	case code == ir.Select:
+		return p.ternary(in, selectValue)
+	case code == ir.Member, code == ir.Members:
+		return p.memberQuery(in)
 	case code.IsQuery():
-		return p.query(in)
+		return p.dimensionQuery(in)
 	case code.IsCheck():
 		return p.check(in)
 	case code == ir.Declare:
@@ -234,12 +192,12 @@ func (p *plan) op(in *ir.Instr) op {
 	panic(in.Op.Unhandled("the engine"))
 }
 
+// edge returns the edge from the last step of one block to the first of another.
 func (p *plan) edge(from, to *ir.Block) *edge {
 	e := &edge{to: p.entry[to.Index]}
-	pred := slices.Index(to.Preds, from)
 	var late []move
 	for _, phi := range to.Phis() {
-		src := phi.Args[pred]
+		src := phi.Incoming(from)
 		m := move{p.slot[phi.ID], p.slot[src.ID]}
 		switch {
 		case m.dst == m.src:
@@ -248,7 +206,8 @@ func (p *plan) edge(from, to *ir.Block) *edge {
 				p.temps = append(p.temps, p.newSlot())
 			}
 			temp := p.temps[len(late)]
-			e.moves, late = slices.Insert(e.moves, 0, move{temp, m.src}), append(late, move{m.dst, temp})
+			e.moves = slices.Insert(e.moves, 0, move{temp, m.src})
+			late = append(late, move{m.dst, temp})
 		default:
 			e.moves = append(e.moves, m)
 		}
@@ -257,23 +216,31 @@ func (p *plan) edge(from, to *ir.Block) *edge {
 
 	for l := to.Loop; l != nil; l = l.Parent {
 		entering, again := !l.Contains(from), from == l.Latch() && to == l.Header()
-		if slot, ok := p.rounds[l]; ok && (entering || again) {
-			e.ops = append(e.ops, func(g *Group, lanes Mask) {
-				if round := g.regs[slot].series; entering || round.uniform() {
-					g.assign(slot, lanes, g.Machine.same((round.base+1)*ir.FromBool(again)))
-					return
-				}
-				row := g.amend(slot, lanes)
-				for lane := range lanes.All {
-					row[lane]++
-				}
-			})
+		if slot, ok := p.iteration[l]; ok && (entering || again) {
+			e.handlers = append(e.handlers, countIteration(slot, entering))
 		}
 		if poll := p.polls[l]; poll != nil && entering {
-			e.ops = append(e.ops, poll.reset)
+			e.handlers = append(e.handlers, poll.reset)
 		} else if again {
 			e.poll = poll
 		}
 	}
 	return e
+}
+
+// countIteration returns the handler that keeps a loop's count in a slot, as lanes enter the loop or go round it.
+func countIteration(slot int, entering bool) handler {
+	return func(g *Group, lanes Mask) {
+		switch count := g.regs[slot].series; {
+		case entering:
+			g.assign(slot, lanes, g.Machine.uniform(0))
+		case count.uniform():
+			g.assign(slot, lanes, g.Machine.uniform(count.base+1))
+		default:
+			old, row := g.source(slot, lanes), g.target(slot)
+			for lane := range lanes.All {
+				row[lane] = old[lane] + 1
+			}
+		}
+	}
 }

@@ -1,6 +1,8 @@
 package engine
 
-// This file defines pointers, and the objects that they point into.
+// This file defines pointers, and the objects that they point into. A kernel never holds an address of the host's.
+// It holds the number of an object and an offset, so each access can be checked against the object's size.
+// A pointer is translated on its way in, as an argument or from global memory, and on its way out to global memory.
 
 import (
 	"encoding/binary"
@@ -9,6 +11,7 @@ import (
 	"unsafe"
 
 	"lanebook/internal/compiler/ir"
+	"lanebook/internal/diag"
 	"lanebook/sim/internal/memory"
 )
 
@@ -92,10 +95,11 @@ func (m *Machine) Param(i int) Pointer { return m.params[i] }
 
 // Origin returns the parameter that p came from and its value, or nil.
 func (m *Machine) Origin(p Pointer) (*ir.Argument, Pointer) {
-	if i := slices.IndexFunc(m.params, func(q Pointer) bool { return q.Note() == p.Note() }); p.Note() != 0 {
-		return m.Kernel.Args[i], m.params[i]
+	if p.Note() == 0 {
+		return nil, 0
 	}
-	return nil, 0
+	i := slices.IndexFunc(m.params, func(q Pointer) bool { return q.Note() == p.Note() })
+	return m.Kernel.Args[i], m.params[i]
 }
 
 // fromHost translates a pointer that the host holds.
@@ -107,8 +111,10 @@ func (m *Machine) fromHost(host unsafe.Pointer) Pointer {
 	base := unsafe.Add(host, -offset)
 	i, ok := m.known[base]
 	if !ok {
-		if i = len(m.Objects); i == 1<<objectBits-1 {
-			m.Stop(tooManyObjects(m.Kernel.Pos, i))
+		i = len(m.Objects)
+		if i == 1<<objectBits-1 {
+			m.Stop(diag.Errorf(m.Kernel.Pos, diag.Unsupported, "the launch reaches more than %d allocations", i).
+				Help("allocate the elements together, as one slice"))
 			return 0
 		}
 		o := &Object{Index: i, Allocation: a, base: base}
@@ -142,13 +148,13 @@ func (m *Machine) leaf(in *ir.Instr) series {
 		}
 		return series{uint64(varPointer(in.Var)), o.own}
 	case in.Op == ir.Addr:
-		return m.same(uint64(varPointer(in.Var)))
+		return m.uniform(uint64(varPointer(in.Var)))
 	case in.Op == ir.Arg && in.Type == ir.Ptr:
-		return m.same(uint64(m.params[in.Imm]))
+		return m.uniform(uint64(m.params[in.Imm]))
 	case in.Op == ir.Arg:
-		return m.same(m.Kernel.Args[in.Imm].Bits)
+		return m.uniform(m.Kernel.Args[in.Imm].Bits)
 	}
-	return m.same(in.Imm)
+	return m.uniform(in.Imm)
 }
 
 // allocate gives g its local and private variables.
@@ -180,6 +186,7 @@ func (g *Group) Host(p Pointer) unsafe.Pointer {
 	return unsafe.Add(g.base(g.Machine.Objects[p.Object()]), p.Offset())
 }
 
+// zero clears some lanes' copies of a private variable.
 func (g *Group) zero(v *ir.Var, lanes Mask) {
 	for _, r := range lanes {
 		clear(unsafe.Slice((*byte)(g.bases[v.Index+1]), int64(r.Hi)*stride(v))[int64(r.Lo)*stride(v):])

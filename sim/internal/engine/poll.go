@@ -3,7 +3,8 @@ package engine
 // This file finds lanes that spin, so that those they wait for get to run.
 //
 // A lane spins when it goes round a loop twice and sees the same values at the same places. One that polls in any
-// other way is parked now and then. Parking is always harmless. That it is stuck is concluded only if nothing that could lead it out of the loop has changed either.
+// other way is parked now and then. Parking is always harmless. A lane is taken to be stuck only if nothing that could
+// lead it out of the loop has changed either.
 
 import (
 	"slices"
@@ -14,33 +15,27 @@ import (
 
 // A poll is a loop that may be waiting for others.
 type poll struct {
-	first   *ir.Instr
-	watched map[*ir.Instr]bool // the reads by which it would learn of them
-	state   []move             // its phis that bear on leaving, and their next values
+	reads []*ir.Instr // by which it would learn of them
+	state []move      // its phis that bear on leaving, and their next values
 
 	now, before int // slots: digests of what each lane saw in this iteration and the last
 	trips       int // the slot that counts its iterations
 }
 
-// stint is how many times a lane may go round a poll before others get a turn.
-const stint = 128
+// tripsPerTurn is how many times a lane may go round a poll before others get a turn.
+const tripsPerTurn = 128
 
 func (p *plan) findPolls() {
-	k := p.m.Kernel
-	uses := analysis.CountUses(k.Func)
-	for _, l := range k.Loops {
-		reads := polled(l, uses)
+	for _, l := range p.m.Kernel.Loops {
+		reads := polled(l, p.uses)
 		if len(reads) == 0 {
 			continue
 		}
-		found := &poll{first: reads[0], watched: make(map[*ir.Instr]bool), now: p.newSlot(), before: p.newSlot(), trips: p.newSlot()}
-		for _, in := range reads {
-			found.watched[in] = true
-		}
-		exits, latch := exitInputs(l, true), slices.Index(l.Header().Preds, l.Latch())
+		found := &poll{reads: reads, now: p.newSlot(), before: p.newSlot(), trips: p.newSlot()}
+		exits := exitInputs(l, true)
 		for _, phi := range l.Header().Phis() {
 			if exits[phi] {
-				found.state = append(found.state, move{p.slot[phi.ID], p.slot[phi.Args[latch].ID]})
+				found.state = append(found.state, move{p.slot[phi.ID], p.slot[phi.Incoming(l.Latch()).ID]})
 			}
 		}
 		p.polls[l] = found
@@ -51,14 +46,12 @@ func (p *plan) findPolls() {
 func polled(l *ir.Loop, uses analysis.Uses) (reads []*ir.Instr) {
 	direct := exitInputs(l, false)
 	counted := slices.ContainsFunc(l.Header().Phis(), func(phi *ir.Instr) bool { return direct[phi] })
-	for _, b := range l.Blocks {
-		for _, in := range b.Instrs {
-			switch {
-			case in.Op.IsAtomic() && uses.Any(in),
-				in.Op.IsPipe() && !in.Waits(),
-				in.Op == ir.Load && direct[in] && !counted: // a race, which the other side must run to show
-				reads = append(reads, in)
-			}
+	for in := range l.Instrs {
+		switch {
+		case in.Op.IsAtomic() && uses.Any(in),
+			in.Op.IsPipe() && !in.Waits(),
+			in.Op == ir.Load && direct[in] && !counted: // a race, which the other side must run to show
+			reads = append(reads, in)
 		}
 	}
 	return reads
@@ -110,29 +103,30 @@ func exitInputs(l *ir.Loop, throughMemory bool) map[*ir.Instr]bool {
 	return inputs
 }
 
-// watch returns ops that add what in has just read to the digests of the polls around it.
-func (p *plan) watch(in *ir.Instr) (ops []op) {
+// watch returns handlers that add what in has just read to the digests of the polls around it.
+func (p *plan) watch(in *ir.Instr) (handlers []handler) {
 	for l := in.Block.Loop; l != nil; l = l.Parent {
 		poll := p.polls[l]
-		if poll == nil || !poll.watched[in] {
+		if poll == nil || !slices.Contains(poll.reads, in) {
 			continue
 		}
 		where, what := p.slot[in.Args[0].ID], p.slot[in.ID]
-		ops = append(ops, func(g *Group, lanes Mask) {
+		handlers = append(handlers, func(g *Group, lanes Mask) {
 			digest, at, x := g.regs[poll.now].row, g.source(where, lanes), g.source(what, lanes)
 			for lane := range lanes.All {
 				switch {
-				case in.Op.IsAtomic() && g.effects[lane] == 1: // it got somewhere
-				case !in.Op.IsAccess() && x[lane] == 1:
+				case in.Op.IsAtomic() && g.access.Effects[lane] == 1: // it got somewhere
+				case !in.Op.IsAccess() && x[lane] == 1: // as did a pipe operation that succeeded
 				default:
 					digest[lane] = ((digest[lane]^at[lane])*0x9E3779B97F4A7C15^x[lane])*0xBF58476D1CE4E5B9 | 1
 				}
 			}
 		})
 	}
-	return ops
+	return handlers
 }
 
+// reset is the handler for lanes that enter the loop.
 func (l *poll) reset(g *Group, lanes Mask) {
 	for _, r := range lanes {
 		clear(g.regs[l.now].row[r.Lo:r.Hi])
@@ -154,18 +148,19 @@ func (l *poll) noteChanges(g *Group, lanes Mask) {
 	}
 }
 
-// judge divides the lanes that go round again into those that spin and the rest.
-func (l *poll) judge(g *Group, lanes Mask) (spinning, rest Mask) {
+// splitSpinning divides the lanes that go round again into those that spin and the rest.
+func (l *poll) splitSpinning(g *Group, lanes Mask) (spinning, rest Mask) {
 	now, before, trips := g.regs[l.now].row, g.regs[l.before].row, g.regs[l.trips].row
 	for lane := range lanes.All {
 		if now[lane] != before[lane] {
 			g.Machine.progress++
 		}
-		switch trips[lane]++; {
+		trips[lane]++
+		switch {
 		case now[lane] != 0 && now[lane] == before[lane]:
 			spinning = spinning.With(lane, lane+1)
-		case trips[lane]%stint == 0:
-			spinning, g.tired = spinning.With(lane, lane+1), true
+		case trips[lane]%tripsPerTurn == 0:
+			spinning, g.preempted = spinning.With(lane, lane+1), true
 		default:
 			rest = rest.With(lane, lane+1)
 		}

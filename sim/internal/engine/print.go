@@ -1,6 +1,7 @@
 package engine
 
-// This file implements printing and panics.
+// This file implements printing and panics. What lanes print is held back until the group's next barrier or its end,
+// and then written lane by lane, so that the output reads as if each work-item had run alone.
 
 import (
 	"fmt"
@@ -22,7 +23,7 @@ type printed struct {
 // maxHeld bounds the calls whose text is held back to be sorted.
 const maxHeld = 1 << 16
 
-func (p *plan) print(in *ir.Instr) op {
+func (p *plan) print(in *ir.Instr) handler {
 	return func(g *Group, lanes Mask) {
 		for lane := range lanes.All {
 			g.printed = append(g.printed, printed{lane, g.format(in, lane)})
@@ -72,12 +73,13 @@ func (g *Group) format(in *ir.Instr, lane int) string {
 	return fmt.Sprint(args...)
 }
 
-func (p *plan) panic(in *ir.Instr) op {
+func (p *plan) panic(in *ir.Instr) handler {
 	return func(g *Group, lanes Mask) {
 		for lane := range lanes.All {
 			g.Fail(lane, in, func() *diag.Diagnostic {
 				if in.Imm == 1 {
-					return diag.Errorf(in.Pos, diag.KernelLanguage, "kernels do not support recursion, nor functions that compiled code made").
+					return diag.Errorf(in.Pos, diag.KernelLanguage,
+						"kernels do not support recursion, nor functions that compiled code made").
 						Help("this func value is one of those; use a loop, or a function written in the notebook")
 				}
 				return diag.Errorf(in.Pos, diag.Panic, "%s panics: %s", g.Who(lane), g.format(in, lane))

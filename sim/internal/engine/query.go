@@ -1,30 +1,37 @@
 package engine
 
+// This file answers a work-item's questions about its place in the launch. Every id and every extent is a base, which
+// depends on the group alone, plus one digit of a linear id written in the mixed radix of the range.
+// So the answers of a group are mostly a series.
+
 import "lanebook/internal/compiler/ir"
 
-// query answers a work-item's questions about its place in the launch.
-func (p *plan) query(in *ir.Instr) op {
-	m, dst := p.m, p.slot[in.ID]
-	if len(in.Args) == 0 {
-		member := func(g *Group, lane int) uint64 {
+// memberQuery returns the handler of a question about the work-item's team.
+func (p *plan) memberQuery(in *ir.Instr) handler {
+	m, dst, cache := p.m, p.slot[in.ID], &memo{m: p.m}
+	return func(g *Group, lanes Mask) {
+		answer := func(lane int) uint64 {
 			lo, hi := g.Team(in.Scope, lane)
 			if in.Op == ir.Members {
 				return uint64(hi - lo)
 			}
 			return uint64(lane - lo)
 		}
-		cache := &memo{m: m}
-		return func(g *Group, lanes Mask) {
-			if s := cache.get(m.same(uint64(g.Size)), series{}, func(lane int) uint64 { return member(g, lane) }); s.table != nil && !m.plain {
-				g.assign(dst, lanes, s)
-				return
-			}
-			d := g.target(dst)
-			for lane := range lanes.All {
-				d[lane] = member(g, lane)
-			}
+		s := cache.get(m.uniform(uint64(g.Size)), series{}, answer)
+		if s.table != nil && !m.plain {
+			g.assign(dst, lanes, s)
+			return
+		}
+		d := g.target(dst)
+		for lane := range lanes.All {
+			d[lane] = answer(lane)
 		}
 	}
+}
+
+// dimensionQuery returns the handler of a question about one dimension of the range.
+func (p *plan) dimensionQuery(in *ir.Instr) handler {
+	m, dst := p.m, p.slot[in.ID]
 	axes := make([]*axis, len(m.Kernel.Shape.Global))
 	for dim := range axes {
 		axes[dim] = newAxis(m, in.Op, dim)
@@ -32,7 +39,8 @@ func (p *plan) query(in *ir.Instr) op {
 	arg := p.slot[in.Args[0].ID]
 	return func(g *Group, lanes Mask) {
 		if dim := g.regs[arg].series; dim.uniform() {
-			if s := axes[dim.base].series(g); s.table != nil {
+			s := axes[dim.base].series(g)
+			if s.table != nil {
 				g.assign(dst, lanes, s)
 			} else {
 				axes[dim.base].fill(g, g.target(dst), lanes)
@@ -97,10 +105,12 @@ func (x *axis) fill(g *Group, row []uint64, lanes Mask) {
 		digit, rest := (start+r.Lo)/x.stride%x.extent, (start+r.Lo)%x.stride
 		for lane := r.Lo; lane < r.Hi; lane++ {
 			row[lane] = uint64(base + digit)
-			if rest++; rest == x.stride {
-				if rest, digit = 0, digit+1; digit == x.extent {
-					digit = 0
-				}
+			rest++
+			if rest == x.stride {
+				rest, digit = 0, digit+1
+			}
+			if digit == x.extent {
+				digit = 0
 			}
 		}
 	}
@@ -111,13 +121,16 @@ func (x *axis) series(g *Group) series {
 	m := g.Machine
 	base, start := x.origin(g)
 	// Groups share a table if they start alike, but for whole digits where the digit does not wrap round.
-	if start %= x.stride * x.extent; start+len(m.flat.offsets) <= x.stride*x.extent {
+	start %= x.stride * x.extent
+	if start+len(m.zeros.offsets) <= x.stride*x.extent {
 		base, start = base+start/x.stride, start%x.stride
-		if start+len(m.flat.offsets) <= x.stride {
-			return m.same(uint64(base))
+		if start+len(m.zeros.offsets) <= x.stride {
+			return m.uniform(uint64(base))
 		}
 	}
-	s := x.cache.get(m.same(uint64(start)), series{}, func(lane int) uint64 { return uint64((start + lane) / x.stride % x.extent) })
+	s := x.cache.get(m.uniform(uint64(start)), series{}, func(lane int) uint64 {
+		return uint64((start + lane) / x.stride % x.extent)
+	})
 	s.base += uint64(base)
 	return s
 }

@@ -2,6 +2,10 @@ package engine
 
 // This file holds a group's values. Ids, indices and addresses mostly differ from lane to lane in the same way
 // in every group, so they are kept as a base plus a shared table, and cost as little as one lane's would.
+//
+// A register holds either such a series or a row. A handler that needs a row has the series expanded into it.
+// A series stands for all lanes, so a register takes a new one only if no lane that waits elsewhere needs the old
+// value (live.go). Otherwise the lanes that run write their part of the row.
 
 // A series gives each lane the value base + offsets[lane]. The zero series is none.
 type series struct {
@@ -9,38 +13,41 @@ type series struct {
 	*table
 }
 
-func (s series) uniform() bool { return s.table != nil && s.flat }
+func (s series) at(lane int) uint64 { return s.base + s.offsets[lane] }
+
+// uniform reports whether s is a series, and gives all lanes the same value.
+func (s series) uniform() bool { return s.table != nil && s.zero }
 
 // bounds returns the least and the greatest value, read as signed. It fails where they may have wrapped round.
 func (s series) bounds() (lo, hi int64, ok bool) {
 	base := int64(s.base)
-	return base + s.lo, base + s.hi, s.short && short(base)
+	return base + s.lo, base + s.hi, s.small && small(base)
 }
 
 // A register holds a value for each lane: in its series if it has one, and otherwise in its row.
 type register struct {
 	series
-	row    []uint64
-	filled bool    // the row has the whole series too
-	live   stepSet // where a lane that waits may need the value
+	row      []uint64
+	expanded bool    // the row has the whole series too
+	live     stepSet // where a lane that waits may need the value
 }
 
-// spread puts the series in the row, for some lanes.
-func (r *register) spread(lanes Mask) {
+// expand puts the series in the row, for some lanes.
+func (r *register) expand(lanes Mask) {
 	for _, run := range lanes {
 		d := r.row[run.Lo:run.Hi]
 		for i, offset := range r.offsets[run.Lo:][:len(d)] {
 			d[i] = r.base + offset
 		}
 	}
-	r.filled = lanes[0] == Run{0, len(r.row)}
+	r.expanded = lanes[0] == Run{0, len(r.row)}
 }
 
 // source returns the row of a slot, which is right at least for some lanes.
 func (g *Group) source(slot int, lanes Mask) []uint64 {
 	r := &g.regs[slot]
-	if r.table != nil && !r.filled {
-		r.spread(lanes)
+	if r.table != nil && !r.expanded {
+		r.expand(lanes)
 	}
 	return r.row
 }
@@ -49,18 +56,12 @@ func (g *Group) source(slot int, lanes Mask) []uint64 {
 func (g *Group) target(slot int) []uint64 {
 	r := &g.regs[slot]
 	if r.table != nil {
-		if r.live&g.others != 0 && !r.filled {
-			r.spread(g.Machine.all)
+		if r.live&g.others != 0 && !r.expanded {
+			r.expand(g.Machine.all)
 		}
 		r.table = nil
 	}
 	return r.row
-}
-
-// amend is [Group.target] for lanes that read the row too.
-func (g *Group) amend(slot int, lanes Mask) []uint64 {
-	g.source(slot, lanes)
-	return g.target(slot)
 }
 
 // assign gives lanes their values from s.
@@ -68,10 +69,10 @@ func (g *Group) assign(slot int, lanes Mask, s series) {
 	switch r := &g.regs[slot]; {
 	case r.series == s:
 	case r.live&g.others == 0 && !g.Machine.plain:
-		r.series, r.filled = s, false
+		r.series, r.expanded = s, false
 	default:
 		mixed := register{series: s, row: g.target(slot)}
-		mixed.spread(lanes)
+		mixed.expand(lanes)
 	}
 }
 
@@ -94,9 +95,9 @@ func (g *Group) split(cond int, lanes, yes, no Mask) (Mask, Mask) {
 	case r.table == nil:
 		return lanes.split(r.row, yes, no)
 	case r.base == 0:
-		return lanes.divide(r.unlike(), yes, no)
-	default:
-		no, yes = lanes.divide(r.unlike(), no, yes)
+		return lanes.partition(r.nonzeroLanes(), yes, no)
+	default: // the first lane has 1, so those that differ from it have 0
+		no, yes = lanes.partition(r.nonzeroLanes(), no, yes)
 		return yes, no
 	}
 }

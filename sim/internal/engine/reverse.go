@@ -8,11 +8,12 @@ import "slices"
 // can go on, and the operation with the highest lane then goes first, from that lane down.
 
 // Reverse has m take the other order. It must be called before Run.
-func (m *Machine) Reverse() { m.backward = true }
+func (m *Machine) Reverse() { m.reversed = true }
 
-// Turns returns the lanes of an atomic operation as runs, in the order in which they carry it out. They need not ascend.
+// Turns returns the lanes of an atomic operation as runs, in the order in which they carry it out.
+// They need not ascend.
 func (m *Machine) Turns(lanes Mask) (turns []Run) {
-	if !m.backward {
+	if !m.reversed {
 		return lanes
 	}
 	for lane := range lanes.All {
@@ -30,20 +31,21 @@ func (m *Machine) mirror(index int) int {
 	return first + last - index
 }
 
-// turnstile returns the gate of an atomic operation. It holds lanes back until [Group.release] picks their step.
-func turnstile(step int) func(*Group, Mask) Mask {
+// atomicGate returns the gate of an atomic operation. It holds lanes back until [Group.release] picks their step.
+func atomicGate(step int) gate {
 	return func(g *Group, lanes Mask) Mask {
 		if g.released == step {
 			g.released = 0
 			return lanes
 		}
 		g.add(&g.waiting[step], lanes)
-		g.asleep = true
+		g.anyBlocked = true
 		return nil
 	}
 }
 
-// release makes ready the lanes of the atomic operation at which the highest lane waits, and reports whether there is one.
+// release makes ready the lanes of the atomic operation at which the highest lane waits.
+// It reports whether there is one.
 func (g *Group) release() bool {
 	highest := 0
 	for step, lanes := range g.waiting {

@@ -1,6 +1,9 @@
 package engine
 
 // This file makes the tables that groups share, and the patterns in which they reach memory.
+//
+// A table and a mask make a pattern. Each table remembers its patterns, and the order in which they came last time,
+// since every group asks for the same ones in turn.
 
 import "slices"
 
@@ -8,55 +11,53 @@ import "slices"
 type table struct {
 	offsets []uint64
 	lo, hi  int64 // the least and the greatest, read as signed
-	short   bool  // both are
-	flat    bool  // all are 0
+	small   bool  // both are; see small
+	zero    bool  // all are 0
 
-	nonzero  Mask // see unlike
+	nonzero  Mask // see nonzeroLanes
 	last     *Pattern
 	patterns map[uint64]*Pattern // by a digest of their lanes
 }
 
-// short reports whether x is so near 0 that sums of a few such cannot overflow.
-func short(x int64) bool { return -1<<60 < x && x < 1<<60 }
+// small reports whether x is so near 0 that sums of a few such cannot overflow.
+func small(x int64) bool { return -1<<60 < x && x < 1<<60 }
 
 const (
-	// tableRoom bounds the lanes of a machine's tables and patterns together. Beyond it, values are kept in rows.
-	tableRoom = 1 << 20
+	// maxTableLanes bounds the lanes of a machine's tables and patterns together. Beyond it, values are kept in rows.
+	maxTableLanes = 1 << 20
 
-	// mostPatterns bounds the patterns of one table, since the lanes that take part may depend on data.
-	mostPatterns = 128
+	// maxPatterns bounds the patterns of one table, since the lanes that take part may depend on data.
+	maxPatterns = 128
 )
 
-// tabulate returns the series of the values in a row, which it keeps.
-func (m *Machine) tabulate(row []uint64) series {
-	s := series{row[0], &table{offsets: row}}
-	for i := range row {
-		row[i] -= s.base
-		s.lo, s.hi = min(s.lo, int64(row[i])), max(s.hi, int64(row[i]))
-	}
-	if s.lo == s.hi {
-		return m.same(s.base)
-	}
-	s.short = short(s.lo) && short(s.hi)
-	m.room -= len(row)
-	return s
-}
-
-// same returns the series in which all lanes have x.
-func (m *Machine) same(x uint64) series { return series{x, m.flat} }
+// uniform returns the series in which all lanes have x.
+func (m *Machine) uniform(x uint64) series { return series{x, m.zeros} }
 
 // series returns the series of f's value for each lane.
 func (m *Machine) series(f func(lane int) uint64) series {
-	row := make([]uint64, len(m.flat.offsets))
-	for lane := range row {
-		row[lane] = f(lane)
+	base, t := f(0), &table{offsets: make([]uint64, len(m.zeros.offsets))}
+	for lane := range t.offsets {
+		t.offsets[lane] = f(lane) - base
 	}
-	return m.tabulate(row)
+	t.lo, t.hi = t.extremes(m.all)
+	if t.lo == t.hi {
+		return m.uniform(base)
+	}
+	t.small = small(t.lo) && small(t.hi)
+	m.tableBudget -= len(t.offsets)
+	return series{base, t}
 }
 
-// unlike returns the lanes whose value is not the first's.
-func (t *table) unlike() Mask {
-	if t.nonzero == nil && !t.flat {
+// extremes returns the least and the greatest offset of some lanes, read as signed.
+func (t *table) extremes(lanes Mask) (lo, hi int64) {
+	const sign = 1 << 63
+	least, most := extremes(lanes, sign, t.offsets)
+	return int64(least - sign), int64(most - sign)
+}
+
+// nonzeroLanes returns the lanes whose value is not the first's.
+func (t *table) nonzeroLanes() Mask {
+	if t.nonzero == nil && !t.zero {
 		t.nonzero, _ = Mask{{0, len(t.offsets)}}.split(t.offsets, nil, nil)
 	}
 	return t.nonzero
@@ -97,19 +98,17 @@ func (m *Machine) pattern(t *table, lanes Mask) *Pattern {
 		t.last.next, t.last = p, p
 		return p
 	}
-	if whole := lanes[0] == m.all[0]; !t.short || !whole && (len(t.patterns) >= mostPatterns || m.room < 0) {
+	if whole := lanes[0] == m.all[0]; !t.small || !whole && (len(t.patterns) >= maxPatterns || m.tableBudget < 0) {
 		return nil
 	}
-	first := int64(t.offsets[lanes[0].Lo])
-	p := &Pattern{Index: m.patterns, lanes: slices.Clone(lanes), count: lanes.Count(), offsets: t.offsets, lo: first, hi: first}
-	for lane := range lanes.All {
-		p.lo, p.hi = min(p.lo, int64(t.offsets[lane])), max(p.hi, int64(t.offsets[lane]))
-	}
+	p := &Pattern{Index: m.patterns, lanes: slices.Clone(lanes), count: lanes.Count(), offsets: t.offsets}
+	p.lo, p.hi = t.extremes(lanes)
 	if t.patterns == nil {
 		t.patterns = make(map[uint64]*Pattern)
 	}
 	t.last, t.patterns[digest] = p, p
-	m.room, m.patterns = m.room-p.count, m.patterns+1
+	m.tableBudget -= p.count
+	m.patterns++
 	return p
 }
 
@@ -125,7 +124,8 @@ func appendSpans(spans []Span, lanes Mask, offsets []uint64, width int64) []Span
 	for _, r := range lanes {
 		for lo, hi := r.Lo, 0; lo < r.Hi; lo = hi {
 			step := uint64(width)
-			if hi = lo + 1; hi < r.Hi && offsets[hi] == offsets[lo] {
+			hi = lo + 1
+			if hi < r.Hi && offsets[hi] == offsets[lo] {
 				step = 0
 			}
 			for hi < r.Hi && offsets[hi] == offsets[hi-1]+step {

@@ -1,6 +1,7 @@
 package engine
 
-// This file chooses loops with AVX2 instructions, which give the same bits as the portable ones.
+// This file chooses loops with AVX2 instructions, which give the same bits as the portable ones. They take four lanes
+// at a time, and leave the lanes that remain to the portable loop. Their code is in vector_amd64.s.
 
 import (
 	"math/bits"
@@ -14,15 +15,16 @@ import (
 // A quadLoop is a loop on a positive multiple of four lanes. What n means is up to each.
 type quadLoop func(d, x, y *uint64, lanes int, n uint64)
 
-// vectorLoop returns a faster form of f, the loop of an operation, or nil.
-func vectorLoop(code ir.Op, from, to ir.Type, imm uint64, f loop) loop {
+// vectorLoop returns the fastest loop for in, which may be the portable one that it is given.
+func vectorLoop(in *ir.Instr, portable loop) loop {
+	code, from, to := in.Op, in.Args[0].Type, in.Type
 	var quad quadLoop
 	n := to.Wrap(^uint64(0))
 	wide := from.Integer() && to.Integer() && (!to.Signed() || to.Size() == 8) // the result needs no sign extension
 	switch {
 	case !cpu.X86.HasAVX2:
-	case code == ir.Offset && bits.OnesCount64(imm) == 1:
-		quad, n = quadOffset, uint64(bits.TrailingZeros64(imm))
+	case code == ir.Offset && bits.OnesCount64(in.Imm) == 1:
+		quad, n = quadOffset, uint64(bits.TrailingZeros64(in.Imm))
 	case from == ir.F32:
 		quad = [ir.NumOps]quadLoop{ir.Add: quadAddF32, ir.Sub: quadSubF32, ir.Mul: quadMulF32}[code]
 	case from == ir.F64:
@@ -34,11 +36,12 @@ func vectorLoop(code ir.Op, from, to ir.Type, imm uint64, f loop) loop {
 		quad = quadShr
 	default:
 		quad = [ir.NumOps]quadLoop{
-			ir.Add: quadAdd, ir.Sub: quadSub, ir.And: quadAnd, ir.Or: quadOr, ir.Xor: quadXor, ir.Shl: quadShl, ir.Convert: quadAnd,
+			ir.Add: quadAdd, ir.Sub: quadSub, ir.Shl: quadShl,
+			ir.And: quadAnd, ir.Or: quadOr, ir.Xor: quadXor, ir.Convert: quadAnd,
 		}[code]
 	}
 	if quad == nil {
-		return nil
+		return portable
 	}
 	return func(d, x, y []uint64) {
 		most := len(d) &^ 3
@@ -47,7 +50,7 @@ func vectorLoop(code ir.Op, from, to ir.Type, imm uint64, f loop) loop {
 			quad(&d[0], &x[0], &y[0], most, n)
 		}
 		if most < len(d) {
-			f(d[most:], x[most:], y[most:])
+			portable(d[most:], x[most:], y[most:])
 		}
 	}
 }
@@ -70,13 +73,15 @@ func vectorScatter(t ir.Type) spanMover {
 
 // vectorExtremes returns the least and the greatest of base plus some of the first offsets, and how many those are.
 func vectorExtremes(offsets []uint64, base uint64) (lo, hi uint64, done int) {
-	if done = len(offsets) &^ 3; done < 16 || !cpu.X86.HasAVX2 {
+	done = len(offsets) &^ 3
+	if done < 16 || !cpu.X86.HasAVX2 {
 		return ^lo, 0, 0
 	}
 	const sign = 1 << 63 // AVX2 compares only signed numbers
 	var found [8]int64
 	quadExtremes(&offsets[0], done, base+sign, &found)
-	return uint64(min(found[0], found[1], found[2], found[3])) - sign, uint64(max(found[4], found[5], found[6], found[7])) - sign, done
+	least, most := min(found[0], found[1], found[2], found[3]), max(found[4], found[5], found[6], found[7])
+	return uint64(least) - sign, uint64(most) - sign, done
 }
 
 //go:noescape

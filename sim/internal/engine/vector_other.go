@@ -4,7 +4,9 @@ package engine
 
 import "lanebook/internal/compiler/ir"
 
-func vectorLoop(ir.Op, ir.Type, ir.Type, uint64, loop) loop     { return nil }
+// This processor has only the portable loops.
+
+func vectorLoop(_ *ir.Instr, portable loop) loop                { return portable }
 func vectorExtremes([]uint64, uint64) (lo, hi uint64, done int) { return ^lo, 0, 0 }
 func vectorGather(ir.Type) spanMover                            { return nil }
 func vectorScatter(ir.Type) spanMover                           { return nil }

@@ -21,7 +21,7 @@ func TestWeightsAddUp(t *testing.T) {
 		}
 		budget := int64(rng.IntN(1 << rng.IntN(20)))
 		units := 1 + rng.IntN(200)
-		// The scouts take up to half a budget, and to keep to the same units up to as much again.
+		// The probes take up to half a budget, and to keep to the same units up to as much again.
 		if _, spent := draw(t, shape, units, budget, func(int) int { return 1 }); spent > 2*budget+8*each {
 			t.Fatalf("%+v, budget %d: groups that are alike took %d", shape, budget, spent)
 		}
@@ -55,7 +55,7 @@ func draw(t *testing.T, shape ir.Shape, units int, budget int64, blocks func(gro
 }
 
 func TestUnevenGroups(t *testing.T) {
-	dear := func(is bool) int {
+	costly := func(is bool) int {
 		if is {
 			return 40
 		}
@@ -64,12 +64,12 @@ func TestUnevenGroups(t *testing.T) {
 	for name, blocks := range map[string]func(y, x, n int) int{
 		"ramp":     func(y, _, n int) int { return 1 + 40*y/n },
 		"columns":  func(_, x, n int) int { return 1 + 40*x/n },
-		"lower":    func(y, x, _ int) int { return dear(x <= y) },
-		"upper":    func(y, x, _ int) int { return dear(x >= y) },
-		"guard":    func(y, _, n int) int { return dear(3*y < n) },
-		"margin":   func(_, x, n int) int { return dear(3*x < 2*n) },
-		"disc":     func(y, x, n int) int { return dear((2*x-n)*(2*x-n)+(2*y-n)*(2*y-n) < n*n) },
-		"periodic": func(y, x, n int) int { return dear((y*n+x)%4 == 1) },
+		"lower":    func(y, x, _ int) int { return costly(x <= y) },
+		"upper":    func(y, x, _ int) int { return costly(x >= y) },
+		"guard":    func(y, _, n int) int { return costly(3*y < n) },
+		"margin":   func(_, x, n int) int { return costly(3*x < 2*n) },
+		"disc":     func(y, x, n int) int { return costly((2*x-n)*(2*x-n)+(2*y-n)*(2*y-n) < n*n) },
+		"periodic": func(y, x, n int) int { return costly((y*n+x)%4 == 1) },
 	} {
 		for _, n := range []int{48, 64, 80, 100, 120, 132, 150, 192, 216, 256, 320, 500} {
 			for _, units := range []int{40, 108, 132} {
