@@ -41,6 +41,9 @@ func (g *Group) surelyPasses(in *ir.Instr, x, y series, lanes Mask) bool {
 	}
 	// The values that pass are a range, so its ends decide.
 	passes := func(lo, hi int64) bool {
+		if in.Op == ir.CheckIndex { // the commonest, which is not worth two calls
+			return lo >= 0 && uint64(hi) < y.base
+		}
 		return lo >= 0 && ir.Passes(in.Op, uint64(lo), y.base) && ir.Passes(in.Op, uint64(hi), y.base)
 	}
 	lo, hi, ok := x.bounds()

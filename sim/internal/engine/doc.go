@@ -29,6 +29,7 @@
 //
 //	register.go      A value may be a series, a base plus a table of offsets that all groups share, in place of a row.
 //	query.go         Ids are series. So are constants and parameters, whose offsets are all 0.
+//	arith.go         An instruction whose operands are the same in all lanes is computed once.
 //	rule.go          Arithmetic on series changes the base, or finds its result in a memo.
 //	check.go         A check on a series looks only at its least and its greatest value.
 //	table.go         An access through a series has a [Pattern], by which observers remember their work.
@@ -38,6 +39,7 @@
 //	vector_amd64.go  The commonest loops, the moves of spans and the search for the two ends use AVX2.
 //	slot.go          Values share slots, which saves moves and keeps the rows in the host's cache.
 //	group.go         Lanes that stay together go from step to step without the scheduler.
+//	journal.go       A store looks at the pages between its two ends, and at none once all have been saved.
 //	single.go        A work-item that is alone in its group runs as bytecode.
 //
 // A plain machine (see [New]) has no series from its instructions, no AVX2 arithmetic and no bytecode, and always
