@@ -1,7 +1,7 @@
 package engine
 
-// This file carries out atomic operations, for one lane after another. No other machine runs on the same
-// place meanwhile, or the trial is taken back, so each is a plain read and a plain write.
+// This file carries out atomic operations, for one lane after another. A machine runs on one goroutine,
+// so for its own lanes a plain read and a plain write are atomic.
 
 import (
 	"lanebook/internal/compiler/ir"
