@@ -800,6 +800,37 @@ const (
 	USMShared = device.USMShared
 )
 
+// A Calibration holds the finer figures of a GPU's model: what its long operations cost,
+// what registers its compiler needs, and for how long its caches keep a line.
+// A GPU whose Calibration is zero throughout is modelled with the H100's.
+//
+//	type Calibration struct {
+//		IntegerDivide Routine // an integer division or remainder, by a divisor that is not constant
+//		Divide        Routine // a division of floats
+//		Sqrt          Routine // a square root
+//		Exp           Routine // Exp and Exp2
+//		Tanh          Routine // Tanh
+//		Sin           Routine // Sin, Cos and Tan
+//		Pow           Routine // Pow and Gamma
+//		Log           Routine // a logarithm, and any other function that takes a routine
+//
+//		// ReferenceLatency is the ArithmeticLatency, in cycles, at which the routines' latencies are given.
+//		// They grow and shrink with the device's own.
+//		ReferenceLatency int
+//
+//		WideMultiplies   int // instructions, one after another, in a multiplication of 64-bit integers
+//		MaxScaleExponent int // a float32 product can also double or halve its result up to this many times, at no cost
+//
+//		ReservedRegisters int // registers of a work-item that hold its stack pointer and the compiler's temporaries
+//		MinRegisters      int // the fewest registers that the compiler gives a work-item
+//
+//		LoadsInFlight         int // successive loads that a sub-group issues before any other can evict their lines from L1
+//		WaveSkew              int // accesses by which two work-groups of a wave may differ and still share a line of L2
+//		LifetimeSpreadPercent int // the percentage by which a line may stay in a cache longer or shorter than the mean
+//		GroupActivePercent    int // the percentage of GroupLatency that counts towards achieved occupancy
+//	}
+type Calibration = device.Calibration
+
 // Device describes hardware as plain data: copy one and change a field to ask "what if".
 // Values with the same Name and Index are one device, and share its allocations.
 // A field that does not apply to the device's Kind is zero.
@@ -908,6 +939,8 @@ const (
 //		AtomicTime      Picoseconds // the time for which an atomic operation on a sector keeps its slice of L2 busy
 //		FloatAtomicTime Picoseconds // the time from one atomic operation on a float to the next at its address
 //		Measured        bool        // whether the times, latencies and rates were measured on this device
+//
+//		Calibration Calibration // a GPU's finer figures; if all are zero, the H100's are used
 //
 //		// An FPGA board's DDR.
 //		DDRChannels   int // the number of DDR's channels
@@ -1063,3 +1096,13 @@ type Operator = device.Operator
 //
 //	type Picoseconds int64
 type Picoseconds = device.Picoseconds
+
+// A Routine is the cost of an operation that takes many instructions.
+//
+//	type Routine struct {
+//		Cycles32  int // cycles for which it keeps a scheduler busy, with operands of 32 bits
+//		Latency32 int // cycles until its result can be used, with operands of 32 bits
+//		Cycles64  int // cycles for which it keeps a scheduler busy, with operands of 64 bits
+//		Latency64 int // cycles until its result can be used, with operands of 64 bits
+//	}
+type Routine = device.Routine

@@ -1,5 +1,16 @@
 // Package device describes hardware as plain data, and derives occupancy and the cost of transfers from it.
 //
+// Every figure is in a file under data, with its source; no device takes a figure from another's file.
+//
+//	device.go       the fields of a device
+//	calibration.go  the finer figures of a GPU
+//	fabric.go       the clocks and operators of an FPGA
+//	builtin.go      the built-in devices
+//	file.go         the JSON form, which users write too
+//	validate.go     the range of each field
+//	occupancy.go    how many work-groups fit a compute unit
+//	transfer.go     the time of copies, fills and migrations
+//
 // Package sim aliases [Device] and the types of its fields, so their fields and
 // methods are promises to users. What only the runtime needs is a function.
 package device
@@ -115,6 +126,8 @@ type Device struct {
 	AtomicTime      Picoseconds // the time for which an atomic operation on a sector keeps its slice of L2 busy
 	FloatAtomicTime Picoseconds // the time from one atomic operation on a float to the next at its address
 	Measured        bool        // whether the times, latencies and rates were measured on this device
+
+	Calibration Calibration // a GPU's finer figures; if all are zero, the H100's are used
 
 	// An FPGA board's DDR.
 	DDRChannels   int // the number of DDR's channels

@@ -41,13 +41,20 @@ func TestEveryConstantHasASource(t *testing.T) {
 		if json.Unmarshal(text, &f) != nil || json.Unmarshal(text, &raw) != nil {
 			t.Fatalf("%s is not JSON", name)
 		}
+		var calibration map[string]json.RawMessage
+		if json.Unmarshal(raw.Device["Calibration"], &calibration) == nil {
+			delete(raw.Device, "Calibration")
+			for field, value := range calibration {
+				raw.Device["Calibration."+field] = value
+			}
+		}
 		for _, s := range f.Sources {
 			for _, field := range s.Fields {
 				value, ok := raw.Device[field]
 				if !ok || s.Source == "" {
 					t.Errorf("%s: %s is not set, or has no single source", name, field)
 				}
-				if l := (Link{}); json.Unmarshal(value, &l) == nil && l.Estimated != s.Estimate {
+				if l := (Link{}); json.Unmarshal(value, &l) == nil && l.Bandwidth > 0 && l.Estimated != s.Estimate {
 					t.Errorf("%s: %s and its source disagree on whether it is an estimate", name, field)
 				}
 				delete(raw.Device, field)

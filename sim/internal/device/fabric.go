@@ -1,5 +1,7 @@
 package device
 
+// This file has the figures of an FPGA.
+
 import "lanebook/sim/internal/result"
 
 // A Fabric is what an FPGA's compiler knows of the chip and the board.
@@ -102,26 +104,4 @@ type Operator struct {
 	DelayEstimated bool   // whether Delay is an estimate, since no figure is published
 	AreaEstimated  bool   // whether Area is an estimate, since no figure is published
 	Source         string // where its figures come from
-}
-
-func (c *checker) fabric(f *Fabric) {
-	const second = 1e12
-	c.within("Fabric.ReferenceMHz", f.ReferenceMHz, 1, maxCount)
-	c.within("Fabric.MinMHz", f.MinMHz, 1, maxCount)
-	c.within("Fabric.MaxMHz", f.MaxMHz, 1, 1e4)
-	c.within("Fabric.FitPercent", f.FitPercent, 1, 400)
-	c.within("Fabric.DoublePumpMHz", f.DoublePumpMHz, 1, 1e4)
-	c.within("Fabric.ControlLatency", f.ControlLatency, 1, 1e4)
-	c.within("Fabric.MaxSpeculated", f.MaxSpeculated, 0, 1e4)
-	c.within("Fabric.LoadLatency", f.LoadLatency, 0, 1e4)
-	c.within("Fabric.StoreLatency", f.StoreLatency, 0, 1e4)
-	c.within("Fabric.LatencyPerLSU", f.LatencyPerLSU, 0, 1e3)
-	c.within("Fabric.MaxSharers", f.MaxSharers, 0, 1e3)
-	c.within64("Fabric.LaunchTime", int64(f.LaunchTime), 0, second)
-	c.within64("Fabric.LoadTime", int64(f.LoadTime), 0, second/1e4)
-	c.within64("Fabric.StoreTime", int64(f.StoreTime), 0, second/1e4)
-	c.within64("Fabric.JumpTime", int64(f.JumpTime), 0, second/1e4)
-	c.within("Fabric.DDREfficiencyPercent", f.DDREfficiencyPercent, 1, 100)
-	c.within("Fabric.StreamPenaltyPercent", f.StreamPenaltyPercent, 0, 1000)
-	c.within("Fabric.CacheBytes", f.CacheBytes, 0, 1<<24)
 }

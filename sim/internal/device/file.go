@@ -16,6 +16,7 @@ import (
 
 	"lanebook/internal/diag"
 	"lanebook/internal/textfile"
+	"lanebook/sim/internal/result"
 )
 
 const formatVersion = 1
@@ -34,26 +35,32 @@ type file struct {
 
 // Load returns the device that a file describes. It panics with a diagnostic that names what is wrong.
 func Load(path string) Device {
-	text, err := os.ReadFile(path)
-	if err == nil {
-		text, err = textfile.Decode(text)
-	}
-	var d Device
-	if err == nil {
-		d, err = parse(text)
-	}
-	if fault, ok := errors.AsType[*diag.Diagnostic](err); ok {
-		err = errors.New(fault.Message)
-	}
+	d, err := parseFile(path)
 	if err != nil {
 		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "cannot load the device in %s: %v", path, err).
 			Help(`a device file is such as {"Version": 1, "Base": "H100", "Device": {"Name": "half", "ComputeUnits": 66}}`))
 	}
+	if d.Kind == result.KindGPU { // so that the user can see and change the figures that the file leaves out
+		d.Calibration = CalibrationOf(&d)
+	}
 	return d
 }
 
+func parseFile(path string) (Device, error) {
+	text, err := os.ReadFile(path)
+	if err == nil {
+		text, err = textfile.Decode(text)
+	}
+	if err != nil {
+		return Device{}, err
+	}
+	return parse(text)
+}
+
+// parse starts from the file's Base, sets each field that the file gives, and checks the result.
 func parse(text []byte) (d Device, err error) {
-	if text, err = tidy(text); err != nil {
+	text, err = tidy(text)
+	if err != nil {
 		return d, err
 	}
 	var version struct{ Version int }
@@ -68,7 +75,9 @@ func parse(text []byte) (d Device, err error) {
 		return d, err
 	}
 	if f.Base != "" {
-		bases := map[string]func() Device{"H100": H100, "A100": A100, "T4": T4, "Arria10": Arria10, "FPGAEmulator": FPGAEmulator, "CPU": CPU}
+		bases := map[string]func() Device{
+			"H100": H100, "A100": A100, "T4": T4, "Arria10": Arria10, "FPGAEmulator": FPGAEmulator, "CPU": CPU,
+		}
 		if bases[f.Base] == nil {
 			return d, fmt.Errorf("its Base %q is none of %s", f.Base, strings.Join(slices.Sorted(maps.Keys(bases)), ", "))
 		}
@@ -87,7 +96,7 @@ func parse(text []byte) (d Device, err error) {
 		}
 	}
 	if fault := check(&d); fault != nil {
-		return d, fault
+		return d, errors.New(fault.Message)
 	}
 	return d, nil
 }
@@ -105,7 +114,7 @@ func explain(err error, field string) error {
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		want := "an object"
-		switch kind := wrong.Type.Kind().String(); kind {
+		switch wrong.Type.Kind().String() {
 		case "int", "int64":
 			want = "a whole number"
 		case "string":
@@ -180,7 +189,8 @@ func tidy(text []byte) ([]byte, error) {
 					if err != nil {
 						return err
 					}
-					if name = fmt.Sprint(key); seen[strings.ToLower(name)] {
+					name = fmt.Sprint(key)
+					if seen[strings.ToLower(name)] {
 						return fmt.Errorf("%s is given twice", name)
 					}
 					seen[strings.ToLower(name)] = true

@@ -1,5 +1,8 @@
 package device
 
+// This file finds how many work-groups a compute unit holds at once: the least that any of its four limits allows.
+// It follows CUDA's occupancy calculator.
+
 import (
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/result"
@@ -54,7 +57,8 @@ func checkFit(d *Device, groupSize, registers, localBytes int) {
 	var at diag.Pos
 	switch {
 	case d.Kind == result.KindFPGA:
-		panic(diag.Errorf(at, diag.Unsupported, "%s is an FPGA, which has no compute units for work-groups to occupy", d.Name).
+		panic(diag.Errorf(at, diag.Unsupported,
+			"%s is an FPGA, which has no compute units for work-groups to occupy", d.Name).
 			Help("launch the kernel and see Profile.Pipelines, which says how full each pipeline is"))
 	case d.Kind != result.KindGPU:
 		panic(diag.Errorf(at, diag.Unsupported, "%s has no model of occupancy", d.Name).

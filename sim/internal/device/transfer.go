@@ -1,5 +1,7 @@
 package device
 
+// This file gives each transfer its time, from the link that it takes: a latency, plus its bytes at a rate.
+
 import (
 	"math/bits"
 	"time"
@@ -63,9 +65,7 @@ func Fill(d *Device, dst Place, n int64) Cost {
 	case Global:
 		return cost(d, d.DeviceFill, n)
 	case Pinned:
-		c := cost(d, d.DeviceToPinned, n)
-		c.Estimated = c.Time > 0 // measured for copies only
-		return c
+		return estimate(d, d.DeviceToPinned, n) // measured for copies only
 	}
 	return Cost{}
 }
@@ -86,8 +86,11 @@ func Migrate(d *Device, n int64) Cost { return cost(d, d.PageMigration, n) }
 
 // Prefetch returns the cost of moving n bytes of shared USM to the device ahead of their use.
 // It takes no page faults, so we estimate it as a pinned copy.
-func Prefetch(d *Device, n int64) Cost {
-	c := cost(d, d.PinnedToDevice, n)
+func Prefetch(d *Device, n int64) Cost { return estimate(d, d.PinnedToDevice, n) }
+
+// estimate is cost for a link that only stands in for the real one.
+func estimate(d *Device, l Link, n int64) Cost {
+	c := cost(d, l, n)
 	c.Estimated = c.Time > 0
 	return c
 }

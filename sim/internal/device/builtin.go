@@ -1,5 +1,7 @@
 package device
 
+// This file has the built-in devices. Each is a file under data, in the form that users write.
+
 import (
 	"embed"
 	"fmt"
