@@ -1,5 +1,7 @@
 package gpu
 
+// This file sorts up to 32 addresses without branches, by counting for each how many are less.
+
 import (
 	"math/bits"
 	"slices"

@@ -8,7 +8,17 @@
 //   - Groups of one wave that reach a line at the same step of their work do so at the same time.
 //     The later one finds it whatever the clock says, but still has to wait for it to arrive.
 //
-// Work-groups go to the compute units in turn. Each launch starts with empty caches.
+// A group's step is the number of accesses that it has made. Work-groups go to the compute units in turn.
+// Each launch starts with empty caches.
+//
+//	cache.go     an access, and the level to which each of its lines goes
+//	l1.go        the L1 of each compute unit
+//	l2.go        the L2 that all share
+//	atomic.go    atomic operations, which queue at the slices of L2
+//	dram.go      the launch's traffic with DRAM, and its correction for a sample
+//	fastpath.go  the two commonest cases
+//	log.go       accesses that wait for their turn, when a launch runs on several cores
+//	pool.go      memory that is kept from one launch to the next
 package cache
 
 import (
@@ -22,16 +32,25 @@ import (
 // LineSectors is the number of sectors in a cache line.
 const LineSectors = 4
 
-// A Piece is the part of a request that lies in one line.
-type Piece struct {
+// A LineAccess is the part of a request that lies in one line.
+type LineAccess struct {
 	Line    uint64
 	Sectors uint8 // a bit for each
 	Last    bool  // of its request
 	packets uint8
 
 	// For each sector: a bit for each 32nd of it that is touched, and the most lanes that touch one address.
-	Parts [LineSectors]uint32
+	Mask  [LineSectors]uint32
 	Depth [LineSectors]uint8
+}
+
+// Pack works out the number of packets in which p is written to L2, and returns it. A store needs that.
+// A line goes as a packet for each sector, and one more with the mask if any is written in part.
+func (p *LineAccess) Pack() int {
+	// Adding 1 to a mask of none or all leaves no bit but the lowest.
+	partial := (p.Mask[0] + 1) | (p.Mask[1] + 1) | (p.Mask[2] + 1) | (p.Mask[3] + 1)
+	p.packets = uint8(count(p.Sectors)) + uint8(min(partial>>1, 1))
+	return int(p.packets)
 }
 
 // A Level is how far a load has to go for its slowest sector.
@@ -46,14 +65,13 @@ const (
 	NumLevels
 )
 
-// A Tally is what one access in the kernel asks of the caches.
-type Tally struct {
+// Counts are what one instruction of the kernel asks of the caches.
+type Counts struct {
 	Waits [NumLevels]int64 // requests, by their level
 
 	ReadLines, ReadSectors int64 // from L2
-
-	// A line goes to L2 as a packet for each sector, and one more with the mask if any is written in part.
-	WrittenSectors, Packets, LonePackets int64
+	WrittenSectors         int64 // to L2
+	Packets, LonePackets   int64 // to L2, and those of them that were the only one for their line
 
 	Atomics int64 // operations of L2 on a sector
 	DRAM    int64 // sectors fetched or made dirty
@@ -62,54 +80,86 @@ type Tally struct {
 	Overtaken int64
 }
 
-// A Client is a work-group as the caches know it.
-type Client struct {
-	Weight int64 // how many groups it stands for
-
-	step        uint32 // the number of its accesses so far
-	group, wave uint32 // from 1
-	unit        *unit
+// send counts the packets that take p to L2. The operands of atomic operations travel as a store's values do.
+func (t *Counts) send(p *LineAccess, weight int64) {
+	t.WrittenSectors += weight * count(p.Sectors)
+	t.Packets += weight * int64(p.packets)
+	if p.packets == 1 {
+		t.LonePackets += weight
+	}
 }
+
+// A Group is a work-group as the caches know it.
+type Group struct {
+	weight   int64  // how many groups it stands for
+	step     uint32 // the number of its accesses so far
+	id, wave uint32 // from 1
+	l1       *l1Cache
+}
+
+// scaled returns the size of a set of sectors, for all the groups that g stands for.
+func (g *Group) scaled(sectors uint8) int64 { return g.weight * count(sectors) }
 
 // A Model is the caches during one launch.
 type Model struct {
-	Plain bool // it takes no short cuts
+	Plain bool // it takes no fast paths
 
-	pool       *Pool
-	device     *device.Device
-	groups     int
-	perUnit    int  // groups at once
-	resident   int  // on all units
-	row        int  // groups from one to its neighbour in the next row, if the launch is sampled and has rows
-	wholeLines bool // one slice of L2 serves all of a line
-	widen      [1 << LineSectors]uint8
+	pool     *Pool
+	device   *device.Device
+	groups   int
+	perUnit  int // groups at once
+	resident int // on all units
+	row      int // groups from one to its neighbour in the next row, if the launch is sampled and has rows
 
-	units   []*unit
-	l1Lines uint64
+	loadsInFlight, waveSkew uint32                  // of the device's calibration
+	widen                   [1 << LineSectors]uint8 // by set of sectors: those that DRAM delivers with it
 
-	objects []*object
-	clock   uint32
-	l2Lines uint64
+	l1s    []*l1Cache // by compute unit
+	l1, l2 capacity
 
-	steps, taken uint64 // the accesses of all groups, and the lines that L2 took in for a group that had not had them
+	// L2.
+	objects, used  []*object // by index, and without the gaps
+	clock          uint32
+	steps, taken   uint64  // the accesses of all groups, and the lines taken in for a group that had not had them
+	slices, chains []int64 // atomic operations by slice, and those on floats by sector
+	lineInOneSlice bool
 
-	slices, chains []int64 // atomic operations by slice of L2, and those on floats by sector
-
-	replayed Client  // see Replay
+	replayed Group   // see Replay
 	lines    []*line // of the access being served
 }
+
+// A capacity says for how many ticks a line stays in a cache: on average, as many as the cache has lines.
+// Some stay longer than others, as in a real cache, so that hits fall off gradually as it overflows.
+type capacity struct {
+	lines           uint64
+	shortest, apart uint64 // the least of 128 lifetimes, and from one to the next, in 256ths of a tick
+}
+
+func newCapacity(lines uint64, spreadPercent int) capacity {
+	apart := lines * uint64(spreadPercent) / 25 // 64 steps of a 256th make 25%
+	return capacity{lines, 256*lines - 64*apart, apart}
+}
+
+// lifetime returns that of the line with a hash.
+func (c *capacity) lifetime(hash uint64) uint64 { return (c.shortest + (hash>>24&127)*c.apart) >> 8 }
 
 // New returns the empty caches of d, for a launch of groups that each take localBytes, of which a unit holds perUnit.
 // See [Model.Totals] for row.
 func New(d *device.Device, groups, perUnit, localBytes, row int, pool *Pool) *Model {
 	perUnit = max(min(perUnit, (groups+d.ComputeUnits-1)/d.ComputeUnits), 1)
-	line := LineSectors * d.SectorSize
+	calibration, lineSize := device.CalibrationOf(d), LineSectors*d.SectorSize
+	l1Size := max(d.L1Size-perUnit*(localBytes+d.LocalMemReserved), 0)
+	l2Size := d.L2Size * int64(d.L2ReusePercent) / 100
 	m := &Model{
-		device: d, pool: pool, groups: groups, perUnit: perUnit, resident: max(min(groups, perUnit*d.ComputeUnits), 1), row: row, units: make([]*unit, min(groups, d.ComputeUnits)),
-		l1Lines: uint64(max(d.L1Size-perUnit*(localBytes+d.LocalMemReserved), 0) / line),
-		l2Lines: uint64(d.L2Size * int64(d.L2ReusePercent) / 100 / int64(line)),
+		device: d, pool: pool, groups: groups, perUnit: perUnit, row: row,
+		resident:       max(min(groups, perUnit*d.ComputeUnits), 1),
+		loadsInFlight:  uint32(calibration.LoadsInFlight),
+		waveSkew:       uint32(calibration.WaveSkew),
+		l1s:            make([]*l1Cache, min(groups, d.ComputeUnits)),
+		l1:             newCapacity(uint64(l1Size/lineSize), calibration.LifetimeSpreadPercent),
+		l2:             newCapacity(uint64(l2Size)/uint64(lineSize), calibration.LifetimeSpreadPercent),
+		lineInOneSlice: d.L2Interleave%lineSize == 0,
 	}
-	m.wholeLines = d.L2Interleave%line == 0
 	together := min(max(d.DRAMAccessSize/d.SectorSize, 1), LineSectors)
 	for set := range m.widen {
 		for first := 0; first < LineSectors; first += together {
@@ -121,163 +171,103 @@ func New(d *device.Device, groups, perUnit, localBytes, row int, pool *Pool) *Mo
 	return m
 }
 
-// Client returns the state of a work-group that begins.
-func (m *Model) Client(group int, weight int64) Client {
-	u := m.units[group%m.device.ComputeUnits]
-	if u == nil {
-		u = m.pool.unit()
-		m.units[group%m.device.ComputeUnits] = u
+// Begin returns the state of the work-group with a linear id, which stands for weight groups.
+func (m *Model) Begin(index int, weight int64) Group {
+	unit, id := index%m.device.ComputeUnits, uint32(index+1)
+	if m.l1s[unit] == nil {
+		m.l1s[unit] = m.pool.l1()
 	}
-	return Client{Weight: weight, group: uint32(group + 1), wave: uint32(group/m.resident + 1), unit: u}
+	return Group{weight: weight, id: id, wave: m.wave(id), l1: m.l1s[unit]}
 }
+
+func (m *Model) wave(group uint32) uint32 { return (group-1)/uint32(m.resident) + 1 }
 
 // An Op is a kind of access.
 type Op uint8
 
-// The kinds.
+// The kinds. Those from Atomic on both read and write.
 const (
-	Load        Op = iota
-	Fetch          // a load that passes L1 by
-	Store          // through L1, which keeps nothing of it
-	Update         // an atomic operation
-	UpdateFloat    // one that has to wait for the last result at its address
+	Load         Op = iota
+	UncachedLoad    // passes L1 by
+	Store           // through L1, which keeps nothing of it
+	Atomic
+	FloatAtomic // has to wait for the last result at its address
 )
 
 // An Access is the requests that the sub-groups of a work-group make together in one object.
 type Access struct {
 	Begins bool // it is not a further part of the group's last access
 	Op     Op
-	Tally  *Tally
+	Counts *Counts // to which it is added
 	Object int
-	First  uint64 // the line from which those of the pieces are counted
-	Pieces []Piece
+	First  uint64 // the line from which Lines are counted
+	Lines  []LineAccess
 }
 
-// nearLines is how far apart the lines of an access may be for the host to have them at hand.
-const nearLines = 256
+// prefetchSpan is how far apart the lines of an access must be for it to pay to prefetch our records of them.
+const prefetchSpan = 256
 
-// Serve carries out an access.
-func (m *Model) Serve(c *Client, a *Access) {
+// Serve carries out an access. Each of its requests waits for the farthest level that any of its lines goes to.
+func (m *Model) Serve(g *Group, a *Access) {
 	if a.Begins {
-		c.step++
+		g.step++
 		m.steps++
 	}
-	if len(a.Pieces) == 0 {
+	if len(a.Lines) == 0 {
 		return
 	}
-	t, o, worst := a.Tally, m.object(a.Object), L1
-	lines := slices.Grow(m.lines[:0], len(a.Pieces))[:len(a.Pieces)]
+	t, o := a.Counts, m.object(a.Object)
+
+	// Find L2's record of each line.
+	lines := slices.Grow(m.lines[:0], len(a.Lines))[:len(a.Lines)]
 	var page *[pageLines]line
 	for i, last := 0, ^uint64(0); i < len(lines); i++ {
-		n := a.First + a.Pieces[i].Line
+		n := a.First + a.Lines[i].Line
 		if n/pageLines != last {
-			page, last = o.page(n/pageLines), n/pageLines
+			last = n / pageLines
+			page = o.page(m.pool, last)
 		}
 		if page != nil { // which spares the compiler's own test, a load that the host may be slow to serve
 			lines[i] = &page[n%pageLines]
 		}
 	}
 	m.lines = lines
-	asked := len(lines) // the first line that the host has yet to be asked for, if they are far apart
-	if int64(a.Pieces[len(lines)-1].Line-a.Pieces[0].Line) > nearLines {
-		asked = 0
+	prefetched := len(lines)
+	if int64(a.Lines[len(lines)-1].Line-a.Lines[0].Line) > prefetchSpan {
+		prefetched = 0
 	}
+
+	farthest := L1
 	for i := 0; i < len(lines); i++ {
-		for ; asked < min(len(lines), i+prefetch.Ahead); asked++ {
-			lines[asked].prefetch(a.First + a.Pieces[asked].Line)
+		for ; prefetched < min(len(lines), i+prefetch.Ahead); prefetched++ {
+			lines[prefetched].prefetch(a.First + a.Lines[prefetched].Line)
 		}
-		p, l := &a.Pieces[i], lines[i]
+		p, l := &a.Lines[i], lines[i]
 		if a.Op == Load && l.group == 0 && !m.Plain {
-			served, requests := m.loadNew(c, t, o, a.First, a.Pieces[i:], lines[i:])
-			t.Waits[DRAM] += c.Weight * requests
-			if i, worst = i+served-1, DRAM; a.Pieces[i].Last {
-				worst = L1
+			i += m.loadCold(g, t, o, a.First, a.Lines[i:], lines[i:]) - 1
+			farthest = DRAM
+			if a.Lines[i].Last {
+				farthest = L1
 			}
 			continue
 		}
 		switch n := a.First + p.Line; a.Op {
 		case Load:
-			worst = max(worst, m.load(c, t, o, l, n, p.Sectors))
-		case Fetch:
-			worst = max(worst, m.read(c, t, o, l, n, p.Sectors))
+			farthest = max(farthest, m.load(g, t, o, l, n, p.Sectors))
+		case UncachedLoad:
+			farthest = max(farthest, m.read(g, t, o, l, n, p.Sectors))
 		case Store:
-			m.store(c, t, o, l, n, p)
+			t.send(p, g.weight)
+			m.write(g, t, o, l, n, p)
 			continue
 		default:
-			worst = max(worst, m.update(c, t, o, l, n, p, a.Op == UpdateFloat))
+			farthest = max(farthest, m.atomic(g, t, o, l, n, p, a.Op == FloatAtomic))
 		}
 		if p.Last {
-			t.Waits[worst] += c.Weight
-			worst = L1
+			t.Waits[farthest] += g.weight
+			farthest = L1
 		}
 	}
-}
-
-func (m *Model) store(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece) {
-	t.send(p, c.Weight)
-	m.write(c, t, o, l, n, p)
-}
-
-// send counts the packets that take p to L2. The operands of atomic operations travel as a store's values do.
-func (t *Tally) send(p *Piece, weight int64) {
-	t.WrittenSectors += weight * count(p.Sectors)
-	t.Packets += weight * int64(p.packets)
-	if p.packets == 1 {
-		t.LonePackets += weight
-	}
-}
-
-// Pack works out the number of packets in which p is written to L2, and returns it. A store needs that.
-func (p *Piece) Pack() int {
-	partial := (p.Parts[0] + 1) | (p.Parts[1] + 1) | (p.Parts[2] + 1) | (p.Parts[3] + 1) // none and all leave no bit but the lowest
-	p.packets = uint8(count(p.Sectors)) + uint8(min(partial>>1, 1))
-	return int(p.packets)
-}
-
-// chainBuckets is how many sectors are told apart. It is a prime, so that no stride meets in one.
-const chainBuckets = 4093
-
-// update carries out atomic operations, which L2 does: each of its slices one sector at a time,
-// and lanes that share an address in turn.
-func (m *Model) update(c *Client, t *Tally, o *object, l *line, n uint64, p *Piece, float bool) Level {
-	level := L2
-	switch {
-	case m.Plain || !m.repeats(c, l, p.Sectors):
-		level = m.fetch(c, t, o, l, n, p.Sectors)
-		m.write(c, t, o, l, n, p)
-	case l.fetched == c.wave:
-		level = DRAM
-	}
-	t.send(p, c.Weight)
-	if !float && m.wholeLines {
-		m.queue(t, o, n*LineSectors, c.Weight*int64(p.Depth[0]+p.Depth[1]+p.Depth[2]+p.Depth[3]))
-		return level
-	}
-	for s, depth := range p.Depth {
-		turns, sector := c.Weight*int64(depth), n*LineSectors+uint64(s)
-		if m.queue(t, o, sector, turns); float {
-			m.chains[(sector+o.index*1021)%chainBuckets] += turns
-		}
-	}
-	return level
-}
-
-// queue gives atomic operations to the slice of L2 that serves a sector.
-func (m *Model) queue(t *Tally, o *object, sector uint64, turns int64) {
-	recent := &o.queues[sector/LineSectors%uint64(len(o.queues))]
-	if recent.sector != sector || recent.slice == nil {
-		recent.sector, recent.slice = sector, m.slice(o, sector)
-	}
-	t.Atomics += turns
-	*recent.slice += turns
-}
-
-func (m *Model) slice(o *object, sector uint64) *int64 {
-	d := m.device
-	if m.slices == nil {
-		m.slices, m.chains = make([]int64, d.L2Slices), make([]int64, chainBuckets)
-	}
-	return &m.slices[(sector*uint64(d.SectorSize)/uint64(d.L2Interleave)+o.index*31)%uint64(len(m.slices))]
 }
 
 func count(sectors uint8) int64 { return int64(bits.OnesCount8(sectors)) }
@@ -286,7 +276,3 @@ func hash(x uint64) uint64 {
 	x *= 0x9E3779B97F4A7C15
 	return (x ^ x>>32) * 0x9E3779B97F4A7C15
 }
-
-// lifetime returns for how many ticks a line stays in a cache of the given capacity.
-// Some stay longer than others, as in a real cache, so that hits fall off gradually as it overflows.
-func lifetime(hash, capacity uint64) uint64 { return capacity * (192 + hash>>24&127) >> 8 }

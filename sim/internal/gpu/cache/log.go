@@ -1,5 +1,8 @@
 package cache
 
+// This file lets a launch run on several cores. What the caches do depends on the order of the accesses,
+// so each core logs its own, and the logs are served in the order of their work-groups.
+
 import (
 	"unsafe"
 
@@ -10,7 +13,7 @@ import (
 // The zero Log is empty.
 type Log struct {
 	entries []logged
-	pieces  []Piece // copies
+	copies  []LineAccess
 	size    int
 }
 
@@ -19,30 +22,32 @@ type logged struct {
 	group int
 }
 
-// Add adds a group's access. Unless its pieces are lasting, it copies them.
-func (l *Log) Add(group int, a Access, lasting bool) {
-	if n := len(l.pieces); !lasting {
-		l.pieces = append(l.pieces, a.Pieces...)
-		a.Pieces = l.pieces[n:]
+// Add adds a group's access. It copies its lines, unless they are immutable.
+func (l *Log) Add(group int, a Access, immutable bool) {
+	if n := len(l.copies); !immutable {
+		l.copies = append(l.copies, a.Lines...)
+		a.Lines = l.copies[n:]
 	}
-	l.entries, l.size = append(l.entries, logged{a, group}), l.size+1+len(a.Pieces)
+	l.entries = append(l.entries, logged{a, group})
+	l.size += 1 + len(a.Lines)
 }
 
-// Size returns the number of accesses and pieces in l.
+// Size returns the number of accesses and lines in l.
 func (l *Log) Size() int { return l.size }
 
 // Replay serves the accesses in l, which follow those of the last log, and empties it.
 func (m *Model) Replay(l *Log) {
 	for i := range l.entries {
 		if next := i + prefetch.Ahead/2; next < len(l.entries) { // another core may have written it
-			prefetch.Lines(unsafe.Pointer(&l.entries[next]), unsafe.Pointer(unsafe.SliceData(l.entries[next-prefetch.Ahead/4].Pieces)))
+			lines := l.entries[next-prefetch.Ahead/4].Lines
+			prefetch.Lines(unsafe.Pointer(&l.entries[next]), unsafe.Pointer(unsafe.SliceData(lines)))
 		}
 		e := &l.entries[i]
-		if m.replayed.group != uint32(e.group+1) {
-			m.replayed = m.Client(e.group, 1)
+		if m.replayed.id != uint32(e.group+1) {
+			m.replayed = m.Begin(e.group, 1)
 		}
 		m.Serve(&m.replayed, &e.Access)
 	}
 	clear(l.entries) // which would keep the launch alive
-	l.entries, l.pieces, l.size = l.entries[:0], l.pieces[:0], 0
+	*l = Log{entries: l.entries[:0], copies: l.copies[:0]}
 }

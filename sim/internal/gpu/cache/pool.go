@@ -1,5 +1,7 @@
 package cache
 
+// This file recycles the pages of L2's records and the tables of L1. Each is cleared when it is taken.
+
 import (
 	"math/bits"
 	"sync"
@@ -8,11 +10,9 @@ import (
 // A Pool keeps the memory of a model for the next, which spares the collector most of a launch's garbage.
 // The zero Pool is ready to use.
 type Pool struct {
-	pages, units sync.Pool
-	tables       [16]sync.Pool // by the logarithm of their sets
+	pages, l1s sync.Pool
+	tables     [16]sync.Pool // by the logarithm of their sets
 }
-
-type table = [][ways]entry
 
 func (p *Pool) page() *[pageLines]line {
 	page, ok := p.pages.Get().(*[pageLines]line)
@@ -23,13 +23,13 @@ func (p *Pool) page() *[pageLines]line {
 	return page
 }
 
-func (p *Pool) unit() *unit {
-	u, ok := p.units.Get().(*unit)
+func (p *Pool) l1() *l1Cache {
+	c, ok := p.l1s.Get().(*l1Cache)
 	if !ok {
-		return new(unit)
+		return new(l1Cache)
 	}
-	*u = unit{arrivals: u.arrivals[:0]}
-	return u
+	*c = l1Cache{pending: c.pending[:0]}
+	return c
 }
 
 func (p *Pool) table(sets int) table {
@@ -49,16 +49,13 @@ func (p *Pool) putTable(t table) {
 
 // Close gives the model's memory back to its pool. Only [Model.Totals] may be called afterwards.
 func (m *Model) Close() {
-	for _, u := range m.units {
-		if u != nil {
-			m.pool.putTable(u.sets)
-			m.pool.units.Put(u)
+	for _, c := range m.l1s {
+		if c != nil {
+			m.pool.putTable(c.sets)
+			m.pool.l1s.Put(c)
 		}
 	}
-	for _, o := range m.objects {
-		if o == nil {
-			continue
-		}
+	for _, o := range m.used {
 		for _, page := range o.pages {
 			if page != nil {
 				m.pool.pages.Put(page)
@@ -66,5 +63,5 @@ func (m *Model) Close() {
 		}
 		o.pages = nil
 	}
-	m.units = nil
+	m.l1s = nil
 }

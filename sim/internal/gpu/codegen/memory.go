@@ -1,6 +1,9 @@
 package codegen
 
 // This file translates accesses, and drops those that a compiler can.
+//
+// A private variable is taken to be in registers until an access to it has an address that is not constant.
+// A load of what was loaded or stored before, with nothing between that may overlap it, takes that value.
 
 import (
 	"maps"
@@ -16,22 +19,24 @@ type slot struct {
 	offset int64
 }
 
-// lookBack is how many stores a load may be moved past.
-const lookBack = 64
+// These bound our own time.
+const (
+	maxLookBack = 64   // stores that a load may be moved past
+	maxLoaded   = 1024 // addresses whose values are remembered
+)
 
-func (e *emitter) rootsOf(access *ir.Instr) []*ir.Instr {
-	roots, ok := e.roots[access]
-	if !ok {
-		roots = access.Args[0].Roots()
-		e.roots[access] = roots
+// rootsOf returns the variables and parameters that an access may reach.
+func (c *compiler) rootsOf(access *ir.Instr) []*ir.Instr {
+	if c.roots[access] == nil {
+		c.roots[access] = access.Args[0].Roots()
 	}
-	return roots
+	return c.roots[access]
 }
 
 // space returns where an access goes. One that may go to several counts as global.
-func (e *emitter) space(access *ir.Instr) ir.Space {
+func (c *compiler) space(access *ir.Instr) ir.Space {
 	space := ir.Global
-	for i, root := range e.rootsOf(access) {
+	for i, root := range c.rootsOf(access) {
 		if root.Op != ir.Addr || i > 0 && root.Var.Space != space {
 			return ir.Global
 		}
@@ -40,110 +45,115 @@ func (e *emitter) space(access *ir.Instr) ir.Space {
 	return space
 }
 
-func (e *emitter) forget(v *ir.Var) {
-	if !e.inMemory[v] {
-		maps.DeleteFunc(e.slots, func(s slot, _ *Op) bool { return s.v == v })
+// forget drops what is known of the registers of a private variable.
+func (c *compiler) forget(v *ir.Var) {
+	if !c.inMemory[v] {
+		maps.DeleteFunc(c.slots, func(s slot, _ *Op) bool { return s.v == v })
 	}
 }
 
-// synchronise notes that others may have written memory.
-func (e *emitter) synchronise() { clear(e.loaded) }
-
-func (e *emitter) access(in *ir.Instr) value {
-	at := e.values[in.Args[0].ID]
-	var direct *ir.Var // whose address it is, but for a constant
-	if len(at.Terms) == 1 && at.Terms[0].Atom.Instr.Op == ir.Addr {
-		direct = at.Terms[0].Atom.Instr.Var
+func (c *compiler) access(in *ir.Instr) *Op {
+	at := c.value(in.Args[0])
+	if len(at.Terms) == 1 && at.Terms[0].Atom.Instr.Op == ir.Addr { // a constant place in a variable
+		start := at.Terms[0].Atom
+		switch v := start.Instr.Var; {
+		case v.Space == ir.Constant:
+			return c.pure(key{op: ir.Load, imm: at.Offset}, Op{}, start)
+		case !c.inMemory[v]:
+			return c.accessRegisters(in, v, at.Offset)
+		}
 	}
-	switch {
-	case direct != nil && direct.Space == ir.Constant:
-		return analysis.Of(e.pure(key{op: ir.Load, imm: at.Offset}, Op{}, at.Terms[0].Atom))
-	case direct != nil && !e.inMemory[direct]:
-		return e.inRegisters(in, slot{direct, at.Offset})
-	}
-	for _, root := range e.rootsOf(in) {
-		if root.Op == ir.Addr && !e.inMemory[root.Var] {
-			e.inMemory[root.Var], e.again = true, true
+	for _, root := range c.rootsOf(in) {
+		if root.Op == ir.Addr && !c.inMemory[root.Var] {
+			c.inMemory[root.Var], c.again = true, true
 		}
 	}
 
-	// The instruction adds the constant itself.
-	base := e.register(at.Variable(), ir.Ptr)
-	op := &Op{Pipe: Memory, Count: 1, Args: []*Op{base}, address: at}
-	for _, arg := range in.Args[1:] {
-		op.Args = append(op.Args, e.operand(arg))
-	}
+	base := c.materialize(at.Variable(), ir.Ptr) // the instruction adds the constant itself
+	op := &Op{Instr: in, Pipe: Memory, Count: 1, Args: append([]*Op{base}, c.operands(in.Args[1:])...), address: at}
 	elem, n := in.Accessed()
 	k := key{op: ir.Load, typ: elem, args: [3]*Op{base}, imm: at.Offset<<3 | int64(n&7)}
 	if in.Op == ir.Load {
-		return analysis.Of(e.load(op, k))
+		return c.load(op, k)
 	}
 	if in.Accumulates() {
-		op.Args[1] = e.combine(op.Args[1], elem, ir.Group)
+		op.Args[1] = c.reduce(op.Args[1], elem, ir.Group)
 	}
-	if in.Op.IsAtomic() && in.Order != ir.Relaxed {
-		e.synchronise()
-		op.Latency, op.Fence = e.fenceLatency(in.Scope), true
+	if isOrdered(in) {
+		op.Latency, op.Fence = c.fence(in.Scope), true
 	}
-	op.Instr = in
-	op.After = e.lastAlias(op)
-	e.keep(op)
-	maps.DeleteFunc(e.loaded, func(_ key, known *Op) bool { return e.alias(op, known) })
-	if e.stores = append(e.stores, op); in.Op == ir.Store && n == 1 && len(e.loaded) < wholeSize {
-		e.loaded[k] = op
+	op.After = c.lastAlias(op)
+	c.stores = append(c.stores, op)
+	maps.DeleteFunc(c.loaded, func(_ key, known *Op) bool { return c.mayAlias(op, known) })
+	if in.Op == ir.Store && n == 1 {
+		c.remember(k, op)
 	}
-	return analysis.Of(op)
+	return c.effect(op)
 }
 
-func (e *emitter) load(op *Op, k key) *Op {
-	if known := e.loaded[k]; known != nil && e.available(known) {
+// isOrdered reports whether in is an atomic operation that is also a fence.
+func isOrdered(in *ir.Instr) bool { return in.Op.IsAtomic() && in.Order != ir.Relaxed }
+
+func (c *compiler) remember(k key, op *Op) {
+	if len(c.loaded) < maxLoaded {
+		c.loaded[k] = op
+	}
+}
+
+// load returns the op that has the value at k, which is op unless an earlier one has.
+func (c *compiler) load(op *Op, k key) *Op {
+	if known := c.loaded[k]; c.available(known) {
 		if known.Instr.Op == ir.Store {
 			return known.Args[1]
 		}
 		return known
 	}
+
 	// A load leaves the loops that cannot change its value, unless a branch guards it.
-	r, space := e.run, e.space(e.in)
-	home := e.home(op.Args)
-	for s := e.scope; r != home && r == s.first && (space == ir.Constant || space <= ir.Local && !s.writes[space]); s = s.parent {
-		r = s.before
+	r, outermost, space := c.run, c.hoist(op.Args), c.space(op.Instr)
+	for s := c.scope; r != outermost && r == s.first; s = s.parent {
+		if space == ir.Private || space <= ir.Local && s.writes[space] {
+			break
+		}
+		r = s.preheader
 	}
-	if op.Instr = e.in; r == e.run {
-		op.After = e.lastAlias(op)
+	if r == c.run {
+		op.After = c.lastAlias(op)
 	}
-	if len(e.loaded) < wholeSize {
-		e.loaded[k] = op
-	}
-	return e.placeIn(r, op)
+	c.remember(k, op)
+	return c.placeIn(r, op)
 }
 
-func (e *emitter) lastAlias(op *Op) *Op {
-	for i, store := range slices.Backward(e.stores) {
-		if len(e.stores)-i > lookBack || e.alias(store, op) {
+// lastAlias returns the last store of this run that op cannot be moved past, if any.
+func (c *compiler) lastAlias(op *Op) *Op {
+	for i, store := range slices.Backward(c.stores) {
+		if len(c.stores)-i > maxLookBack || c.mayAlias(store, op) {
 			return store
 		}
 	}
 	return nil
 }
 
-// alias reports whether the compiler must allow for two accesses to overlap.
-func (e *emitter) alias(a, b *Op) bool {
-	if slices.Equal(a.address.Terms, b.address.Terms) {
-		return a.address.Offset < b.address.Offset+b.Instr.Width() && b.address.Offset < a.address.Offset+a.Instr.Width()
+// mayAlias reports whether the compiler must allow for two accesses to overlap.
+func (c *compiler) mayAlias(a, b *Op) bool {
+	if x, y := a.address, b.address; slices.Equal(x.Terms, y.Terms) {
+		return x.Offset < y.Offset+b.Instr.Width() && y.Offset < x.Offset+a.Instr.Width()
 	}
-	return analysis.MayShare(e.rootsOf(a.Instr), e.rootsOf(b.Instr), e.Restrict)
+	return analysis.MayShare(c.rootsOf(a.Instr), c.rootsOf(b.Instr), c.Restrict)
 }
 
-// inRegisters translates an access to a private variable that needs no memory.
-func (e *emitter) inRegisters(in *ir.Instr, s slot) value {
+// accessRegisters translates an access to a private variable that needs no memory. It takes no instructions.
+func (c *compiler) accessRegisters(in *ir.Instr, v *ir.Var, offset int64) *Op {
 	elem, n := in.Accessed()
 	got := new(Op)
 	for i := range n {
-		if at := (slot{s.v, s.offset + int64(i*elem.Size())}); in.Op.Writes() {
-			e.slots[at] = e.keep(&Op{Args: []*Op{e.operand(in.Args[len(in.Args)-n+i])}})
-		} else if op := e.slots[at]; op != nil {
+		at := slot{v, offset + int64(i*elem.Size())}
+		if in.Op.Writes() {
+			x := c.operand(in.Args[len(in.Args)-n+i])
+			c.slots[at] = c.effect(&Op{Args: []*Op{x}})
+		} else if op := c.slots[at]; op != nil {
 			got.Args = append(got.Args, op)
 		}
 	}
-	return analysis.Of(e.place(got))
+	return c.place(got)
 }

@@ -1,4 +1,8 @@
-// Package flow counts where the sub-groups of a launch went.
+// Package flow counts where the sub-groups of a launch went: how often they ran each block of the kernel,
+// with how many active work-items, and how often they diverged at its end.
+//
+// The engine runs a block for a mask of a work-group's lanes. A full mask adds to one count.
+// Any other adds to the count of each sub-group that it reaches, so that the slowest can be found.
 package flow
 
 import (
@@ -6,6 +10,7 @@ import (
 
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/gpu"
 )
 
 // A Block counts the executions of one block of the kernel.
@@ -36,8 +41,8 @@ type Counts struct {
 	Steps, MostSteps int64
 
 	latches []*ir.Block // by the index of a loop's header
-	size    int
-	shift   uint
+	size    int         // of a full work-group
+	shift   uint        // from a lane to its sub-group
 	groups  map[*engine.Group]*group
 	last    *group
 }
@@ -51,20 +56,25 @@ type group struct {
 
 // New returns empty counts for a launch of k.
 func New(k *ir.Kernel) *Counts {
-	size, width := k.Shape.GroupSize(), k.Shape.SubGroupSize
 	latches := make([]*ir.Block, len(k.Blocks))
 	for _, l := range k.Loops {
 		latches[l.Header().Index] = l.Latch()
 	}
 	return &Counts{
-		Blocks: make([]Block, len(k.Blocks)), Entries: make([]Block, len(k.Blocks)), SubGroups: (size + width - 1) / width,
-		latches: latches, size: size, shift: uint(bits.TrailingZeros(uint(width))), groups: make(map[*engine.Group]*group),
+		Blocks:    make([]Block, len(k.Blocks)),
+		Entries:   make([]Block, len(k.Blocks)),
+		SubGroups: gpu.SubGroups(k),
+		latches:   latches,
+		size:      k.Shape.GroupSize(),
+		shift:     uint(bits.TrailingZeros(uint(k.Shape.SubGroupSize))),
+		groups:    make(map[*engine.Group]*group),
 	}
 }
 
 func (c *Counts) group(g *engine.Group) *group {
 	if c.last == nil || c.last.of != g {
-		if c.last = c.groups[g]; c.last == nil {
+		c.last = c.groups[g]
+		if c.last == nil {
 			c.last = &group{of: g}
 			c.groups[g] = c.last
 		}
@@ -75,7 +85,8 @@ func (c *Counts) group(g *engine.Group) *group {
 // End implements [engine.Observer].
 func (c *Counts) End(g *engine.Group) {
 	state := c.group(g)
-	c.Steps, c.MostSteps = c.Steps+g.Weight*state.steps, max(c.MostSteps, state.steps)
+	c.Steps += g.Weight * state.steps
+	c.MostSteps = max(c.MostSteps, state.steps)
 	state.steps = 0
 }
 
@@ -97,12 +108,14 @@ func (c *Counts) enter(state *group, from, in *ir.Block, lanes engine.Mask, n in
 	if latch := c.latches[in.Index]; latch != nil && from != latch {
 		c.add(&c.Entries[in.Index], weight, lanes)
 	}
-	state.steps, state.block = state.steps+n*int64(len(in.Instrs)), in
+	state.steps += n * int64(len(in.Instrs))
+	state.block = in
 }
 
 // Join adds the counts of other groups of the same launch.
 func (c *Counts) Join(other *Counts) {
-	c.Steps, c.MostSteps = c.Steps+other.Steps, max(c.MostSteps, other.MostSteps)
+	c.Steps += other.Steps
+	c.MostSteps = max(c.MostSteps, other.MostSteps)
 	for i := range c.Blocks {
 		c.Blocks[i].join(&other.Blocks[i])
 		c.Entries[i].join(&other.Entries[i])

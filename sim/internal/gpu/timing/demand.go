@@ -1,8 +1,12 @@
 package timing
 
 // This file adds up what a launch asks of each resource.
+//
+// Each instruction takes a scheduler and its pipe, as often as its run was issued. An access takes L1 or local memory
+// for its wavefronts. What the caches counted beyond L1 is divided by the rates of L2, DRAM and PCIe.
 
 import (
+	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/gpu/cache"
 	"lanebook/sim/internal/gpu/codegen"
@@ -34,36 +38,47 @@ const (
 	atomics
 
 	// These are the parts of a critical path.
-	waiting // for global memory
-	meeting // at barriers
-	computing
+	memoryStall // for global memory
+	barrierStall
+	dependencyStall
 
 	numResources
 )
 
-// demands gives the cycles for which the whole launch keeps each resource busy.
-type demands struct {
-	shared   [numResources]float64 // of those that each unit has, the sum over the units
-	byLine   [][numResources]float64
-	dramRead float64 // bytes
-	filling  float64 // the part of the demand on L2 that comes from DRAM
+// A breakdown has cycles by resource, in all and for each line of the source.
+type breakdown struct {
+	sum    [numResources]float64
+	byLine [][numResources]float64
+	lineOf []int
 }
 
-func (d *demands) add(r resource, line int, cycles float64) {
-	d.shared[r] += cycles
-	d.byLine[line][r] += cycles
+func (m *model) newBreakdown() breakdown {
+	return breakdown{byLine: make([][numResources]float64, len(m.lines)), lineOf: m.lineOf}
 }
 
-// core returns the demand on the busiest of the schedulers and the pipes, which work side by side.
-func (d *demands) core() (most float64) {
-	for _, cycles := range d.shared[:local] {
-		most = max(most, cycles)
+func (b *breakdown) add(r resource, in *ir.Instr, cycles float64) {
+	b.sum[r] += cycles
+	b.byLine[b.lineOf[in.ID]][r] += cycles
+}
+
+// lines returns the cycles of each line, in some resources together.
+func (b *breakdown) lines(resources ...resource) []float64 {
+	cycles := make([]float64, len(b.byLine))
+	for i := range cycles {
+		for _, r := range resources {
+			cycles[i] += b.byLine[i][r]
+		}
 	}
-	return most
+	return cycles
 }
 
-// memory returns the demand on a unit's way to memory.
-func (d *demands) memory() float64 { return max(d.shared[local]+d.shared[l1], d.shared[port]) }
+// demands gives the cycles for which the whole launch keeps each resource busy.
+// Of those that each unit has, it is the sum over the units.
+type demands struct {
+	breakdown
+	readsDRAM bool
+	filling   float64 // the part of the demand on L2 that comes from DRAM
+}
 
 // counts returns the executions of r's block.
 func (m *model) counts(r *codegen.Run) *flow.Block {
@@ -84,79 +99,73 @@ func (m *model) executions(r *codegen.Run) float64 {
 
 // pipe returns the resource that op needs beside a scheduler, and for how many cycles.
 func (m *model) pipe(op *codegen.Op) (resource, float64) {
-	d := m.Device
-	lanes := mul(op.Count, d.SubGroupSize)
+	lanes := mul(op.Count, m.SubGroupSize)
 	switch op.Pipe {
 	case codegen.Float64:
 		if !m.single {
-			return float64Pipe, ratio(lanes, d.Float64Lanes)
+			return float64Pipe, ratio(lanes, m.Float64Lanes)
 		}
 		fallthrough
 	case codegen.Float32:
-		return float32Pipe, ratio(lanes, d.Float32Lanes)
+		return float32Pipe, ratio(lanes, m.Float32Lanes)
 	case codegen.Integer:
-		return integerPipe, ratio(lanes, d.IntegerLanes)
+		return integerPipe, ratio(lanes, m.IntegerLanes)
 	case codegen.Multiply:
-		return multiplyPipe, ratio(lanes, d.IntegerLanes)
+		return multiplyPipe, ratio(lanes, m.IntegerLanes)
 	case codegen.Special:
-		return specialPipe, ratio(lanes, d.SpecialLanes)
+		return specialPipe, ratio(lanes, m.SpecialLanes)
 	case codegen.Shuffle:
-		return local, ratio(lanes, d.LocalLanes)
+		return local, ratio(lanes, m.LocalLanes)
 	case codegen.Barrier:
-		return barrierUnit, float64(d.BarrierCycles)
+		return barrierUnit, float64(m.BarrierCycles)
 	}
 	return issue, 0
 }
 
-// passes returns the cycles of L1 or local memory that one execution of an access takes in a site.
-func (m *model) passes(op *codegen.Op, site *traffic.Site) float64 {
+// accessCycles returns the cycles of L1 or local memory that one execution of an access takes in a site.
+func (m *model) accessCycles(op *codegen.Op, site *traffic.Site) float64 {
 	n := ratio(site.Cycles, site.Executions)
 	if op.Width > 0 && !site.Global {
 		n = float64(site.Merged[op.Width/16])
 	}
-	if m.ideal(site) {
+	if m.ideal[site] {
 		n = mul(n, ratio(site.IdealCycles, site.Cycles))
 	}
-	return mul(n, ratio(m.Device.SubGroupSize, m.Device.LocalLanes))
+	return mul(n, ratio(m.SubGroupSize, m.LocalLanes))
 }
 
 func (m *model) demands() demands {
-	d := m.Device
-	all := demands{byLine: make([][numResources]float64, len(m.lines.pos))}
+	all := demands{breakdown: m.newBreakdown()}
 	for _, r := range m.program.Runs {
 		n, issued := m.executions(r), m.executions(r.Issuer)
 		for _, op := range r.Ops {
-			line := m.lines.of[op.Instr.ID]
-			all.add(issue, line, mul(issued, ratio(op.Count, d.Schedulers)))
+			in := op.Instr
+			all.add(issue, in, mul(issued, ratio(op.Count, m.Schedulers)))
 			if op.Pipe != codegen.Memory {
 				pipe, cycles := m.pipe(op)
-				all.add(pipe, line, mul(issued, cycles))
+				all.add(pipe, in, mul(issued, cycles))
 				continue
 			}
-			sites := m.Traffic.Sites(op.Instr)
+			sites := m.Traffic.Sites(in)
 			if sites == [2]*traffic.Site{} { // a captured array, a private one in memory, or a repeated load: L1 has it
-				all.add(l1, line, n)
+				all.add(l1, in, n)
 			}
-			for _, site := range sites {
-				if site == nil {
-					continue
-				}
-				share := min(ratio(site.Executions, m.Flow.Blocks[op.Instr.Block.Index].SubGroups), 1)
-				if cycles := mul(mul(n, share), m.passes(op, site)); site.Global {
-					all.add(l1, line, cycles)
-				} else {
-					all.add(local, line, cycles)
+			for space, array := range []resource{ir.Global: l1, ir.Local: local} {
+				if site := sites[space]; site != nil {
+					share := min(ratio(site.Executions, m.Flow.Blocks[in.Block.Index].SubGroups), 1)
+					all.add(array, in, mul(mul(n, share), m.accessCycles(op, site)))
 				}
 			}
 		}
 	}
-	// The program has one pass for each request to a captured array and each of a group algorithm.
+
+	// The program has one wavefront for each request to a captured array and each of a group algorithm.
 	for site := range m.Traffic.All {
-		line, further := m.lines.of[site.Instr.ID], float64(site.Cycles-site.IdealCycles)
+		further := float64(site.Cycles - site.IdealCycles)
 		if site.Constant {
-			all.add(l1, line, further)
+			all.add(l1, site.Instr, further)
 		} else if site.Instr.Op.IsCollective() {
-			all.add(local, line, further)
+			all.add(local, site.Instr, further)
 		}
 	}
 	m.beyondL1(&all)
@@ -164,72 +173,79 @@ func (m *model) demands() demands {
 }
 
 // beyondL1 adds the demands of the traffic that leaves the compute units.
+// DRAM, the atomic units and PCIe have a time for the whole launch, of which each access takes its share.
 func (m *model) beyondL1(all *demands) {
-	d, p := m.Device, m.profile
-	sector := float64(d.SectorSize)
-	var seen, kept, updates, hosted float64 // sectors of DRAM, as they were and after the change; atomic operations; sectors of host USM
+	var dramSectors, updates, overPCIe float64
 	for site := range m.Traffic.All {
-		seen += float64(site.DRAM)
+		dramSectors += float64(site.DRAM)
 		updates += float64(site.Atomics)
-		hosted += hostSectors(site)
+		overPCIe += onHost(site, site.Sectors)
 	}
-	read, written := m.dramBytes(m.Caches.Read), m.dramBytes(m.Caches.Written)
-	peak := ratio(mul(d.GlobalMemBandwidth, d.DRAMPercent), 100)
-	mixed := mul(min(m.Caches.Read.Sectors, m.Caches.Written.Sectors), mul(sector, max(ratio(d.DRAMPercent, d.DRAMMixedPercent)-1, 0)))
-	dramTime := m.at(read+written+mul(mixed, 2), peak)
-	fillTime := m.at(mul(m.Caches.Read.Sectors, sector), float64(d.L2WriteBandwidth))
-	contention := m.cycles(max(device.Picoseconds(mul(m.Caches.BusiestSlice, d.AtomicTime)), device.Picoseconds(mul(m.Caches.LongestChain, d.FloatAtomicTime))))
-	if m.spread {
-		contention = m.cycles(device.Picoseconds(ratio(mul(updates, d.AtomicTime), d.L2Slices)))
+
+	sector, c := float64(m.SectorSize), &m.Caches
+	peak := ratio(mul(m.GlobalMemBandwidth, m.DRAMPercent), 100)
+	penalty := max(ratio(m.DRAMPercent, m.DRAMMixedPercent)-1, 0) // of turning between reading and writing
+	mixed := mul(min(c.Read.Sectors, c.Written.Sectors), mul(sector, penalty))
+	dramTime := m.at(m.dramBytes(c.Read)+m.dramBytes(c.Written)+mul(mixed, 2), peak)
+	fillTime := m.at(mul(c.Read.Sectors, sector), float64(m.L2WriteBandwidth))
+	pcieTime := m.cycles(device.HostAccess(m.Device, m.profile.PCIeToDevice, m.profile.PCIeToHost).Time)
+	contention := max(mul(c.BusiestSlice, m.AtomicTime), mul(c.LongestChain, m.FloatAtomicTime))
+	if m.uncontended {
+		contention = ratio(mul(updates, m.AtomicTime), m.L2Slices)
 	}
-	link := m.cycles(device.HostAccess(d, p.PCIeToDevice, p.PCIeToHost).Time)
+	atomicTime := m.cycles(device.Picoseconds(contention))
+	packet := m.at(sector, float64(m.L2WriteBandwidth))
+	lonePacket := max(packet, m.at(1, float64(m.L2WriteRate)))
 
 	for site := range m.Traffic.All {
 		if !site.Global {
 			continue
 		}
-		line, t, need := m.lines.of[site.Instr.ID], m.tally(site), 1.0
-		if m.ideal(site) {
-			need = ratio(site.IdealSectors, site.Sectors)
+		in, t, hosted := site.Instr, site.Counts, onHost(site, site.Sectors)
+		if m.ideal[site] {
+			t = coalesced(site)
+			hosted = mul(hosted, ratio(site.IdealSectors, site.Sectors))
 		}
-		kept += float64(t.DRAM)
-		share := ratio(t.DRAM, seen)
-		all.add(dram, line, mul(dramTime, share))
+		share := ratio(t.DRAM, dramSectors)
+		all.add(dram, in, mul(dramTime, share))
+		all.readsDRAM = all.readsDRAM || t.DRAM > 0 && m.dramBytes(c.Read) > 0
 
 		// A read costs L2 a look-up and its bytes, of which those that it has to fetch cost as a write does.
-		bytes := mul(t.ReadSectors, sector)
+		bytes, filling := mul(t.ReadSectors, sector), mul(fillTime, share)
 		hits := mul(bytes, max(1-ratio(t.DRAM, t.ReadSectors), 0))
-		reads := max(m.at(float64(t.ReadLines), float64(d.L2ReadRate)), m.at(hits, float64(d.L2ReadBandwidth))+mul(fillTime, share))
-		all.filling += mul(fillTime, share)
-		packet := m.at(sector, float64(d.L2WriteBandwidth))
-		all.add(l2, line, reads+mul(t.Packets-t.LonePackets, packet)+mul(t.LonePackets, max(packet, m.at(1, float64(d.L2WriteRate)))))
-		all.add(port, line, max(float64(t.ReadLines), ratio(bytes, d.UnitReadWidth)))
-		all.add(atomics, line, mul(contention, ratio(t.Atomics, updates)))
-		if far := mul(hostSectors(site), need); m.onDevice {
-			all.add(dram, line, m.at(mul(far, sector), peak))
+		reads := max(m.at(float64(t.ReadLines), float64(m.L2ReadRate)), m.at(hits, float64(m.L2ReadBandwidth))+filling)
+		all.filling += filling
+		all.add(l2, in, reads+mul(t.Packets-t.LonePackets, packet)+mul(t.LonePackets, lonePacket))
+		all.add(port, in, max(float64(t.ReadLines), ratio(bytes, m.UnitReadWidth)))
+		all.add(atomics, in, mul(atomicTime, ratio(t.Atomics, updates)))
+		if m.onDevice {
+			all.add(dram, in, m.at(mul(hosted, sector), peak))
 		} else {
-			all.add(pcie, line, mul(link, ratio(far, hosted)))
+			all.add(pcie, in, mul(pcieTime, ratio(hosted, overPCIe)))
 		}
 	}
-	all.dramRead = mul(read, ratio(kept, seen))
 }
 
-func hostSectors(site *traffic.Site) float64 {
-	return mul(site.Sectors, ratio(site.Waits[cache.Host], site.Requests))
+// onHost returns the part of a site's count that is in host USM.
+func onHost(site *traffic.Site, count int64) float64 {
+	return mul(count, ratio(site.Waits[cache.Host], site.Requests))
 }
 
 // dramBytes returns the bytes that would keep DRAM as busy as t does.
 func (m *model) dramBytes(t cache.Traffic) float64 {
-	d := m.Device
-	return max(mul(t.Sectors, d.SectorSize), mul(t.Opened, d.DRAMFirstLineBytes)+mul(t.Lines-t.Opened, d.DRAMNextLineBytes))
+	visits := mul(t.Opened, m.DRAMFirstLineBytes) + mul(t.Lines-t.Opened, m.DRAMNextLineBytes)
+	return max(mul(t.Sectors, m.SectorSize), visits)
 }
 
-// tally returns what a site asks of the caches, or would if its requests were whole, adjacent sectors.
-func (m *model) tally(site *traffic.Site) cache.Tally {
-	t := site.Tally
-	if m.ideal(site) && site.Kind != result.AccessAtomic {
-		t.ReadSectors, t.DRAM, t.LonePackets = min(t.ReadSectors, site.IdealSectors), min(t.DRAM, site.IdealSectors), 0
-		t.ReadLines, t.Packets = min(t.ReadLines, max(t.ReadSectors/cache.LineSectors, site.Requests)), min(t.Packets, site.IdealSectors)
+// coalesced returns what a site would ask of the caches if its requests were whole, adjacent sectors.
+func coalesced(site *traffic.Site) cache.Counts {
+	t := site.Counts
+	if site.Kind != result.AccessAtomic {
+		t.ReadSectors = min(t.ReadSectors, site.IdealSectors)
+		t.ReadLines = min(t.ReadLines, max(t.ReadSectors/cache.LineSectors, site.Requests))
+		t.DRAM = min(t.DRAM, site.IdealSectors)
+		t.Packets = min(t.Packets, site.IdealSectors)
+		t.LonePackets = 0
 	}
 	return t
 }

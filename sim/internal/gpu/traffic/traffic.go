@@ -1,9 +1,21 @@
 // Package traffic counts the memory accesses of a launch.
+//
+// The engine reports each access once for a whole work-group. A [Counter] divides it into requests, one for each
+// sub-group, and adds them to the [Site] of its instruction. On any device it counts requests and bytes.
+// On a GPU it also asks package gpu for each request's sectors or wavefronts, and sends its lines to package cache.
+//
+//	traffic.go     the counter and its sites
+//	request.go     from an access to requests, and from their cost to a site and the caches
+//	cost.go        the sectors, wavefronts, cycles and lines of one request
+//	fastpath.go    the same, for scattered writes within a few kilobytes
+//	collective.go  what group algorithms move through local memory
+//	workitem.go    which work-item accessed what, for the charts
+//	fork.go        counting on several cores
+//	profile.go     from the sites to the profile
 package traffic
 
 import (
-	"cmp"
-	"slices"
+	"math/bits"
 
 	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
@@ -20,40 +32,44 @@ type Counter struct {
 	engine.Idle
 	device    *device.Device
 	kernel    *ir.Kernel
-	sites     [][4]*Site // by Instr.ID and by ir.Space; but see staged
+	sites     [][4]*Site // by Instr.ID and by ir.Space; but see collectiveStore
 	redundant []bool     // by Instr.ID: accesses that a compiler would leave out
 
 	fromHost, toHost int64 // bytes of host USM
 
-	period   int64 // moving a request by a multiple of these bytes changes nothing of its cost
-	kept     int   // see mostKept
-	scratch  bill
+	period   int64      // moving a request by a multiple of these bytes changes nothing of its cost
+	memoized int        // see maxMemoized
+	log      *cache.Log // of a fork
+
+	// Scratch space.
+	scratch  accessCost
 	request  request
 	gathered [device.MaxSubGroupSize]uint64
-	log      *cache.Log      // of a fork
-	seen     map[uint64]bool // scratch space of distinct
-	places   []uint64        // and of Sync
+	seen     map[uint64]bool // of distinct
+	offsets  []uint64        // of exchange
 
 	// On a GPU.
-	rules     *gpu.Rules
-	caches    *cache.Model
-	lineShift int
-	sheet     *tallySheet   // nil if the device has other sectors, or short cuts are off
-	origin    int64         // of the access being priced
-	near      bool          // all of it fits the sheet
-	tallies   []cache.Tally // by Instr.ID, until Fill. The caches write them, and so forks share them
-	groups    map[*engine.Group]*group
-	last      *group
-	most      int64 // accesses by one work-item
-	touches   []touch
-	objects   []*engine.Object // of the machine
-	crowded   bool             // there are too many touches to keep
+	rules       *gpu.Rules
+	caches      *cache.Model
+	cacheCounts []cache.Counts // by Instr.ID, until Fill. The caches write them, and so forks share them
+	lineShift   int
+	bitmap      *wordBitmap // nil if the device has other sectors, or fast paths are off
+	origin      int64       // of the access being counted
+	inBitmap    bool        // all of it fits the bitmap
+
+	// See workitem.go.
+	groups         map[*engine.Group]*group
+	last           *group
+	mostAccesses   int64 // by one work-item
+	touches        []touch
+	tooManyTouches bool
+	objects        []*engine.Object // of the machine
 }
 
 // A Site is the traffic of one instruction in one space. All but its Access is for a GPU.
 type Site struct {
 	result.Access
-	cache.Tally
+	cache.Counts
 	Instr      *ir.Instr
 	Memory     *memory.Allocation // the first that it reached in global memory
 	Executions int64              // by a sub-group; one of a wide vector is several requests
@@ -65,12 +81,11 @@ type Site struct {
 	// Merged[i] is the wavefronts of a local load's example if it were widened to 8<<i bytes.
 	Merged [2]int
 
-	combined bool // lanes that share an address make one atomic operation
-	shape    shape
-	op       cache.Op
-	tally    *cache.Tally
-
-	kept [][]*bill // by Pattern.Index, and by where the access begins within a period
+	aggregated  bool // lanes that share an address make one atomic operation
+	last        shape
+	op          cache.Op
+	cacheCounts *cache.Counts
+	memo        [][]*accessCost // by Pattern.Index, and by where the access begins within a period
 }
 
 // New returns a counter for a launch of k. With restrict, the launch promises that its pointers do not overlap.
@@ -79,33 +94,25 @@ func New(d *device.Device, k *ir.Kernel, restrict bool) *Counter {
 }
 
 func newCounter(d *device.Device, k *ir.Kernel, redundant []bool) *Counter {
-	return &Counter{device: d, kernel: k, sites: make([][4]*Site, k.NumInstrs), redundant: redundant, period: widest}
+	return &Counter{device: d, kernel: k, sites: make([][4]*Site, k.NumInstrs), redundant: redundant, period: maxWidth}
+}
+
+// UseCaches makes c count as a GPU does, and send its requests to caches. It must be called before the launch runs.
+func (c *Counter) UseCaches(caches *cache.Model) {
+	d := c.device
+	lineSize := cache.LineSectors * d.SectorSize
+	c.rules, c.caches = gpu.NewRules(d), caches
+	c.groups = make(map[*engine.Group]*group)
+	c.cacheCounts = make([]cache.Counts, c.kernel.NumInstrs)
+	c.period = int64(max(lineSize, d.LocalMemBanks*d.BankWidth, maxWidth))
+	c.lineShift = bits.TrailingZeros(uint(lineSize))
+	if lineSize == lineWords*wordBytes && !caches.Plain {
+		c.bitmap = newWordBitmap()
+	}
 }
 
 // Sites returns the traffic of an instruction in global and in local memory. Either may be nil.
 func (c *Counter) Sites(in *ir.Instr) [2]*Site { return [2]*Site(c.sites[in.ID][:]) }
-
-// staged is the index of the site at which a group algorithm stores to local memory. No other has it, since private memory is not counted.
-const staged = ir.Private
-
-func (c *Counter) site(in *ir.Instr, space ir.Space) *Site {
-	site := &c.sites[in.ID][space]
-	if *site == nil {
-		kind := result.AccessAtomic
-		switch {
-		case in.Op == ir.Store, space == staged:
-			kind = result.AccessStore
-		case in.Op == ir.Load, in.Op.IsCollective():
-			kind = result.AccessLoad
-		}
-		*site = &Site{Instr: in}
-		(*site).Access = result.Access{Pos: in.Pos, Text: in.Text, Kind: kind, Global: space == ir.Global, Constant: space == ir.Constant}
-		if c.caches != nil {
-			(*site).combined, (*site).op, (*site).tally = gpu.Combined(c.kernel, in, space), cacheOp(in), &c.tallies[in.ID]
-		}
-	}
-	return *site
-}
 
 // All yields the sites, in the order of their instructions' ids.
 func (c *Counter) All(yield func(*Site) bool) {
@@ -118,90 +125,33 @@ func (c *Counter) All(yield func(*Site) bool) {
 	}
 }
 
-// A Place identifies an access in the source.
-type Place struct {
-	result.Pos
-	Text             string
-	Kind             result.AccessKind
-	Global, Constant bool
-}
+// collectiveStore is the index of the site at which a group algorithm stores to local memory.
+// No other has it, since private memory is not counted.
+const collectiveStore = ir.Private
 
-// PlaceOf returns the place of a.
-func PlaceOf(a *result.Access) Place { return Place{a.Pos, a.Text, a.Kind, a.Global, a.Constant} }
-
-// ComparePos orders positions as the source has them: cell 9 comes before cell 10.
-func ComparePos(a, b result.Pos) int {
-	return cmp.Or(len(a.File)-len(b.File), cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
-}
-
-// Fill completes the sites, and sets the traffic in p. The copies of an access that inlining made, and those of a struct's fields, are added up.
-func (c *Counter) Fill(p *result.Profile) {
-	index := make(map[Place]int)
-	for _, site := range slices.SortedStableFunc(c.All, func(a, b *Site) int { return ComparePos(a.Pos, b.Pos) }) {
-		i, ok := index[PlaceOf(&site.Access)]
-		if !ok {
-			i, p.Accesses = len(p.Accesses), append(p.Accesses, result.Access{Pos: site.Pos, Text: site.Text, Kind: site.Kind, Global: site.Global, Constant: site.Constant})
-			index[PlaceOf(&site.Access)] = i
-		}
-		a := &p.Accesses[i]
-		addAccess(a, &site.Access)
-		if e := site.Example; e != nil && (a.Example == nil || excess(e) > excess(a.Example)) {
-			a.Example = e
-		}
-		if site.Global && site.tally != nil {
-			site.tally.Waits[cache.Host] = site.Waits[cache.Host]
-			site.Tally = *site.tally
-		}
+func (c *Counter) site(in *ir.Instr, space ir.Space) *Site {
+	if site := c.sites[in.ID][space]; site != nil {
+		return site
 	}
-	var all result.Line
-	for i := range p.Accesses {
-		Add(&all, &p.Accesses[i])
+	kind, op := result.AccessAtomic, cache.Atomic
+	switch {
+	case in.Op == ir.Store, space == collectiveStore:
+		kind, op = result.AccessStore, cache.Store
+	case in.Op == ir.Load, in.Op.IsCollective():
+		kind, op = result.AccessLoad, cache.Load
+	case in.Op == ir.AtomicLoad:
+		op = cache.UncachedLoad
+	case in.Op == ir.AtomicStore:
+		op = cache.Store
+	case in.Op == ir.AtomicUpdate && in.Type.Float():
+		op = cache.FloatAtomic
 	}
-	p.GlobalLoads, p.GlobalStores, p.GlobalAtomics = all.GlobalLoads, all.GlobalStores, all.GlobalAtomics
-	p.LocalLoads, p.LocalStores, p.LocalAtomics = all.LocalLoads, all.LocalStores, all.LocalAtomics
-	p.ConstantLoads = all.ConstantLoads
-	if device.Timed(c.device) {
-		p.PCIeToDevice, p.PCIeToHost = c.fromHost, c.toHost
+	site := &Site{Instr: in, op: op, Access: result.Access{
+		Pos: in.Pos, Text: in.Text, Kind: kind, Global: space == ir.Global, Constant: space == ir.Constant,
+	}}
+	if c.caches != nil {
+		site.aggregated, site.cacheCounts = gpu.Aggregated(c.kernel, in, space), &c.cacheCounts[in.ID]
 	}
-	p.MostAccesses = c.most
-	if !c.crowded && !p.Sampled {
-		p.Touches = slices.Grow(p.Touches, len(c.touches))
-		for _, t := range c.touches {
-			a := c.objects[t.at.Object()].Allocation
-			first := result.Touch{
-				Item: c.kernel.Shape.Linear(int(t.group), int(t.lane)), Group: int(t.group), Memory: a.Name, Element: t.at.Offset() / a.Size,
-				Access: index[PlaceOf(&c.sites[t.instr][ir.Global].Access)],
-			}
-			for e := first; e.Element*a.Size < t.at.Offset()+int64(t.width); e.Element++ {
-				p.Touches = append(p.Touches, e)
-			}
-		}
-		if len(p.Touches) > maxTouches {
-			p.Touches = nil
-		}
-	}
-}
-
-// Add adds an access to the traffic of its kind in l.
-func Add(l *result.Line, a *result.Access) {
-	global, local := &l.GlobalLoads, &l.LocalLoads
-	switch a.Kind {
-	case result.AccessStore:
-		global, local = &l.GlobalStores, &l.LocalStores
-	case result.AccessAtomic:
-		global, local = &l.GlobalAtomics, &l.LocalAtomics
-	}
-	if a.Constant {
-		local = &l.ConstantLoads
-	}
-	if a.Global {
-		global.Requests += a.Requests
-		global.Bytes += a.Bytes
-		global.Sectors += a.Sectors
-		global.IdealSectors += a.IdealSectors
-	} else {
-		local.Requests += a.Requests
-		local.Wavefronts += a.Wavefronts
-		local.IdealWavefronts += a.IdealWavefronts
-	}
+	c.sites[in.ID][space] = site
+	return site
 }

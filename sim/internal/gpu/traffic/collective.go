@@ -23,13 +23,13 @@ func (c *Counter) Sync(g *engine.Group, in *ir.Instr, all engine.Mask) {
 		for lane := 0; lane < g.Size; lane += width {
 			leaders = leaders.With(lane, lane+1)
 		}
-		c.exchange(g, in, staged, leaders, func(lane int) int { return lane / width })
+		c.exchange(g, in, collectiveStore, leaders, func(lane int) int { return lane / width })
 		c.exchange(g, in, ir.Local, all, func(lane int) int { return lane % width % ((g.Size-1)/width + 1) })
 	case ir.Route(in.Imm) == ir.Broadcast:
-		c.exchange(g, in, staged, engine.Mask{{Hi: 1}}, own)
+		c.exchange(g, in, collectiveStore, engine.Mask{{Hi: 1}}, own)
 		c.exchange(g, in, ir.Local, all, func(int) int { return 0 })
 	default:
-		c.exchange(g, in, staged, all, own)
+		c.exchange(g, in, collectiveStore, all, own)
 		c.exchange(g, in, ir.Local, all, func(lane int) int {
 			if from := g.Value(in.Args[1], lane); from < uint64(g.Size) {
 				return int(from)
@@ -40,17 +40,12 @@ func (c *Counter) Sync(g *engine.Group, in *ir.Instr, all engine.Mask) {
 }
 
 // exchange counts an access by lanes, each to an element of an array in local memory.
-func (c *Counter) exchange(g *engine.Group, in *ir.Instr, slot ir.Space, lanes engine.Mask, element func(lane int) int) {
-	if c.places == nil {
-		c.places = make([]uint64, c.kernel.Shape.GroupSize())
+func (c *Counter) exchange(g *engine.Group, in *ir.Instr, space ir.Space, lanes engine.Mask, element func(int) int) {
+	if c.offsets == nil {
+		c.offsets = make([]uint64, c.kernel.Shape.GroupSize())
 	}
 	for lane := range lanes.All {
-		c.places[lane] = uint64(element(lane) * in.Type.Size())
+		c.offsets[lane] = uint64(element(lane) * in.Type.Size())
 	}
-	a := engine.Access{Object: &engine.Object{Space: ir.Local, Var: new(ir.Var)}, Offsets: c.places}
-	site, b := c.site(in, slot), c.blank()
-	for r := range c.requests(&a, lanes) {
-		c.price(g, site, r, 0, b, true)
-	}
-	c.pay(g, site, a.Object, 0, b, false)
+	c.count(g, c.site(in, space), &engine.Access{Object: allLocal(), Offsets: c.offsets}, lanes, false)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"lanebook/sim/internal/gpu/cache"
-	"lanebook/sim/internal/result"
 )
 
 // Fork returns a counter for a machine that runs some of the launch's groups, in ascending order.
@@ -16,7 +15,7 @@ func (c *Counter) Fork() *Counter {
 	f := newCounter(c.device, c.kernel, c.redundant)
 	if c.caches != nil {
 		f.UseCaches(c.caches)
-		f.tallies = c.tallies
+		f.cacheCounts = c.cacheCounts
 	}
 	f.log = new(cache.Log)
 	return f
@@ -42,14 +41,12 @@ func (c *Counter) Replay(log *cache.Log) {
 func (c *Counter) Join(f *Counter) {
 	c.fromHost += f.fromHost
 	c.toHost += f.toHost
-	c.most = max(c.most, f.most)
+	c.mostAccesses = max(c.mostAccesses, f.mostAccesses)
 	if f.objects != nil {
 		c.objects = f.objects
 	}
-	c.touches = append(c.touches, f.touches...)
-	if c.crowded = c.crowded || f.crowded || len(c.touches) > maxTouches; c.crowded {
-		c.touches = nil
-	}
+	c.tooManyTouches = c.tooManyTouches || f.tooManyTouches
+	c.addTouches(f.touches...)
 	slices.SortStableFunc(c.touches, func(a, b touch) int { return cmp.Compare(a.group, b.group) })
 	for id, spaces := range f.sites {
 		for space, site := range spaces {
@@ -69,18 +66,8 @@ func (s *Site) join(other *Site) {
 	s.Cycles += other.Cycles
 	s.IdealCycles += other.IdealCycles
 	s.Waits[cache.Host] += other.Waits[cache.Host]
-	if a, b := s.Example, other.Example; a != nil && (excess(b) > excess(a) || excess(b) == excess(a) && b.Group < a.Group) {
+	a, b := s.Example, other.Example
+	if a != nil && cmp.Or(excess(b)-excess(a), a.Group-b.Group) > 0 { // the worst, and of those the first
 		s.Example, s.Merged = b, other.Merged
 	}
-}
-
-func excess(r *result.Request) int { return r.Cost - r.Ideal }
-
-func addAccess(a, b *result.Access) {
-	a.Requests += b.Requests
-	a.Bytes += b.Bytes
-	a.Sectors += b.Sectors
-	a.IdealSectors += b.IdealSectors
-	a.Wavefronts += b.Wavefronts
-	a.IdealWavefronts += b.IdealWavefronts
 }

@@ -1,8 +1,9 @@
-// Package gpu models a GPU.
-//
-// The rules for one sub-group's access run for every access of every kernel,
-// so they allocate nothing, and sort only addresses that do not already ascend.
 package gpu
+
+// This file counts bank conflicts.
+//
+// Successive words of local memory lie in successive banks, and a bank serves one word in a cycle, to all the lanes
+// that want it. So a request takes as many cycles, or wavefronts, as it has distinct words in its fullest bank.
 
 import (
 	"math/bits"
@@ -10,59 +11,6 @@ import (
 
 	"lanebook/sim/internal/device"
 )
-
-const maxLanes = device.MaxSubGroupSize
-
-// Rules says what a sub-group's access costs on one device.
-type Rules struct {
-	sectorShift, wordShift uint8
-	banks                  uint8
-}
-
-// NewRules returns the rules of a valid GPU.
-func NewRules(d *device.Device) *Rules {
-	return &Rules{
-		sectorShift: uint8(bits.TrailingZeros(uint(d.SectorSize))),
-		wordShift:   uint8(bits.TrailingZeros(uint(d.BankWidth))),
-		banks:       uint8(d.LocalMemBanks),
-	}
-}
-
-// Sectors returns the distinct sectors of global memory that a request touches,
-// and the fewest that could hold its distinct bytes. Each active lane
-// moves width bytes at its address; there are at most 32.
-func (r *Rules) Sectors(addrs []uint64, width int) (sectors, ideal int) {
-	if len(addrs) == 0 || width <= 0 {
-		return 0, 0
-	}
-	w, shift := uint64(width), r.sectorShift&63
-	if consecutive(addrs, w) {
-		return r.SpanSectors(addrs[0], len(addrs)*width)
-	}
-	if !slices.IsSorted(addrs) {
-		var buf [maxLanes]uint64
-		addrs = sorted(&buf, addrs)
-	}
-	// end and next are the first byte and sector that no earlier lane has reached.
-	var count, bytes, end, next uint64
-	for _, a := range addrs {
-		bytes += a + w - max(a, end)
-		end = a + w
-		after := (end-1)>>shift + 1
-		count += after - max(a>>shift, next)
-		next = after
-	}
-	return int(count), int((bytes-1)>>shift + 1)
-}
-
-// SpanSectors is [Rules.Sectors] for a request that touches all of the size bytes at addr, and no others.
-func (r *Rules) SpanSectors(addr uint64, size int) (sectors, ideal int) {
-	if size <= 0 {
-		return 0, 0
-	}
-	shift := r.sectorShift & 63
-	return int((addr+uint64(size)-1)>>shift-addr>>shift) + 1, (size-1)>>shift + 1
-}
 
 // Wavefronts returns the cycles for which a request keeps local memory busy,
 // and what it would take without bank conflicts. The active lanes ascend,
@@ -88,7 +36,9 @@ func (r *Rules) Wavefronts(lanes []uint8, addrs []uint64, width int, store bool)
 			j++
 		}
 		n, least := r.pass(addrs[i:j], uint64(width))
-		wavefronts, ideal, i = wavefronts+n, ideal+least, j
+		wavefronts += n
+		ideal += least
+		i = j
 	}
 	return wavefronts, ideal
 }
@@ -143,13 +93,12 @@ func paired(lanes []uint8, addrs []uint64, xor uint8) bool {
 	return true
 }
 
-func consecutive(addrs []uint64, w uint64) bool {
-	next := addrs[0]
+// AtomicWavefronts returns the most lanes that have their address in one bank.
+// At an atomic operation they take turns, even if it is the same word.
+func (r *Rules) AtomicWavefronts(addrs []uint64) int {
+	var depth [device.MaxBanks]uint8
 	for _, a := range addrs {
-		if a != next {
-			return false
-		}
-		next += w
+		depth[a>>(r.wordShift&63)&uint64(r.banks-1)%device.MaxBanks]++
 	}
-	return true
+	return int(slices.Max(depth[:]))
 }

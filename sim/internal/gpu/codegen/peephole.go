@@ -1,0 +1,142 @@
+package codegen
+
+// This file improves the finished runs. It drops the ops that no effect depends on, fuses products with sums,
+// merges neighbouring local loads, and turns short branches into predicates.
+
+import (
+	"slices"
+
+	"lanebook/internal/compiler/ir"
+)
+
+// maxPredicated is the most instructions that are issued under a predicate instead of branched around.
+// It is a heuristic of the vendor's compiler, which we assume and have not measured.
+const maxPredicated = 7
+
+func (c *compiler) optimize() {
+	markNeeded(c.effects)
+	unneeded := func(op *Op) bool { return !op.needed }
+	for _, r := range c.Runs {
+		r.Ops = slices.DeleteFunc(r.Ops, unneeded)
+		r.LiveOut = slices.DeleteFunc(r.LiveOut, unneeded)
+		fuse(r)
+		c.mergeLoads(r)
+	}
+	predicate(c.Runs)
+}
+
+// markNeeded marks ops and all that they depend on, and counts the uses of each.
+func markNeeded(todo []*Op) {
+	for i := 0; i < len(todo); i++ {
+		op := todo[i]
+		if op.needed {
+			continue
+		}
+		op.needed = true
+		for _, arg := range slices.Concat(op.Args, op.carried) {
+			arg.uses++
+			todo = append(todo, arg)
+		}
+	}
+}
+
+// predicate issues each short run with the branch that guards it. A branch goes if all that it guards is
+// predicated, unless it enters or leaves a loop.
+func predicate(runs []*Run) {
+	remains := make(map[*Op]bool)
+	for i, r := range runs {
+		if r.guard == nil {
+			continue
+		}
+		beforeLoop := i+1 < len(runs) && runs[i+1].scope != r.scope
+		if isShort(r) && r.scope == r.guard.run.scope && !beforeLoop {
+			r.Issuer = r.guard.run.Issuer
+		}
+		remains[r.guard] = remains[r.guard] || r.Issuer == r
+	}
+	for branch := range remains {
+		b := branch.Instr.Block
+		if !remains[branch] && b.Loop == b.Succs[0].Loop && b.Loop == b.Succs[1].Loop {
+			branch.Count, branch.Latency = 0, 0
+		}
+	}
+}
+
+func isShort(r *Run) bool {
+	n := 0
+	for _, op := range r.Ops {
+		if op.Fence {
+			return false
+		}
+		n += op.Count
+	}
+	return n <= maxPredicated
+}
+
+// fuse makes a product part of the one sum or scaling that uses it.
+func fuse(r *Run) {
+	for _, op := range r.Ops {
+		for _, arg := range op.Args {
+			if arg.uses != 1 || arg.run != r || arg.Count == 0 || arg.Instr.Type.Float() != op.Instr.Type.Float() {
+				continue
+			}
+			adds := op.role == sum && op.Pipe != Multiply
+			if arg.role == product && (adds || op.role == scaling) || arg.role == scaling && adds {
+				op.Pipe, op.Count, op.Latency, op.role = arg.Pipe, arg.Count, arg.Latency, plain
+				arg.Count, arg.Latency = 0, 0
+			}
+		}
+	}
+}
+
+// mergeLoads joins the loads of r that fill 8 or 16 aligned bytes of local memory, with no fence or store between them.
+// It also counts the copies of each access.
+func (c *compiler) mergeLoads(r *Run) {
+	type vector struct {
+		base, after, fence *Op
+		each, start        int64
+	}
+	copies := make(map[*ir.Instr]int)
+	for _, op := range r.Ops {
+		copies[op.Instr] += oneIf(op.Pipe == Memory)
+	}
+	for _, width := range []int64{16, 8} {
+		loads := make(map[vector][]*Op)
+		var fence *Op
+		for _, op := range r.Ops {
+			if op.Fence {
+				fence = op
+			}
+			if op.Pipe != Memory || op.Width > 0 {
+				continue
+			}
+			op.Copies = copies[op.Instr]
+			offset, aligned := localOffset(op, width)
+			each := op.Instr.Width()
+			if !aligned || each >= width || op.Instr.Op != ir.Load || c.space(op.Instr) != ir.Local {
+				continue
+			}
+			v := vector{op.Args[0], op.After, fence, each, offset &^ (width - 1)}
+			loads[v] = append(loads[v], op)
+			if parts := loads[v]; int64(len(parts))*each == width {
+				parts[0].Width = int(width)
+				for _, other := range parts[1:] {
+					other.Pipe, other.Count, other.Args = Any, 0, parts[:1]
+				}
+			}
+		}
+	}
+}
+
+// localOffset returns the constant part of an access's address in local memory, if the rest is a multiple of width.
+func localOffset(op *Op, width int64) (offset int64, aligned bool) {
+	offset = op.address.Offset
+	for _, t := range op.address.Terms {
+		if in := t.Atom.Instr; in.Op == ir.Addr {
+			offset += in.Var.Base
+		} else if t.Factor%width != 0 {
+			return 0, false
+		}
+	}
+	return offset, true
+}

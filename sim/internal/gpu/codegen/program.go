@@ -1,0 +1,96 @@
+// Package codegen estimates the instructions that a good GPU compiler would make of a kernel, and its registers.
+//
+// The result serves for time alone: it is never run. The IR is evaluated symbolically, with integers and
+// pointers kept as sums of terms, which gives folded addresses, common subexpressions and hoisted invariants.
+// An int counts as 32 bits, since it is mostly an index.
+//
+//	program.go    the result: runs of instructions
+//	compile.go    the walk over the blocks, and where each instruction is placed
+//	select.go     the instructions and the cost of each operation of the IR
+//	value.go      integers and addresses as sums
+//	memory.go     loads and stores, and private arrays that become registers
+//	unroll.go     loops, of which short ones are unrolled whole and counted ones in part
+//	peephole.go   dead code, fused multiply-adds, wider local loads and predication
+//	registers.go  the registers of a work-item
+//
+// What an instruction costs is in the device. The constants here describe the vendor's compiler, or bound our own work.
+package codegen
+
+import "lanebook/internal/compiler/ir"
+
+// A Pipe is a part of a compute unit that takes instructions at its own rate.
+type Pipe uint8
+
+// The pipes.
+const (
+	Any Pipe = iota // whichever is free, so that only issuing it counts
+	Float32
+	Float64
+	Integer
+	Multiply // of integers
+	Special
+	Memory // a load, a store or an atomic operation; its cost depends on its addresses
+	Shuffle
+	Barrier
+)
+
+// An Op is one instruction, or a few that belong together.
+type Op struct {
+	ID      int
+	Instr   *ir.Instr // that it comes from
+	Pipe    Pipe
+	Count   int   // of instructions; 0 if it has become part of another
+	Latency int   // cycles until its result; of an access, only what it adds to that of memory
+	Args    []*Op // whose results it needs
+	After   *Op   // a store that must be issued first
+
+	Width  int  // of a local load that others were merged into, in bytes
+	Copies int  // of an access: how many of the same load may be in flight together
+	Fence  bool // nothing after it is issued before it is done
+
+	run     *Run
+	role    role
+	uses    int
+	needed  bool
+	carried []*Op    // what it has from the last iteration
+	lowBits *lowBits // if it is a mask
+	address value    // of an access
+}
+
+// A role says how an op can fuse with another.
+type role uint8
+
+const (
+	plain role = iota
+	product
+	sum
+	scaling // by a small power of two, which a product of floats can do as well
+)
+
+// A Run is a stretch of instructions without a branch.
+type Run struct {
+	Ops []*Op
+
+	// It runs once for each Copies executions of Block; with Entry, of only those that begin its loop.
+	Block  *ir.Block
+	Entry  bool
+	Copies int64
+
+	// Issuer is the run with whose sub-groups its instructions are issued: itself, unless it is predicated.
+	Issuer *Run
+
+	// LiveOut lists the values that must have arrived at its end, since a loop begins or repeats there.
+	LiveOut []*Op
+
+	// BarrierFree says that it lies in a loop without a barrier, in which sub-groups drift apart.
+	BarrierFree bool
+
+	guard *Op // the branch that alone leads to it
+	scope *scope
+}
+
+// A Program is a kernel's runs, in order.
+type Program struct {
+	Runs   []*Run
+	NumOps int // more than any Op.ID
+}

@@ -1,0 +1,280 @@
+package codegen
+
+// This file selects the instructions for each operation of the IR.
+//
+// An operation whose result is a constant or a sum takes none until that is used; see value.go.
+// Any other becomes an op, whose pipe, count and latency come from the device.
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"lanebook/internal/compiler/analysis"
+	"lanebook/internal/compiler/ir"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/gpu"
+)
+
+// instr translates an instruction that is neither a phi nor a terminator.
+func (c *compiler) instr(in *ir.Instr) value {
+	switch op := in.Op; {
+	case op == ir.Const && !in.Type.Float():
+		return value{Offset: int64(in.Imm)}
+	case op.IsArithmetic(), op == ir.Select, op == ir.Math, op == ir.Offset:
+		if v, ok := c.fold(in); ok {
+			return v
+		}
+		if v, ok := c.linear(in); ok {
+			return v
+		}
+		return analysis.Of(c.arithmetic(in))
+	}
+	return analysis.Of(c.other(in))
+}
+
+// other translates what is not arithmetic.
+func (c *compiler) other(in *ir.Instr) *Op {
+	switch op := in.Op; {
+	case op.IsLeaf(), op == ir.GlobalRange, op == ir.LocalRange, op == ir.GroupRange, op == ir.Members:
+		// These are operands as they are, but a pointer has to be loaded.
+		return c.placeIn(c.Runs[0], &Op{Count: oneIf(op == ir.Arg && in.Type == ir.Ptr)})
+	case op.IsQuery():
+		// An id is read from a special register. The global id takes two of those, and a multiply-add.
+		cost := Op{Count: 1 + 2*oneIf(op == ir.GlobalID), Latency: c.device.ArithmeticLatency}
+		return c.pure(key{op: op, imm: int64(in.Scope)}, cost, c.operands(in.Args)...)
+	case op == ir.Extract:
+		return c.pure(key{op: op, imm: int64(in.Imm)}, Op{}, c.operand(in.Args[0]))
+	case op.IsAccess():
+		return c.access(in)
+	case op == ir.Fence:
+		return c.effect(&Op{Count: 1, Latency: c.fence(in.Scope), Fence: true})
+	case op == ir.Barrier:
+		return c.barrier(in.Scope)
+	case op == ir.Reduce, op == ir.InclusiveScan, op == ir.ExclusiveScan:
+		return c.reduce(c.operand(in.Args[0]), in.Type, in.Scope)
+	case op == ir.Shuffle && in.Scope != ir.SubGroup:
+		return c.exchange(c.operand(in.Args[0]))
+	case op == ir.Shuffle:
+		shuffle := c.shuffle(c.operand(in.Args[0]), in.Type)
+		for _, t := range c.value(in.Args[1]).Terms { // the instruction adds a constant to the lane itself
+			shuffle.Args = append(shuffle.Args, t.Atom)
+		}
+		return shuffle
+	case op == ir.Print, op.IsPipe():
+		return c.effect(&Op{Count: 1, Args: c.operands(in.Args)})
+	}
+	panic(in.Op.Unhandled("the GPU model"))
+}
+
+// fold evaluates what unrolling has made constant.
+func (c *compiler) fold(in *ir.Instr) (value, bool) {
+	if cond := c.value(in.Args[0]); in.Op == ir.Select && cond.Constant() {
+		return c.value(in.Args[1+oneIf(cond.Offset == 0)]), true
+	}
+	x, ok := in.Fold(c.constant)
+	if ok && in.Type.Float() {
+		return analysis.Of(c.placeIn(c.Runs[0], new(Op))), true
+	}
+	return value{Offset: int64(x)}, ok
+}
+
+// constant returns the value of an integer that has been translated, if it is a constant.
+func (c *compiler) constant(in *ir.Instr) (uint64, bool) {
+	return uint64(c.value(in).Offset), c.essential[in.ID] && c.value(in).Constant()
+}
+
+func (c *compiler) arithmetic(in *ir.Instr) *Op {
+	t, y := in.Last().Type, c.value(in.Last())
+	if in.Op.Unit() == ir.Shifter {
+		t = in.Type
+	}
+	k, cost := key{op: in.Op, typ: in.Type}, c.simple(Integer, t)
+	switch op := in.Op; {
+	case op == ir.Bitcast, op == ir.Neg, op == ir.Not && t == ir.Bool: // part of the instruction that uses it
+		cost = Op{}
+	case op == ir.Math:
+		cost, k.text = c.math(in.Text, in.Type), in.Text
+	case op == ir.Convert && (t.Float() || in.Type.Float()), op.Unit() == ir.BitCounter, op.Unit() == ir.BitReverser:
+		cost = c.special()
+	case op == ir.Select:
+	case isRsqrt(in):
+		return c.pure(key{op: ir.Math, text: "Rsqrt"}, c.special(), c.operand(in.Args[1].Args[0]))
+	case t.Float():
+		cost = c.floatArithmetic(in, t)
+	case op.Unit() == ir.Multiplier:
+		cost = c.multiply(t, product)
+	case op.Unit() == ir.Divider && !y.Constant():
+		return c.divide(in)
+	case op == ir.And && y.Constant() && isPowerOfTwo(y.Offset+1), op == ir.Rem && isPowerOfTwo(y.Offset):
+		mask := uint64(y.Offset) - ir.FromBool(op == ir.Rem)
+		return c.mask(c.value(in.Args[0]), bits.Len64(mask), t)
+	case op.Unit() == ir.Divider && !isPowerOfTwo(y.Offset): // a multiplication by the reciprocal, and corrections
+		cost = c.multiply(t, plain)
+		cost.Count = 2*cost.Count + oneIf(op == ir.Rem)
+		cost.Latency *= 3
+	}
+	return c.pure(k, cost, c.operands(in.Args)...)
+}
+
+func isPowerOfTwo(n int64) bool { return bits.OnesCount64(uint64(n)) == 1 }
+
+// divide translates a division of integers in two halves. The first depends on the divisor alone, and so can
+// leave a loop. A quotient and its remainder share both.
+func (c *compiler) divide(in *ir.Instr) *Op {
+	half := c.routine(c.calibration.IntegerDivide, in.Type, 2)
+	reciprocal := c.pure(key{op: ir.Div, text: "reciprocal"}, half, c.operand(in.Args[1]))
+	quotient := c.pure(key{op: ir.Div}, half, c.operand(in.Args[0]), reciprocal)
+	return c.pure(key{op: in.Op, text: "result"}, Op{}, quotient)
+}
+
+// isRsqrt reports whether in is what sim.Rsqrt makes of a float32, for which there is one instruction.
+func isRsqrt(in *ir.Instr) bool {
+	x, y := in.Args[0], in.Last()
+	return in.Op == ir.Div && in.Type == ir.F32 &&
+		x.Op == ir.Const && ir.ToFloat(x.Type, x.Imm) == 1 &&
+		y.Op == ir.Math && y.Text == "Sqrt"
+}
+
+// exponent returns n if a float is the constant 2^n.
+func exponent(in *ir.Instr) (n int, ok bool) {
+	fraction, n := math.Frexp(ir.ToFloat(in.Type, in.Imm))
+	return n - 1, in.Op == ir.Const && fraction == 0.5
+}
+
+// floatArithmetic returns the cost of an operation on floats of type t.
+func (c *compiler) floatArithmetic(in *ir.Instr, t ir.Type) Op {
+	scales := func(arg *ir.Instr) bool {
+		n, ok := exponent(arg)
+		return ok && t == ir.F32 && max(n, -n) <= c.calibration.MaxScaleExponent
+	}
+	_, byPowerOfTwo := exponent(in.Last())
+	switch op := in.Op; {
+	case op == ir.Add, op == ir.Sub:
+		return c.float(t, sum)
+	case op == ir.Mul && slices.ContainsFunc(in.Args, scales):
+		return c.float(t, scaling)
+	case op == ir.Mul, op == ir.Div && byPowerOfTwo:
+		return c.float(t, product)
+	case op == ir.Div:
+		return c.routine(c.calibration.Divide, t, 1)
+	case t == ir.F64:
+		return c.float(t, plain)
+	}
+	return c.simple(Integer, t)
+}
+
+// math returns the cost of a function of package math.
+func (c *compiler) math(name string, t ir.Type) Op {
+	r := c.calibration.Log
+	switch name {
+	case "Abs":
+		return Op{}
+	case "FMA", "Max", "Min", "Dim", "Copysign":
+		return c.float(t, plain)
+	case "Floor", "Ceil", "Trunc", "Round", "RoundToEven":
+		return c.special()
+	case "Sqrt":
+		r = c.calibration.Sqrt
+	case "Exp", "Exp2":
+		r = c.calibration.Exp
+	case "Tanh":
+		r = c.calibration.Tanh
+	case "Sin", "Cos", "Tan":
+		r = c.calibration.Sin
+	case "Pow", "Gamma":
+		r = c.calibration.Pow
+	}
+	return c.routine(r, t, 1)
+}
+
+// isWide reports whether arithmetic on t takes two words. That on an int does not.
+func isWide(t ir.Type) bool { return t == ir.F64 || t == ir.U64 }
+
+// routine returns the cost of one of so many equal parts of a routine.
+func (c *compiler) routine(r device.Routine, t ir.Type, parts int) Op {
+	cycles, latency := r.Cycles32, r.Latency32
+	if isWide(t) {
+		cycles, latency = r.Cycles64, r.Latency64
+	}
+	op := Op{Count: cycles / parts, Latency: latency / parts * c.device.ArithmeticLatency / c.calibration.ReferenceLatency}
+	if t == ir.F64 { // where the cycles were measured, an instruction of this pipe takes two
+		op.Pipe, op.Count = Float64, (cycles+1)/2
+	}
+	return op
+}
+
+func (c *compiler) float(t ir.Type, r role) Op {
+	if t == ir.F64 {
+		return Op{Pipe: Float64, Count: 1, Latency: c.device.Float64Latency, role: r}
+	}
+	return c.chain(Float32, 1, r)
+}
+
+func (c *compiler) special() Op { return Op{Pipe: Special, Count: 1, Latency: c.device.SpecialLatency} }
+
+// chain returns the cost of n instructions, each of which waits for the last.
+func (c *compiler) chain(p Pipe, n int, r role) Op {
+	return Op{Pipe: p, Count: n, Latency: n * c.device.ArithmeticLatency, role: r}
+}
+
+// simple returns the cost of an instruction for each word of an integer.
+func (c *compiler) simple(p Pipe, t ir.Type) Op { return c.chain(p, 1+oneIf(t == ir.U64), plain) }
+
+func (c *compiler) multiply(t ir.Type, r role) Op {
+	if t == ir.U64 {
+		return c.chain(Multiply, c.calibration.WideMultiplies, r)
+	}
+	return c.chain(Multiply, 1, r)
+}
+
+// fence forgets what was loaded, since others may have written it.
+// It returns the latency of a round trip to the memory that the scope shares.
+func (c *compiler) fence(s ir.Scope) int {
+	clear(c.loaded)
+	if s >= ir.Device {
+		return c.device.L2Latency
+	}
+	return c.device.LocalLatency
+}
+
+func (c *compiler) barrier(s ir.Scope, args ...*Op) *Op {
+	clear(c.loaded)
+	op := &Op{Count: 1, Fence: true, Args: args}
+	if s != ir.SubGroup {
+		op.Pipe, op.Latency = Barrier, c.device.BarrierLatency+gpu.SubGroups(c.kernel)*c.device.BarrierCycles
+	}
+	return c.effect(op)
+}
+
+// shuffle passes a value within a sub-group, a word at a time.
+func (c *compiler) shuffle(x *Op, t ir.Type) *Op {
+	return c.effect(&Op{Pipe: Shuffle, Count: 1 + oneIf(isWide(t)), Latency: c.device.ShuffleLatency, Args: []*Op{x}})
+}
+
+// exchange passes a value between sub-groups: a store to local memory, a barrier and a load.
+func (c *compiler) exchange(x *Op) *Op {
+	store := c.effect(&Op{Pipe: Shuffle, Count: 1, Args: []*Op{x}})
+	barrier := c.barrier(ir.Group, store)
+	return c.effect(&Op{Pipe: Shuffle, Count: 1, Latency: c.device.LocalLatency, Args: []*Op{barrier}})
+}
+
+// reduce translates a reduction or a scan, as a tree in each sub-group and then one over their results.
+func (c *compiler) reduce(x *Op, t ir.Type, s ir.Scope) *Op {
+	tree := func(members int) {
+		for range bits.Len(uint(members - 1)) {
+			add := c.simple(Any, t)
+			if t.Float() {
+				add = c.float(t, plain)
+			}
+			add.Args = []*Op{x, c.shuffle(x, t)}
+			x = c.place(&add)
+		}
+	}
+	tree(min(c.kernel.Shape.SubGroupSize, c.kernel.Shape.GroupSize()))
+	if n := gpu.SubGroups(c.kernel); s != ir.SubGroup && n > 1 {
+		x = c.exchange(x)
+		tree(n)
+	}
+	return x
+}

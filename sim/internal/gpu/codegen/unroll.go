@@ -1,0 +1,278 @@
+package codegen
+
+// This file translates loops.
+//
+// A short loop with constant trips is unrolled whole: its blocks are translated once for each trip.
+// Any other becomes a scope, with several copies of its body if its trips are known when it begins.
+
+import (
+	"slices"
+
+	"lanebook/internal/compiler/analysis"
+	"lanebook/internal/compiler/ir"
+	"lanebook/sim/internal/gpu"
+)
+
+// These are heuristics of the vendor's compiler. It does not publish them, so they are our estimates.
+const (
+	// A loop with constant trips is unrolled whole up to this many instructions, or this many trips if it asks to be.
+	maxWholeSize, maxWholeTrips = 1024, 4096
+
+	// A counted loop is unrolled in two stages, as by nvcc and then ptxas, while its body stays within
+	// so many instructions and loads. Arithmetic is combined only among the copies of the first stage.
+	stageFactor, maxPartSize, maxPartLoads = 4, 128, 16
+
+	// routineSize is the instructions that a division or a function counts as, in the size of a loop.
+	routineSize = 8
+)
+
+// maxSteps bounds the instructions of the IR that unrolling may lead to, and so our own time.
+const maxSteps = 200_000
+
+func (c *compiler) loop(l *ir.Loop) {
+	exit := analysis.SoleExit(l)
+	asked, length := 0, 0 // the factor that the kernel asks for, and the instructions of the IR
+	for _, a := range l.Attributes {
+		switch ir.Attr(a.Imm) {
+		case ir.UnrollFully:
+			asked = maxWholeTrips
+		case ir.Unroll:
+			asked = int(min(max(a.Args[0].Imm, 1), maxWholeTrips))
+		}
+	}
+	for range l.Instrs {
+		length++
+	}
+	room := (maxSteps - c.steps) / length
+
+	n := trips(l, c.constant, maxWholeTrips+1)
+	if n > 0 && n <= room && (n-1 <= asked || asked == 0 && n*c.size(l) <= maxWholeSize) {
+		c.unrollWhole(l, exit, n)
+	} else {
+		c.unrollPart(l, exit, c.factor(l, exit, asked, room))
+	}
+}
+
+// factor returns how many copies of its body a loop gets: at most room, and at most its mean trips.
+func (c *compiler) factor(l *ir.Loop, exit *ir.Block, asked, room int) int {
+	body, n := bodyOf(l, exit), 1
+	switch {
+	case body == nil, c.Flow == nil:
+		return 1
+	case asked > 0:
+		n = min(asked, maxPartSize)
+	case isCounted(l, exit):
+		loads, size := 0, c.size(l)
+		for in := range l.Instrs {
+			loads += oneIf(in.Op == ir.Load && c.space(in) == ir.Global)
+		}
+		for 2*n <= stageFactor*stageFactor && 2*n*size <= maxPartSize && 2*n*loads <= maxPartLoads {
+			n *= 2
+		}
+	}
+	entries, iterations := c.Flow.Entries[l.Header().Index].SubGroups, c.Flow.Blocks[body.Index].SubGroups
+	for n > 1 && (n > room || int64(n)*entries > iterations) {
+		n /= 2
+	}
+	return n
+}
+
+// bodyOf returns a block that runs once in each whole iteration, if l tests at its top or bottom.
+func bodyOf(l *ir.Loop, exit *ir.Block) *ir.Block {
+	if exit == nil {
+		return nil
+	}
+	stay, _ := analysis.Sides(exit)
+	switch {
+	case stay == l.Header(), stay == l.Latch() && len(stay.Instrs) == 1:
+		return l.Header()
+	case exit != l.Header():
+		return nil
+	case stay.Loop == l:
+		return stay
+	}
+	return l.Latch()
+}
+
+// isCounted reports whether the trips of l are known when it begins, and nothing in it forbids unrolling.
+func isCounted(l *ir.Loop, exit *ir.Block) bool {
+	for in := range l.Instrs {
+		if in.Op.IsCollective() || in.Block.Loop != l && innerTrips(in.Block.Loop) == 0 {
+			return false
+		}
+	}
+	return analysis.Counted(l, exit)
+}
+
+// trips returns how often l's exit is reached, or 0 unless the known values make that a constant of at most limit.
+func trips(l *ir.Loop, known func(*ir.Instr) (uint64, bool), limit int64) int {
+	exit := analysis.SoleExit(l)
+	if exit == nil {
+		return 0
+	}
+	if stays, ok := analysis.Trips(l, exit, known, limit); ok && stays < limit {
+		return int(stays) + 1
+	}
+	return 0
+}
+
+// innerTrips is trips for a loop that the walk has yet to reach, of which only the IR's constants are known.
+func innerTrips(l *ir.Loop) int {
+	return trips(l, func(in *ir.Instr) (uint64, bool) {
+		if in.Block == l.Header() && len(in.Args) == 2 { // a phi, which starts with the value from outside
+			in = in.Args[oneIf(l.Header().Preds[0] == l.Latch())]
+		}
+		return in.Imm, in.Op == ir.Const
+	}, maxWholeSize)
+}
+
+// size returns about how many instructions an iteration of l has, with addresses folded and inner loops unrolled.
+func (c *compiler) size(l *ir.Loop) int {
+	n := 0
+	inLoop := func(arg *ir.Instr) bool { return l.Contains(arg.Block) }
+	for i := 0; i < len(l.Blocks); i++ {
+		b := l.Blocks[i]
+		if inner := b.Loop; inner != l {
+			size := c.size(inner)
+			if unrolled := size * innerTrips(inner); unrolled <= maxWholeSize {
+				size = max(size, unrolled)
+			}
+			n += size
+			i += len(inner.Blocks) - 1
+			continue
+		}
+		for _, in := range b.Instrs {
+			switch op := in.Op; {
+			case !c.essential[in.ID], op == ir.Phi, op.IsQuery(), op.IsTerminator(), op.IsComparison(), op == ir.Offset:
+			case op.IsAccess() && c.space(in) == ir.Private:
+			case op.IsPure() && !slices.ContainsFunc(in.Args, inLoop):
+			case in.Type == ir.I64 && (op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Convert):
+			case op == ir.Math, op.Unit() == ir.Divider:
+				n += routineSize
+			default:
+				n++
+			}
+		}
+	}
+	return max(n, 1)
+}
+
+// iterate translates one iteration of l, and gives the phis of its header their values for the next.
+func (c *compiler) iterate(l *ir.Loop, exit *ir.Block) {
+	c.blocks(l.Blocks, l, exit)
+	c.takeEdge(l.Latch(), l.Header())
+	c.edges[l.Header().Index] = edges{}
+}
+
+// unrollWhole translates a loop whose exit is reached n times.
+func (c *compiler) unrollWhole(l *ir.Loop, exit *ir.Block, n int) {
+	before, outer := c.run, c.copies
+	testsFirst := bodyOf(l, exit) != l.Header() // its body then runs once less
+	c.copies *= int64(max(n-oneIf(testsFirst), 1))
+	for range n - 1 {
+		c.iterate(l, exit)
+	}
+	c.blocks(l.Blocks[:exit.Index-l.Header().Index+1], l, exit)
+	c.copies = outer
+	c.leave(l, exit)
+	if c.run != before {
+		c.resume(before)
+	}
+}
+
+// leave forgets the edges into the blocks of l, and adds the one out of it.
+func (c *compiler) leave(l *ir.Loop, exit *ir.Block) {
+	clear(c.edges[l.Header().Index:][:len(l.Blocks)])
+	if exit != nil {
+		_, out := analysis.Sides(exit)
+		c.edges[out.Index].add(exit, nil)
+	}
+}
+
+// unrollPart translates a loop that remains one, with factor copies of its body.
+func (c *compiler) unrollPart(l *ir.Loop, exit *ir.Block, factor int) {
+	s, outer, phis := c.newScope(l), c.copies, l.Header().Phis()
+	heads := make([]Op, len(phis)) // the phis' registers at the start of an iteration
+	for i, phi := range phis {
+		heads[i] = c.move(phi)
+	}
+	body := bodyOf(l, exit)
+	if body == nil {
+		body, exit = l.Header(), nil
+	}
+	c.scope = s
+	c.copies *= int64(factor)
+	c.beginRun(body, nil)
+	s.first = c.run
+	for i, phi := range phis {
+		c.define(phi, &heads[i])
+	}
+
+	for n := 1; n <= factor; n++ {
+		c.iterate(l, exit)
+		last := n == factor
+		if last && exit != nil {
+			c.branchBack(l, exit)
+		}
+		// Sums are computed at the end of each stage, but a counter only at the end of the last.
+		for i, phi := range phis {
+			if !c.essential[phi.ID] || !last && (n%stageFactor != 0 || analysis.StepsByConstant(l, phi)) {
+				continue
+			}
+			next := c.define(phi, new(c.move(phi))).Args
+			if last {
+				heads[i].carried = next
+				c.run.LiveOut = append(c.run.LiveOut, next...)
+			}
+		}
+	}
+	for _, op := range c.slots {
+		if op.level() == s {
+			c.run.LiveOut = append(c.run.LiveOut, op)
+		}
+	}
+	slices.SortFunc(c.run.LiveOut, (*Op).Compare)
+
+	s.closed, c.scope, c.copies = true, s.parent, outer
+	clear(c.loaded)
+	c.leave(l, exit)
+	c.resume(s.preheader)
+}
+
+// move computes the present value of a phi, and returns an op that copies it at no cost.
+func (c *compiler) move(phi *ir.Instr) Op {
+	c.in = phi
+	return Op{Args: []*Op{c.operand(phi)}}
+}
+
+// branchBack places the branch that ends an iteration. A plain test at the top is made at the bottom, for the next one.
+func (c *compiler) branchBack(l *ir.Loop, exit *ir.Block) {
+	effect := func(in *ir.Instr) bool { return c.essential[in.ID] && !in.Op.IsPure() && !in.Op.IsTerminator() }
+	if exit != bodyOf(l, exit) && exit == l.Header() && !slices.ContainsFunc(exit.Instrs, effect) {
+		c.block(exit, true)
+	}
+	c.branch(exit.Terminator())
+}
+
+// newScope returns the scope of a loop that begins here, and forgets the values that the loop may overwrite.
+func (c *compiler) newScope(l *ir.Loop) *scope {
+	s := &scope{parent: c.scope, depth: c.scope.depth + 1, preheader: c.run, barrierFree: gpu.BarrierFree(l.Instrs)}
+	for in := range l.Instrs {
+		if in.Op == ir.Fence || in.Op == ir.Barrier || isOrdered(in) {
+			s.writes = [2]bool{true, true}
+		}
+		if !in.Op.Writes() {
+			continue
+		}
+		if space := c.space(in); space <= ir.Local {
+			s.writes[space] = true
+		}
+		for _, root := range c.rootsOf(in) {
+			if root.Op == ir.Addr {
+				c.forget(root.Var)
+			}
+		}
+	}
+	clear(c.loaded)
+	return s
+}
