@@ -809,7 +809,7 @@ const (
 //		Divide        Routine // a division of floats
 //		Sqrt          Routine // a square root
 //		Exp           Routine // Exp and Exp2
-//		Tanh          Routine // Tanh
+//		Tanh          Routine // a hyperbolic tangent
 //		Sin           Routine // Sin, Cos and Tan
 //		Pow           Routine // Pow and Gamma
 //		Log           Routine // a logarithm, and any other function that takes a routine
