@@ -1,11 +1,15 @@
 package fpga
 
-// This file writes integers and addresses as sums, so that they can be compared.
+// This file writes integers and addresses as sums, and finds how they move between iterations and work-items.
+//
+// The sums are those of package analysis. An atom is a node, or the product of two so that a[i*n+j] can be followed.
 
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
+	"unique"
 
 	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
@@ -20,62 +24,59 @@ type (
 // A product is x, times y unless that is nil.
 type product struct{ x, y *node }
 
-// maxAffineTerms is the longest sum that is followed.
-const maxAffineTerms = 12
-
 // Compare orders the terms of an affine.
-func (p product) Compare(q product) int { return cmp.Or(p.x.id-q.x.id, p.second()-q.second()) }
+func (p product) Compare(q product) int { return cmp.Or(p.x.id-q.x.id, p.secondID()-q.secondID()) }
 
-func (p product) second() int {
+func (p product) secondID() int {
 	if p.y == nil {
 		return -1
 	}
 	return p.y.id
 }
 
-// changesIn reports whether p changes within r.
-func (p product) changesIn(r *region) bool {
-	return r.contains(p.x.home) || p.y != nil && r.contains(p.y.home)
+func (p product) changesIn(r *region) bool { return r.contains(p.x) || p.y != nil && r.contains(p.y) }
+
+// A termsID is equal for sums that differ only in their constants.
+type termsID = unique.Handle[string]
+
+func identify(terms []term) termsID {
+	var key []byte
+	for _, t := range terms {
+		for _, x := range []int{t.Atom.x.id, t.Atom.secondID(), int(t.Factor)} {
+			key = binary.AppendVarint(key, int64(x))
+		}
+	}
+	return unique.Make(string(key))
 }
+
+// maxAffineTerms is the longest sum that is followed.
+const maxAffineTerms = 12
 
 // affine returns n as a sum. Like a C compiler, it assumes that indices of 32 bits or more do not overflow.
-func (g *graph) affine(n *node) *affine {
-	if n.form == nil {
-		f, ok := g.expand(n)
-		if !ok || len(f.Terms) > maxAffineTerms {
-			f = analysis.Of(product{x: n})
+func (n *node) affine() affine {
+	if n.sum == nil {
+		sum, ok := n.expand()
+		if !ok || len(sum.Terms) > maxAffineTerms {
+			sum = analysis.Of(product{x: n})
 		}
-		n.form = &f
+		n.sum = &sum
 	}
-	return n.form
+	return *n.sum
 }
 
-// shapeOf returns a number that is equal for sums that differ only in their constants.
-func (g *graph) shapeOf(f *affine) int {
-	var key []byte
-	for _, t := range f.Terms {
-		for _, x := range []int64{int64(t.Atom.x.id), int64(t.Atom.second()), t.Factor} {
-			key = binary.AppendVarint(key, x)
-		}
-	}
-	if g.shapes[string(key)] == 0 {
-		g.shapes[string(key)] = len(g.shapes) + 1
-	}
-	return g.shapes[string(key)]
-}
-
-func (g *graph) expand(n *node) (affine, bool) {
+// expand applies the operation of n to the sums of its arguments, if that gives a sum.
+func (n *node) expand() (affine, bool) {
 	if n.constant() && n.typ.Integer() {
 		return affine{Offset: n.typ.Int(n.imm)}, true
 	}
 	if n.typ.Size() < 4 || n.typ.Float() || !n.op.IsArithmetic() && n.op != ir.Offset {
 		return affine{}, false
 	}
-	last := n.args[len(n.args)-1]
-	x, y := *g.affine(n.args[0]), *g.affine(last)
+	last := n.last()
+	x, y := n.args[0].affine(), last.affine()
 	switch {
 	case n.op == ir.Mul:
-		return times(x, y)
+		return multiply(x, y)
 	case n.op == ir.Convert:
 		from := last.typ
 		meantToWrap := from == ir.U32 && x.Offset < 0 // as an unsigned difference is
@@ -86,84 +87,93 @@ func (g *graph) expand(n *node) (affine, bool) {
 	return analysis.Linear(n.op, n.imm, x, y)
 }
 
-// times returns f*h, unless a term would have three factors.
-func times(f, h affine) (affine, bool) {
-	sum := f.Times(h.Offset).Plus(h.Variable(), f.Offset)
-	for _, t := range f.Terms {
-		for _, u := range h.Terms {
+// multiply returns a*b, unless a term would have three factors.
+func multiply(a, b affine) (affine, bool) {
+	sum := a.Times(b.Offset).Plus(b.Variable(), a.Offset)
+	for _, t := range a.Terms {
+		for _, u := range b.Terms {
 			if t.Atom.y != nil || u.Atom.y != nil {
 				return affine{}, false
 			}
-			both := product{t.Atom.x, u.Atom.x}
-			if both.x.id < both.y.id {
-				both.x, both.y = both.y, both.x
+			x, y := t.Atom.x, u.Atom.x
+			if x.id < y.id {
+				x, y = y, x
 			}
-			sum = sum.Plus(analysis.Of(both), t.Factor*u.Factor)
+			sum = sum.Plus(analysis.Of(product{x, y}), t.Factor*u.Factor)
 		}
 	}
 	return sum, true
 }
 
-// step returns what each iteration adds to n, if n is a counter: a phi that moves by the same amount each time.
-func (g *graph) step(n *node) (affine, bool) {
-	if n.op != ir.Phi || n.typ.Float() {
-		return affine{}, false
-	}
-	by := g.affine(n.next).Plus(*g.affine(n), -1)
-	return by, !slices.ContainsFunc(by.Terms, func(t term) bool { return t.Atom.changesIn(n.home) })
+// step returns what each iteration adds to the phi n.
+func (n *node) step() affine { return n.next.affine().Plus(n.affine(), -1) }
+
+// isCounter reports whether n is a phi that moves by the same amount in each iteration.
+func (n *node) isCounter() bool {
+	changes := func(t term) bool { return t.Atom.changesIn(n.region) }
+	return n.isPhi() && !n.typ.Float() && !slices.ContainsFunc(n.step().Terms, changes)
 }
 
-// stride returns how far f moves in each iteration of r, if that is a constant.
-func (g *graph) stride(f *affine, r *region) (int64, bool) {
-	var stride int64
-	for _, t := range f.Terms {
-		if !t.Atom.changesIn(r) {
-			continue
+// constantStep returns what each iteration adds to t, if t is a multiple of a counter that moves by a constant.
+func constantStep(t term) (int64, bool) {
+	if t.Atom.y != nil || !t.Atom.x.isCounter() {
+		return 0, false
+	}
+	step := t.Atom.x.step()
+	return t.Factor * step.Offset, step.Constant()
+}
+
+// loopStride returns how far the address of a moves in each iteration of its loop, if that is a constant.
+func (a *access) loopStride() (stride int64, ok bool) {
+	for _, t := range a.address.Terms {
+		if t.Atom.changesIn(a.region) {
+			step, ok := constantStep(t)
+			if !ok || t.Atom.x.region != a.region {
+				return 0, false
+			}
+			stride += step
 		}
-		by, ok := g.step(t.Atom.x)
-		if !ok || t.Atom.y != nil || len(by.Terms) > 0 || t.Atom.x.home != r {
-			return 0, false
-		}
-		stride += t.Factor * by.Offset
 	}
 	return stride, true
 }
 
-// itemStride returns how far f moves from one work-item to the next, if that is a constant.
-func (d *Design) itemStride(f *affine) (int64, bool) {
-	var stride int64
-	for _, t := range f.Terms {
-		switch {
-		case t.Atom.y == nil && d.fastestID(t.Atom.x):
+// itemStride returns how far the address of a moves from one work-item to the next, if that is a constant.
+func (d *Design) itemStride(a *access) (stride int64, ok bool) {
+	for _, t := range a.address.Terms {
+		x, y := t.Atom.x, t.Atom.y
+		if y == nil && d.isFastestID(x) {
 			stride += t.Factor
-		case t.Atom.x.perItem || t.Atom.y != nil && t.Atom.y.perItem:
+		} else if x.perItem || y != nil && y.perItem {
 			return 0, false
 		}
 	}
 	return stride, true
 }
 
-// fastestID reports whether n grows by one from each work-item to the next.
-func (d *Design) fastestID(n *node) bool {
-	return n.op == ir.Member || (n.op == ir.GlobalID || n.op == ir.LocalID) && n.args[0].is(uint64(len(d.kernel.Shape.Global)-1))
+// isFastestID reports whether n grows by one from each work-item to the next.
+func (d *Design) isFastestID(n *node) bool {
+	lastDimension := uint64(len(d.kernel.Shape.Global) - 1)
+	return n.op == ir.Member || (n.op == ir.GlobalID || n.op == ir.LocalID) && n.args[0].is(lastDimension)
 }
 
-// grain returns the greatest number that divides all that can change in an address, or 0 if nothing can.
-// Base pointers are aligned, and do not count.
-func (g *graph) grain(f *affine) int64 {
-	var grain int64
-	for _, t := range f.Terms {
-		switch by, counts := g.step(t.Atom.x); {
-		case t.Atom.x.typ == ir.Ptr && t.Atom.x.op != ir.Phi:
-		case counts && t.Atom.y == nil && len(by.Terms) == 0 && t.Atom.x.args[0].constant():
-			grain = gcd(grain, t.Factor*gcd(by.Offset, int64(t.Atom.x.args[0].imm)))
+// granularity returns the greatest number that divides every value of the terms of an address, or 0 if none
+// can change. Base pointers are aligned, and do not count.
+func granularity(terms []term) (g int64) {
+	for _, t := range terms {
+		x := t.Atom.x
+		_, counts := constantStep(t)
+		switch {
+		case x.typ == ir.Ptr && !x.isPhi():
+		case counts && x.args[0].constant():
+			g = gcd(g, t.Factor*gcd(x.step().Offset, int64(x.args[0].imm)))
 		default:
-			grain = gcd(grain, t.Factor)
+			g = gcd(g, t.Factor)
 		}
 	}
-	return grain
+	return g
 }
 
+// gcd returns the greatest common divisor, which is never negative.
 func gcd(a, b int64) int64 {
 	for b != 0 {
 		a, b = b, a%b
@@ -173,3 +183,8 @@ func gcd(a, b int64) int64 {
 
 // modulo is a%b without negative results.
 func modulo(a, b int64) int64 { return (a%b + b) % b }
+
+func ceilDiv[N ~int | ~int64](a, b N) N { return (a + b - 1) / b }
+
+// ceilPow2 returns the least power of two that is at least n.
+func ceilPow2[N int | int64](n N) N { return 1 << bits.Len64(uint64(max(n, 1)-1)) }

@@ -1,155 +1,187 @@
 package fpga
 
-// This file adds up area, line by line.
+// This file adds up the area of a design, by source line.
+//
+// The parts are the kernel's fixed cost, the control of each loop, each operator with the registers that delay its
+// value until its last use, each LSU, and each on-chip memory. The interconnect to DDR is counted apart.
 
 import (
 	"cmp"
 	"math"
 	"slices"
 
-	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
-	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/result"
 )
 
-// A ledger collects area by source line, and the figures that are estimates.
-type ledger struct {
-	lines   map[diag.Pos]result.Area
-	guesses []string
+// plus returns a + times*b.
+func plus(a, b result.Area, times float64) result.Area {
+	// The conversions keep a compiler from fusing a product with its sum, which would round differently.
+	a.ALUTs += float64(times * b.ALUTs)
+	a.FFs += float64(times * b.FFs)
+	a.RAMs += float64(times * b.RAMs)
+	a.MLABs += float64(times * b.MLABs)
+	a.DSPs += float64(times * b.DSPs)
+	return a
 }
 
-func (l *ledger) charge(at diag.Pos, a result.Area, times float64) {
-	if at.Column = 0; a != (result.Area{}) {
-		l.lines[at] = plus(l.lines[at], scale(a, times))
-	}
-}
+func scale(a result.Area, times float64) result.Area { return plus(result.Area{}, a, times) }
 
-func (l *ledger) doubt(c cost) {
-	switch {
-	case c.guessedDelay && c.guessedArea:
-		l.guesses = include(l.guesses, "the delay and area of "+c.name)
-	case c.guessedDelay:
-		l.guesses = include(l.guesses, "the delay of "+c.name)
-	case c.guessedArea:
-		l.guesses = include(l.guesses, "the area of "+c.name)
-	}
-}
-
-// built returns how many times the hardware has what the graph has once in r.
-func (r *region) built() float64 {
+// instances returns how many times the hardware has what the graph has once in r.
+func (r *region) instances() float64 {
 	n := 1.0
 	for ; r != nil; r = r.parent {
-		n = min(n*float64(r.scale), 1e15)
+		n = min(n*float64(r.areaCopies), 1e15)
 	}
 	return n
 }
 
-func (d *Design) measureArea(rep *result.Report) {
-	f := d.fabric
-	l := &ledger{lines: make(map[diag.Pos]result.Area)}
-	if d.workItems() {
-		l.charge(d.kernel.Pos, f.WorkItemKernel.Area, 1)
-	} else {
-		l.charge(d.kernel.Pos, f.SingleTaskKernel.Area, 1)
+// reportArea fills in the Report's area, and whether the design fits.
+func (d *Design) reportArea() {
+	rep := d.Report
+	for at, a := range d.areaByLine() {
+		rep.Lines = append(rep.Lines, result.LineArea{Pos: at, Area: result.Area{
+			ALUTs: math.Ceil(a.ALUTs), FFs: math.Ceil(a.FFs), RAMs: math.Ceil(a.RAMs), MLABs: math.Ceil(a.MLABs),
+			DSPs: math.Round(2*a.DSPs) / 2,
+		}})
 	}
-	for _, r := range d.regions[1:] {
-		if !r.flattened && r.fusedWith == nil {
-			l.charge(r.loop.Pos, f.LoopControl.Area, r.parent.built()*float64(min(r.interleave, 2)))
+	slices.SortFunc(rep.Lines, func(a, b result.LineArea) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line)
+	})
+	for _, line := range rep.Lines {
+		rep.Area = plus(rep.Area, line.Area, 1)
+	}
+	rep.Interconnect = d.interconnect()
+	rep.Available = d.fabric.Available
+	rep.Fits = Shortage(rep) == ""
+}
+
+// areaByLine returns the area of each source line, and lists in the Report the figures that were estimates.
+func (d *Design) areaByLine() map[diag.Pos]result.Area {
+	f := d.fabric
+	lines := make(map[diag.Pos]result.Area)
+	add := func(at diag.Pos, a result.Area, times float64) {
+		at.Column = 0
+		if a != (result.Area{}) {
+			lines[at] = plus(lines[at], a, times)
 		}
 	}
+
+	fixed := f.SingleTaskKernel
+	if d.workItems {
+		fixed = f.WorkItemKernel
+	}
+	add(d.kernel.Pos, fixed.Area, 1)
+	for _, r := range d.regions[1:] {
+		if !r.coalesced && r.fusedWith == nil { // interleaving doubles the control
+			add(r.loop.Pos, f.LoopControl.Area, r.parent.instances()*float64(min(r.interleaving, 2)))
+		}
+	}
+
 	lastUse := make([]int, len(d.nodes))
-	for _, n := range d.nodes {
-		for in := range n.inputs {
-			if n.live && in.home == n.home {
+	for _, n := range d.liveNodes {
+		for _, in := range n.inputs() {
+			if in.region == n.region {
 				lastUse[in.id] = max(lastUse[in.id], n.start)
 			}
 		}
 	}
-	for _, n := range d.nodes {
-		if !n.live || n.op.IsLeaf() {
+	for _, n := range d.liveNodes {
+		if n.op.IsLeaf() {
 			continue
 		}
-		times := n.home.built()
+		times := n.region.instances()
 		if n.perItem {
 			times *= float64(d.lanes)
 		}
 		if n.access == nil {
-			l.doubt(n.cost)
+			d.listEstimate(n.cost)
 		}
-		l.charge(n.src.Pos, plus(n.cost.area, d.holding(n, lastUse[n.id]-n.ready)), times)
+		add(n.src.Pos, plus(n.cost.area, d.registerArea(n, lastUse[n.id]-n.ready), 1), times)
 	}
-	global, stores := 0, 0
-	for _, u := range d.units {
-		times := u.home.built() * float64(u.repeats)
-		l.doubt(u.cost)
-		l.charge(u.instr.Pos, u.cost.area, times)
-		if u.waitsForDDR() && u.home != d.root {
-			l.charge(u.instr.Pos, f.StallBuffer.Area, times)
-		}
-		if u.memory.global() {
-			global, stores = global+u.repeats, stores+int(ir.FromBool(u.op.Writes()))
+
+	for _, u := range d.lsus {
+		times := u.region.instances() * float64(u.copies)
+		d.listEstimate(u.cost)
+		add(u.instr.Pos, u.cost.area, times)
+		if u.waitsForDDR() && u.region != d.root {
+			add(u.instr.Pos, f.StallBuffer.Area, times)
 		}
 	}
 	for _, m := range d.memories {
-		if !m.global() {
-			l.charge(cmp.Or(m.v.Pos, d.kernel.Pos), d.ramArea(m), 1)
-		}
+		add(cmp.Or(m.v.Pos, d.kernel.Pos), d.memoryArea(m), 1)
 	}
-	for at, a := range l.lines {
-		a = result.Area{ALUTs: math.Ceil(a.ALUTs), FFs: math.Ceil(a.FFs), RAMs: math.Ceil(a.RAMs), MLABs: math.Ceil(a.MLABs), DSPs: math.Round(2*a.DSPs) / 2}
-		rep.Lines = append(rep.Lines, result.LineArea{Pos: at, Area: a})
-	}
-	slices.SortFunc(rep.Lines, func(a, b result.LineArea) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	for _, line := range rep.Lines {
-		rep.Area = plus(rep.Area, line.Area)
-	}
-	rep.Interconnect, rep.Available, rep.Estimates = interconnect(f, global, stores), f.Available, l.guesses
-	rep.Fits = Shortage(rep) == ""
+	return lines
 }
 
-// holding returns the area that keeps n's value for some cycles, and from one iteration to the next.
-func (d *Design) holding(n *node, cycles int) (a result.Area) {
-	width := n.bits
+// listEstimate says in the Report which of an operator's figures were never published.
+func (d *Design) listEstimate(c cost) {
+	var what string
 	switch {
-	case n.op == ir.Phi && n.next.op == ir.Phi: // a stage of a shift register
-		a = result.Area{FFs: float64(width)}
-	case n.op == ir.Phi:
-		a = result.Area{ALUTs: float64(width), FFs: float64(width)}
-	case n.home == d.root && !d.workItems():
-		return a
+	case c.delayEstimated && c.areaEstimated:
+		what = "the delay and area of "
+	case c.delayEstimated:
+		what = "the delay of "
+	case c.areaEstimated:
+		what = "the area of "
+	default:
+		return
+	}
+	d.Report.Estimates = include(d.Report.Estimates, what+c.name)
+}
+
+// maxRegisterDepth is the longest delay line that is made of flip-flops, and not of RAM. It is our own choice.
+const maxRegisterDepth = 2
+
+// registerArea returns the area that keeps n's value for some cycles, and from one iteration to the next.
+func (d *Design) registerArea(n *node, cycles int) (a result.Area) {
+	if n.isPhi() {
+		a.FFs = float64(n.bits)
+		if !n.next.isPhi() { // a stage of a shift register needs no multiplexer
+			a.ALUTs = a.FFs
+		}
 	}
 	// Only one value in II cycles is a real one.
-	switch depth := cycles / n.home.ii; {
-	case cycles <= 0:
-	case depth <= 2:
-		a.FFs += float64(width * max(depth, 1))
+	switch depth := cycles / n.region.ii; {
+	case cycles <= 0, n.region == d.root && !d.workItems:
+	case depth <= maxRegisterDepth:
+		a.FFs += float64(n.bits * max(depth, 1))
 	case depth <= mlabWords:
-		a.MLABs += float64(ceilDiv(width, mlabBits))
+		a.MLABs = float64(ceilDiv(n.bits, mlabBits))
 	default:
-		a.RAMs += float64(ceilDiv(width, ramBits) * ceilDiv(depth, 512))
+		a.RAMs = float64(ceilDiv(n.bits, ramBits) * ceilDiv(depth, ramWords))
 	}
 	return a
 }
 
-// interconnect returns the area that joins units to DDR.
-func interconnect(f *device.Fabric, units, stores int) result.Area {
+// In the published reports, the compiler joins LSUs to DDR by a ring once a design has more than these.
+const maxTreeLSUs, maxTreeStores = 4, 1
+
+// interconnect returns the area that joins the LSUs to DDR.
+func (d *Design) interconnect() result.Area {
+	f := d.fabric
+	lsus, stores := d.globalLSUs(), 0
+	for _, u := range d.lsus {
+		if u.memory.global() && u.op.Writes() {
+			stores++
+		}
+	}
 	switch {
-	case units == 0:
+	case lsus == 0:
 		return result.Area{}
-	case units > 4 || stores > 1:
+	case lsus > maxTreeLSUs || stores > maxTreeStores:
 		return f.RingInterconnect.Area
 	}
-	return plus(f.Interconnect.Area, scale(f.InterconnectPerLSU.Area, float64(units-1)))
+	return plus(f.Interconnect.Area, f.InterconnectPerLSU.Area, float64(lsus-1))
 }
 
 // Shortage names the resource that a design needs more of than the board leaves free, or returns "".
 func Shortage(r *result.Report) string {
-	need, have := plus(r.Area, r.Interconnect), r.Available
+	list := func(a result.Area) []float64 { return []float64{a.ALUTs, a.FFs, a.RAMs, a.MLABs, a.DSPs} }
+	need, have := list(plus(r.Area, r.Interconnect, 1)), list(r.Available)
 	for i, name := range []string{"ALUTs", "FFs", "RAMs", "MLABs", "DSPs"} {
-		part := func(a result.Area) float64 { return [...]float64{a.ALUTs, a.FFs, a.RAMs, a.MLABs, a.DSPs}[i] }
-		if part(need) > part(have) {
-			return decimal(part(need)) + " " + name + ", and the board leaves " + decimal(part(have))
+		if need[i] > have[i] {
+			return decimal(need[i]) + " " + name + ", and the board leaves " + decimal(have[i])
 		}
 	}
 	return ""

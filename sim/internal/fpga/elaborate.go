@@ -1,6 +1,10 @@
 package fpga
 
-// This file builds the graph from the IR: it follows the blocks in order, with a guard for each.
+// This file builds the graph from the IR.
+//
+// The elaborator follows the blocks in order, and passes a flow along each edge that may be taken. Where flows meet,
+// a multiplexer picks each value by their predicates. A branch on a constant has only one flow, so code that
+// unrolling has made dead is never built. Loops are left to unroll.go, and accesses to access.go.
 
 import (
 	"maps"
@@ -11,132 +15,143 @@ import (
 
 // An elaborator holds the state of one attempt to build the graph.
 type elaborator struct {
-	*graph
 	*Design
-	slots map[*ir.Var][]slot // of the private arrays that are to be registers
+	values    []*node // by Instr.ID: its node in the copy that was built last
+	region    *region
+	predicate *predicate
+	state     registerValues
+	contents  map[*memory]map[*node]knownValue // by address
+	memoryOf  map[*node]*memory                // by base pointer
 
-	env    []*node // by Instr.ID
-	region *region
-	guard  *guard
-	copy   *unrolling
-	state  registers
-	cached map[*memory]map[*node]remembered
-	places map[*node]*memory
-
-	work    int
-	overrun *sourceLoop // the unrolled loop in which work ran out
+	work    int         // instructions elaborated, beyond one copy of the kernel
+	overrun *sourceLoop // the unrolled loop in which work passed maxWork
 }
 
-// maxWork is how many instructions unrolling may add. The chip has room for fewer than 30,000 adders.
-const maxWork = 150_000
+const (
+	// maxWork is how many instructions unrolling may add. The chip has room for fewer than 30,000 adders.
+	maxWork = 150_000
+	// maxOverruns is how many loops are found to be oversized one by one, before all are taken to be.
+	maxOverruns = 8
+	// registersPerWork is how many registers take as long to copy as an instruction takes to elaborate.
+	registersPerWork = 4
+)
 
-// An arrival is control that reaches a block, with the values that it brings.
-type arrival struct {
-	from, to *ir.Block
-	guard    *guard
-	phis     []*node
-	state    registers
-	outputs  []*node // if it leaves a loop: that loop's outputs, or nil where one is not yet defined
+// A flow is control that passes along an edge between blocks, with the values that it brings.
+type flow struct {
+	from, to  *ir.Block
+	predicate *predicate
+	phis      []*node // for the phis of its target; nil for one that is not essential
+	state     registerValues
+	outputs   []*node // if it leaves a loop: that loop's outputs, or nil where one is not yet defined
 }
 
 // elaborate builds the graph. It tries again with less unrolling while that overruns the budget,
 // and once more if it finds arrays that can be registers.
 func (d *Design) elaborate() {
-	var slots map[*ir.Var][]slot
-	for overruns := 0; ; {
-		e := d.attempt(slots)
+	overruns := 0
+	for {
+		overrun := d.tryToElaborate()
 		switch {
-		case e.overrun != nil:
-			overruns, slots = overruns+1, nil
+		case overrun != nil:
+			overrun.oversized = true
+			overruns++
 			for _, l := range d.loops {
-				l.oversized = l.oversized || l == e.overrun || overruns > 8
+				l.oversized = l.oversized || overruns > maxOverruns
 			}
-			continue
-		case slots == nil:
-			if slots = e.promotable(); len(slots) > 0 {
-				continue
+			d.registers = nil
+		case d.registers != nil:
+			return
+		default:
+			d.registers = d.findRegisters()
+			if len(d.registers) == 0 {
+				return
 			}
 		}
-		d.graph, d.registers = e.graph, slots
-		return
 	}
 }
 
-func (d *Design) attempt(slots map[*ir.Var][]slot) *elaborator {
+// tryToElaborate builds a new graph. If it has to stop, it returns the loop whose unrolling was too much.
+func (d *Design) tryToElaborate() (overrun *sourceLoop) {
 	for _, l := range d.loops {
-		l.regions, l.unrolled = nil, 0
+		l.regions = nil
+		l.fullyCopied = 0
 	}
 	k := d.kernel
-	g := &graph{root: &region{unroll: 1, scale: 1}, at: k.Blocks[0].Terminator(), shared: make(map[expression]*node), shapes: make(map[string]int)}
-	g.regions = []*region{g.root}
-	e := &elaborator{
-		graph: g, Design: d, slots: slots, region: g.root, work: -k.NumInstrs,
-		env: make([]*node, k.NumInstrs), cached: make(map[*memory]map[*node]remembered), places: make(map[*node]*memory),
+	root := &region{unroll: 1, areaCopies: 1}
+	d.graph = &graph{
+		root: root, regions: []*region{root},
+		source: k.Blocks[0].Terminator(), bodyCopy: new(bodyCopy), shared: make(map[expression]*node),
 	}
-	e.walk(nil, k.Blocks, []arrival{{to: k.Blocks[0], guard: g.always(), state: registers{}}}, nil)
-	g.root.end = len(g.nodes)
+	e := &elaborator{
+		Design: d, values: make([]*node, k.NumInstrs), region: root, work: -k.NumInstrs,
+		contents: make(map[*memory]map[*node]knownValue), memoryOf: make(map[*node]*memory),
+	}
+	e.walk(nil, k.Blocks, flow{to: k.Blocks[0], predicate: d.always(), state: registerValues{}}, nil)
+	root.end = len(d.nodes)
 	d.Work += e.work + k.NumInstrs
-	return e
+	return e.overrun
 }
 
-// walk builds one copy of the blocks of l, which is nil for the whole kernel.
-// It returns what goes round again, if anything does, and what leaves. The exit test in skip is known to pass.
-func (e *elaborator) walk(l *sourceLoop, blocks []*ir.Block, entries []arrival, skip *ir.Block) (back *arrival, exits []arrival) {
-	pending := make(map[*ir.Block][]arrival)
-	for _, a := range entries {
-		pending[a.to] = append(pending[a.to], a)
-	}
-	send := func(a arrival) {
-		switch {
-		case l != nil && a.to == l.Header():
-			back = &a
-		case l != nil && !l.Contains(a.to):
-			a.outputs = make([]*node, len(l.outputs))
-			for i, out := range l.outputs {
-				if out.Block.Dominates(a.from) {
-					a.outputs[i] = e.env[out.ID]
-				}
-			}
-			e.work += len(l.outputs)
-			exits = append(exits, a)
-		default:
-			pending[a.to] = append(pending[a.to], a)
-		}
-	}
+// walk builds one copy of the blocks of l, which is nil for the whole kernel. It returns the flow that goes
+// round again, if there is one, and those that leave. The exit test in the block skip is known to stay in l.
+func (e *elaborator) walk(l *sourceLoop, blocks []*ir.Block, entry flow, skip *ir.Block) (back *flow, exits []flow) {
+	incoming := map[*ir.Block][]flow{entry.to: {entry}}
 	for i := 0; i < len(blocks) && e.overrun == nil; i++ {
 		b := blocks[i]
+		var outgoing []flow
 		if inner := e.loops[b.Loop]; inner != l {
-			var ways []arrival
-			for _, b := range inner.Blocks {
-				ways = append(ways, pending[b]...)
+			outgoing = e.loop(inner, incoming)
+			i += len(inner.Blocks) - 1
+		} else if incoming[b] != nil {
+			e.block(e.merge(incoming[b]))
+			outgoing = e.branch(b, b == skip)
+		}
+		for _, f := range outgoing {
+			switch {
+			case l != nil && f.to == l.Header():
+				back = &f
+			case l != nil && !l.Contains(f.to):
+				f.outputs = e.outputsAt(l, f.from)
+				exits = append(exits, f)
+			default:
+				incoming[f.to] = append(incoming[f.to], f)
 			}
-			if i += len(inner.Blocks) - 1; len(ways) > 0 {
-				for _, a := range e.loop(inner, ways) {
-					send(a)
-				}
-			}
-		} else if len(pending[b]) > 0 {
-			e.block(e.merge(pending[b]))
-			e.leave(b, func(to *ir.Block) bool { return !to.Panics() && (b != skip || l.Contains(to)) }, send)
 		}
 	}
 	return back, exits
 }
 
-func (e *elaborator) block(a arrival) {
-	e.guard, e.state = a.guard, a.state
-	for i, in := range a.to.Instrs {
-		switch e.at = in; {
+// outputsAt returns the values that the outputs of l have at the end of b.
+func (e *elaborator) outputsAt(l *sourceLoop, b *ir.Block) []*node {
+	outputs := make([]*node, len(l.outputs))
+	for i, in := range l.outputs {
+		if in.Block.Dominates(b) {
+			outputs[i] = e.values[in.ID]
+		}
+	}
+	e.work += len(outputs)
+	return outputs
+}
+
+// block builds the instructions of the block that f leads to.
+func (e *elaborator) block(f flow) {
+	e.predicate = f.predicate
+	e.state = f.state
+	for i, in := range f.to.Instrs {
+		e.source = in
+		switch {
 		case in.Op == ir.Phi:
-			e.env[in.ID] = a.phis[i]
+			e.values[in.ID] = f.phis[i]
 		case in.Op == ir.Declare:
 			e.declare(in.Var)
 		case e.essential[in.ID] && !in.Op.IsTerminator():
-			e.env[in.ID] = e.instruction(in)
+			e.values[in.ID] = e.instruction(in)
 		}
 	}
-	if e.work += len(a.to.Instrs); e.work > maxWork {
-		for c := e.copy; c != nil; c = c.outer {
+	e.work += len(f.to.Instrs)
+	if e.work > maxWork {
+		// The outermost loop that is past its first copy is the one to leave rolled.
+		for c := e.bodyCopy; c != nil; c = c.outer {
 			if c.index > 0 {
 				e.overrun = c.loop
 			}
@@ -144,126 +159,123 @@ func (e *elaborator) block(a arrival) {
 	}
 }
 
-// leave sends control on from b, along the edges that are possible.
-func (e *elaborator) leave(b *ir.Block, possible func(*ir.Block) bool, send func(arrival)) {
-	targets := slices.DeleteFunc(slices.Clone(b.Succs), func(to *ir.Block) bool { return !possible(to) })
-	guards := [2]*guard{e.guard}
-	if len(targets) == 2 {
-		if cond := e.value(b.Terminator().Args[0]); cond.constant() {
-			targets = targets[1-cond.imm:][:1]
-		} else {
-			guards[0], guards[1] = e.split(e.guard, cond)
+// branch returns the flows that may leave b, which has just been built. If stays is set, none leaves b's loop.
+func (e *elaborator) branch(b *ir.Block, stays bool) (flows []flow) {
+	for _, to := range b.Succs {
+		if !to.Panics() && (!stays || b.Loop.Contains(to)) {
+			flows = append(flows, flow{from: b, to: to, predicate: e.predicate, state: e.state})
 		}
 	}
-	for i, to := range targets {
-		a := arrival{from: b, to: to, guard: guards[i], state: e.state}
-		if i > 0 {
-			a.state = maps.Clone(e.state)
-			e.work += len(e.state) / 4
+	if len(flows) == 2 {
+		cond := e.value(b.Terminator().Args[0])
+		if cond.constant() {
+			flows = []flow{flows[1-cond.imm]}
+		} else {
+			flows[0].predicate, flows[1].predicate = e.split(e.predicate, cond)
+			flows[1].state = maps.Clone(e.state)
+			e.work += len(e.state) / registersPerWork
 		}
-		edge := slices.Index(to.Preds, b)
-		for _, phi := range to.Phis() {
+	}
+	for i, f := range flows {
+		for _, phi := range f.to.Phis() {
 			var x *node
 			if e.essential[phi.ID] {
-				x = e.value(phi.Args[edge])
+				x = e.value(phi.Incoming(b))
 			}
-			a.phis = append(a.phis, x)
-		}
-		send(a)
-	}
-}
-
-// merge makes one arrival of several at the same block.
-func (e *elaborator) merge(all []arrival) arrival {
-	if len(all) == 1 {
-		return all[0]
-	}
-	var guards []*guard
-	for _, a := range all {
-		guards = append(guards, a.guard)
-	}
-	e.at = all[0].to.Instrs[0]
-	m := arrival{from: all[0].from, to: all[0].to, guard: e.join(guards), state: registers{}}
-	for i, phi := range m.to.Phis() {
-		e.at = phi
-		m.phis = append(m.phis, e.pick(all, m.guard, func(a arrival) *node { return a.phis[i] }))
-	}
-	for _, v := range e.kernel.Vars {
-		for _, s := range e.slots[v] {
-			m.state[s] = e.pick(all, m.guard, func(a arrival) *node { return e.read(a.state, s) })
+			flows[i].phis = append(flows[i].phis, x)
 		}
 	}
-	return m
+	return flows
 }
 
-// pick returns the value of whichever arrival happens, among those that have one.
-func (e *elaborator) pick(all []arrival, whole *guard, value func(arrival) *node) (x *node) {
-	for _, a := range slices.Backward(all) {
-		if y := value(a); x == nil {
-			x = y
-		} else if y != nil {
-			x = e.choose(a.guard.given(whole), y, x)
+// merge makes one flow of several into the same block.
+func (e *elaborator) merge(flows []flow) flow {
+	first := flows[0]
+	if len(flows) == 1 {
+		return first
+	}
+	e.source = first.to.Instrs[0]
+	merged := flow{from: first.from, to: first.to, predicate: e.join(flows), state: registerValues{}}
+	for i, phi := range first.to.Phis() {
+		e.source = phi
+		merged.phis = append(merged.phis, e.pick(flows, merged.predicate, func(f flow) *node { return f.phis[i] }))
+	}
+	for _, reg := range e.registersOf(e.kernel.Vars) {
+		merged.state[reg] = e.pick(flows, merged.predicate, func(f flow) *node { return e.read(f.state, reg) })
+	}
+	return merged
+}
+
+// pick returns the value of whichever flow happens, among those that have one. It may assume that whole holds.
+func (e *elaborator) pick(flows []flow, whole *predicate, value func(flow) *node) (picked *node) {
+	for _, f := range slices.Backward(flows) {
+		x := value(f)
+		if picked == nil {
+			picked = x
+		} else if x != nil {
+			picked = e.mux(f.predicate.given(whole), x, picked)
 		}
 	}
-	return x
+	return picked
 }
 
-// value returns the node of in. Only a goto into a loop can lead to one that has none.
+// value returns the node of in. Only a goto into a loop can lead to one that has none, which is then unknown.
 func (e *elaborator) value(in *ir.Instr) *node {
-	if e.env[in.ID] == nil {
-		e.env[in.ID] = e.add(e.root, ir.Arg, in.Type)
+	if e.values[in.ID] == nil {
+		e.values[in.ID] = e.add(e.root, ir.Arg, in.Type)
 	}
-	return e.env[in.ID]
+	return e.values[in.ID]
 }
 
+// instruction builds in, and returns its value.
 func (e *elaborator) instruction(in *ir.Instr) *node {
-	args := make([]*node, len(in.Args))
-	for i, arg := range in.Args {
-		args[i] = e.value(arg)
+	var args []*node
+	for _, arg := range in.Args {
+		args = append(args, e.value(arg))
 	}
-	known := func(arg *ir.Instr) (uint64, bool) { return e.env[arg.ID].imm, e.env[arg.ID].constant() }
-	if x, ok := in.Fold(known); ok {
+	if x, ok := in.Fold(func(arg *ir.Instr) (uint64, bool) { return e.values[arg.ID].known() }); ok {
 		return e.number(in.Type, x)
 	}
-	switch op := in.Op; {
+	op, t := in.Op, in.Type
+	groupSize := e.options.RequiredGroupSize
+	switch {
 	case op == ir.Addr:
-		return e.pure(op, in.Type, uint64(in.Var.Index))
+		return e.addressOf(in.Var)
 	case op.IsBinary():
-		return e.binary(op, in.Type, args[0], args[1])
+		return e.binary(op, t, args[0], args[1])
 	case op.IsUnary():
-		return e.unary(op, in.Type, args[0])
+		return e.unary(op, t, args[0])
 	case op == ir.Select:
-		return e.choose(args[0], args[1], args[2])
-	case op == ir.LocalRange && args[0].constant() && args[0].imm < uint64(len(e.options.RequiredGroupSize)):
-		return e.number(in.Type, uint64(e.options.RequiredGroupSize[args[0].imm]))
+		return e.mux(args[0], args[1], args[2])
+	case op == ir.LocalRange && args[0].constant() && args[0].imm < uint64(len(groupSize)):
+		return e.number(t, uint64(groupSize[args[0].imm]))
 	case op == ir.Extract && in.Args[0].Op == ir.Load:
-		return e.load(in.Args[0], int64(in.Imm))
+		return e.load(in.Args[0], int(in.Imm))
 	case op == ir.Load:
 		return e.load(in, 0)
 	case op == ir.Store:
 		for i, x := range args[1:] {
-			e.store(in, int64(i), x)
+			e.store(in, i, x)
 		}
 		return nil
 	case op.IsPure():
-		return e.pure(op, in.Type, in.Imm+uint64(in.Scope), args...)
+		return e.pure(op, t, in.Imm+uint64(in.Scope), args...)
 	}
-	n := e.effect(in.Op, in.Type, args...)
-	if in.Op.IsAtomic() {
-		elem, _ := in.Accessed()
-		e.record(n, in, elem)
+	n := e.predicated(op, t, args...)
+	if op.IsAtomic() {
+		e.addAccess(n, in)
 	}
-	if in.Op != ir.Print && !in.Op.IsPipe() {
-		clear(e.cached)
+	if op != ir.Print && !op.IsPipe() {
+		clear(e.contents) // what others have stored may show from here on
 	}
 	return n
 }
 
-// effect adds a node that happens only under the current guard.
-func (e *elaborator) effect(op ir.Op, t ir.Type, args ...*node) *node {
+// predicated adds a node that happens only where the current predicate holds.
+func (e *elaborator) predicated(op ir.Op, t ir.Type, args ...*node) *node {
 	n := e.add(e.region, op, t, args...)
-	if !e.guard.value.constant() {
-		n.when = e.guard.value
+	if !e.predicate.value.constant() {
+		n.enable = e.predicate.value
 	}
 	return n
 }

@@ -1,6 +1,9 @@
 package fpga
 
-// This file watches a launch: it counts iterations, and the words that each unit moves.
+// This file observes a launch: it counts the iterations of each loop, and the words of DDR that each LSU moves.
+//
+// The engine runs the loops as they were written, so trips are divided by the unroll factor as they are counted.
+// A word of DDR that follows the one before is part of a burst. Any other is a jump, which takes longer.
 
 import (
 	"slices"
@@ -15,169 +18,183 @@ import (
 type Meter struct {
 	engine.Idle
 	*Design
-	start device.Picoseconds
+	start device.Picoseconds // of the kernel's first cycle
+	scale float64            // of the counts, where only a sample ran
 
-	tallies  []tally  // by sourceLoop.index
-	heads    []*tally // by Block.Index: the loop that it begins
-	latches  []*tally // and the one that it ends
+	counts   []loopCounts  // by sourceLoop.index
+	headers  []*loopCounts // by Block.Index: of the loop that it begins
+	latches  []*loopCounts // and of the one that it ends
 	previous *ir.Block
-	nest     *region // the outermost loop that a single task is in
-	streams  []*stream
-	byInstr  []*stream
-	within   map[*region][]*stream
-	ends     map[*ir.Instr]*pipeEnd
-	upstream engine.Stamp // the heaviest user of DDR among the kernels that feed this one
-	crowded  int64        // cycles spent waiting because of it
-	promises *promiseChecker
+	nest     *region         // the outermost loop that a single task is in
+	checks   [][]*ivdepCheck // by Instr.ID
 
-	scale float64 // of the counts, where only a sample ran
+	wordBytes int                   // of DDR
+	streamOf  []*stream             // by Instr.ID
+	streamsIn map[*region][]*stream // with those of inner loops
+
+	pipeEnds  map[*ir.Instr]*pipeEnd
+	upstream  engine.Stamp // the heaviest user of DDR among the kernels that feed this one
+	pipeStall int          // cycles spent waiting for pipes
+	ddrStall  int          // cycles spent waiting because upstream has DDR
 }
 
-// A tally counts the runs of a loop.
-type tally struct {
+// loopCounts says how often a loop has run.
+type loopCounts struct {
 	*sourceLoop
-	unroll     int64
-	phase      int64 // trips since it was entered
-	trips      int64
-	iterations int64 // of the hardware, in a single task
-	runs       int64 // with at least one trip
-	stalled    int64 // cycles spent waiting for pipes
+	unroll     int
+	trip       int // since it was entered
+	trips      int // of all work-items
+	iterations int // of the hardware, in a single task
+	runs       int // with at least one trip, in a single task
+	stall      int // cycles spent waiting at pipes
+	check      ivdepCheck
 }
 
-// A stream is the traffic of the units that serve one access in the source, or several that were merged.
+// A stream is the traffic of the LSUs that serve one access in the source, or several that were merged.
 type stream struct {
-	units  []*unit
-	instrs []*ir.Instr
-	recent [2]uint64 // the words that it touched last, plus one
-	cache  []uint64
-	bytes  int64
-	words  int64 // that follow the one before, and so are part of a burst
-	jumps  int64 // that do not
+	lsus   []*lsu
+	recent [2]int // the words that it touched last, counted from 1
+	cache  []int  // the word in each line, if it has a cache
+	bytes  int
+	bursts int // words that follow the one before
+	jumps  int // words that do not
 }
 
 // NewMeter returns a meter for a launch that starts at the given time.
 func (d *Design) NewMeter(start device.Picoseconds) *Meter {
 	k := d.kernel
 	m := &Meter{
-		Design: d, start: start, scale: 1, tallies: make([]tally, len(k.Loops)), byInstr: make([]*stream, k.NumInstrs),
-		heads: make([]*tally, len(k.Blocks)), latches: make([]*tally, len(k.Blocks)),
-		within: make(map[*region][]*stream), ends: make(map[*ir.Instr]*pipeEnd), promises: d.newPromiseChecker(),
+		Design: d, start: start + d.fabric.LaunchTime, scale: 1, wordBytes: d.device.DDRWidthBits / 8,
+		counts:    make([]loopCounts, len(k.Loops)),
+		headers:   make([]*loopCounts, len(k.Blocks)),
+		latches:   make([]*loopCounts, len(k.Blocks)),
+		checks:    make([][]*ivdepCheck, k.NumInstrs),
+		streamOf:  make([]*stream, k.NumInstrs),
+		streamsIn: make(map[*region][]*stream),
+		pipeEnds:  make(map[*ir.Instr]*pipeEnd),
 	}
 	for i, l := range k.Loops {
-		t := &m.tallies[i]
-		if t.sourceLoop, t.unroll = d.loops[l], 1; len(t.regions) > 0 {
-			t.unroll = t.regions[0].unroll * t.regions[0].scale
+		c := &m.counts[i]
+		c.sourceLoop = d.loops[l]
+		c.unroll = 1
+		if c.regions != nil {
+			c.unroll = c.regions[0].unroll * c.regions[0].areaCopies
 		}
-		m.heads[l.Header().Index], m.latches[l.Latch().Index] = t, t
+		m.headers[l.Header().Index] = c
+		m.latches[l.Latch().Index] = c
 	}
-	for _, u := range d.units {
+	for _, u := range d.lsus {
 		if u.memory.global() {
-			m.connect(u)
+			m.addToStream(u)
 		}
 	}
-	for _, n := range d.nodes {
-		if n.live && (n.op.IsPipe()) && m.ends[n.src] == nil {
-			m.ends[n.src] = &pipeEnd{node: n}
+	for _, n := range d.liveNodes {
+		if n.op.IsPipe() && m.pipeEnds[n.src] == nil {
+			m.pipeEnds[n.src] = &pipeEnd{node: n}
 		}
+	}
+	if !d.workItems { // among work-items, IVDep has no effect
+		m.addIVDepChecks()
 	}
 	return m
 }
 
-func (m *Meter) connect(u *unit) {
+// addToStream adds u to the first stream that serves any of its accesses, or else to a new one.
+func (m *Meter) addToStream(u *lsu) {
 	var s *stream
 	for _, a := range u.members {
 		if s == nil {
-			s = m.byInstr[a.instr.ID]
+			s = m.streamOf[a.instr.ID]
 		}
 	}
 	if s == nil {
 		s = new(stream)
-		m.streams = append(m.streams, s)
-		for r := u.home; r != nil; r = r.parent {
-			m.within[r] = append(m.within[r], s)
+		for r := u.region; r != nil; r = r.parent {
+			m.streamsIn[r] = append(m.streamsIn[r], s)
 		}
 		if u.kind == result.LSUBurstCoalescedCached {
-			s.cache = make([]uint64, max(1, 8*m.fabric.CacheBytes/m.device.DDRWidthBits))
+			s.cache = make([]int, max(1, m.fabric.CacheBytes/m.wordBytes))
 		}
 	}
-	s.units = append(s.units, u)
+	s.lsus = append(s.lsus, u)
 	for _, a := range u.members {
-		if m.byInstr[a.instr.ID] == nil {
-			m.byInstr[a.instr.ID], s.instrs = s, append(s.instrs, a.instr)
+		if m.streamOf[a.instr.ID] == nil {
+			m.streamOf[a.instr.ID] = s
 		}
 	}
 }
 
 // Enter implements [engine.Tracer].
 func (m *Meter) Enter(_ *engine.Group, b *ir.Block, lanes engine.Mask) {
-	if m.workItems() {
-		if t := m.latches[b.Index]; t != nil {
-			t.trips += int64(lanes.Count())
+	if m.workItems {
+		if c := m.latches[b.Index]; c != nil {
+			c.trips += lanes.Count()
 		}
 		return
 	}
-	if t := m.heads[b.Index]; t != nil {
-		entering := m.previous != t.Latch()
-		if entering {
-			t.phase = 0
+	if c := m.headers[b.Index]; c != nil {
+		c.check.now++
+		if m.previous != c.Latch() {
+			c.trip = 0
+			c.check.first = c.check.now
 		}
-		if len(t.regions) > 0 {
-			m.nest = t.regions[0].nest()
+		if c.regions != nil {
+			m.nest = c.regions[0].nest()
 		}
-		m.promises.begin(t.sourceLoop, entering)
 	}
-	if t := m.latches[b.Index]; t != nil {
-		if t.phase == 0 {
-			t.runs++
+	if c := m.latches[b.Index]; c != nil {
+		if c.trip == 0 {
+			c.runs++
 		}
-		if t.phase%t.unroll == 0 {
-			t.iterations++
+		if c.trip%c.unroll == 0 {
+			c.iterations++
 		}
-		t.phase, t.trips = t.phase+1, t.trips+1
+		c.trip++
 	}
 	m.previous = b
 }
 
 // Access implements [engine.Observer].
 func (m *Meter) Access(g *engine.Group, a *engine.Access) {
-	m.promises.access(g, a)
-	s := m.byInstr[a.Instr.ID]
+	m.checkIVDeps(g, a)
+	s := m.streamOf[a.Instr.ID]
 	if s == nil {
 		return
 	}
-	elem, n := a.Instr.Accessed()
-	size := uint64(m.device.DDRWidthBits / 8)
+	width := int(a.Instr.Width())
 	for _, run := range a.Lanes {
 		for lane := run.Lo; lane < run.Hi; lane++ {
-			s.bytes += int64(n * elem.Size())
-			s.touch(uint64(a.Pointer(lane).Address())/size + 1)
+			s.bytes += width
+			s.touch(int(a.Pointer(lane).Address())/m.wordBytes + 1)
 		}
 	}
 }
 
-// touch records an access to a word of DDR. A unit merges those that come one after another.
-func (s *stream) touch(word uint64) {
+// touch records an access to a word of DDR. An LSU merges those that come one after another.
+func (s *stream) touch(word int) {
 	last := s.recent[0]
 	if word == last || word == s.recent[1] {
 		return
 	}
-	s.recent = [2]uint64{word, last}
+	s.recent = [2]int{word, last}
 	if s.cache != nil {
-		line := &s.cache[word%uint64(len(s.cache))]
+		line := &s.cache[word%len(s.cache)]
 		if *line == word {
 			return
 		}
 		*line = word
 	}
 	if word == last+1 || word == last-1 {
-		s.words++
+		s.bursts++
 	} else {
 		s.jumps++
 	}
 }
 
-// requests returns how often the stream's units were used.
-func (s *stream) requests() int64 {
-	widest := slices.MaxFunc(s.units, func(a, b *unit) int { return int(a.bytes - b.bytes) })
-	return ceilDiv(s.bytes, widest.bytes)
+func (s *stream) words() int { return s.bursts + s.jumps }
+
+// requests returns how often the stream's LSUs were used.
+func (s *stream) requests() int {
+	widest := slices.MaxFunc(s.lsus, func(a, b *lsu) int { return int(a.bytes - b.bytes) })
+	return ceilDiv(s.bytes, int(widest.bytes))
 }

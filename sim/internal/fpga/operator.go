@@ -1,6 +1,9 @@
 package fpga
 
-// This file gives each node its delay and its area, from the device's data.
+// This file gives each node its delay and its area.
+//
+// The device's data has an operator of each kind, for 32 or 64 bits at a reference clock. Its area is scaled to the
+// bits that a node needs, and its delay to the target clock. What is only wiring, such as a constant shift, is free.
 
 import (
 	"math/bits"
@@ -11,38 +14,55 @@ import (
 	"lanebook/sim/internal/result"
 )
 
-// cycle is the unit of delays: they are counted in hundredths of a cycle.
+// cycle is the delay of one cycle: delays are counted in hundredths, since several operators can share a cycle.
 const cycle = 100
+
+// TEMP
+const (
+	multiplierBits              = 18
+	ramBytes, ramBits, ramWords = 2048, 40, 512
+	mlabWords, mlabBits         = 32, 20
+	maxStreams                  = 4
+	chipWriteDelay              = 10
+)
 
 // A cost is an operator as it is built for one node.
 type cost struct {
 	name      string
 	delay     int  // at the target clock
 	pipelined bool // it takes whole cycles, however slow the clock
-	ripple    bool // an adder, whose carry overlaps that of the one before
-	gate      bool // logic, which shares a look-up table with the logic before
+	ripple    bool // it is an adder, whose carry overlaps that of an adder before it
+	gate      bool // it is logic, which shares a look-up table with logic before it
 	area      result.Area
 
-	guessedDelay, guessedArea bool
+	delayEstimated, areaEstimated bool
 }
 
-// build returns the cost of size times an operator.
-func (d *Design) build(o *device.Operator, size float64) cost {
-	c := cost{
-		name: o.Name, pipelined: o.Pipelined, area: scale(o.Area, size), guessedDelay: o.DelayEstimated, guessedArea: o.AreaEstimated,
-		delay: min(max(o.Delay, 0), 1e6),
+// scaledCost returns the cost of an operator that has size times the area of o.
+func (d *Design) scaledCost(o device.Operator, size float64) cost {
+	reference := min(max(o.Delay, 0), 1e6)
+	delay := reference * d.targetMHz / d.fabric.ReferenceMHz
+	if o.Pipelined {
+		delay = ceilDiv(max(reference, delay), cycle) * cycle
 	}
-	if scaled := c.delay * d.target / d.fabric.ReferenceMHz; c.pipelined {
-		c.delay = ceilDiv(max(c.delay, scaled), cycle) * cycle
-	} else {
-		c.delay = scaled
+	return cost{
+		name: o.Name, delay: delay, pipelined: o.Pipelined, area: scale(o.Area, size),
+		delayEstimated: o.DelayEstimated, areaEstimated: o.AreaEstimated,
 	}
-	return c
 }
 
-func (d *Design) price() {
-	for _, n := range d.nodes {
-		if n.live && n.access == nil {
+func (d *Design) costOf(o device.Operator) cost { return d.scaledCost(o, 1) }
+
+// bitwiseCost returns the cost of o, which has 32 bits, at the width of n.
+func (d *Design) bitwiseCost(o device.Operator, n *node) cost {
+	return d.scaledCost(o, float64(n.bits)/32)
+}
+
+// chooseOperators gives a cost to each node but the accesses, which get theirs from their LSUs.
+func (d *Design) chooseOperators() {
+	d.gateDelay = d.costOf(d.fabric.Logic).delay
+	for _, n := range d.liveNodes {
+		if n.access == nil {
 			n.cost = d.operator(n)
 		}
 	}
@@ -52,124 +72,116 @@ func (d *Design) operator(n *node) cost {
 	f := d.fabric
 	switch op := n.op; {
 	case op == ir.Select:
-		c := d.build(&f.Select, float64(n.bits)/32)
-		c.gate = true
-		return c
-	case op == ir.Offset:
-		return d.address(n)
+		return d.gate(f.Select, n)
+	case op == ir.Offset && n.base().op != ir.Addr && !n.args[1].constant():
+		return d.costOf(f.Address) // on chip, and for a constant, an offset is only wiring
 	case op.IsPipe():
-		return d.build(&f.Pipe, 1)
+		return d.costOf(f.Pipe)
 	case op == ir.Print:
-		return d.build(&f.Print, 1)
+		return d.costOf(f.Print)
 	case op.IsCollective():
-		c := d.build(&f.Barrier, 1)
+		c := d.costOf(f.Barrier)
 		if n.src.Scope == ir.Group {
-			c.delay += cycle * min(d.kernel.Shape.GroupSize()/d.lanes, 1<<20)
+			c.delay += cycle * min(d.kernel.Shape.GroupSize()/d.lanes, maxCycles)
 		}
 		return c
 	case op == ir.Math, op.IsArithmetic() && (n.typ.Float() || n.args[0].typ.Float()):
 		return d.floatOperator(n)
 	case op.IsArithmetic():
 		return d.integerOperator(n)
-	case op.IsLeaf(), op.IsQuery(), op == ir.Phi, op == ir.Extract, op == ir.Fence, op == opExit:
+	case op.IsLeaf(), op.IsQuery(), op == ir.Offset, op == ir.Phi, op == ir.Extract, op == ir.Fence, op == opExit:
 		return cost{}
 	}
 	panic(n.op.Unhandled("the FPGA model"))
 }
 
-// address is the cost of adding an index to a pointer. On chip, and for a constant, that is only wiring.
-func (d *Design) address(n *node) cost {
-	base := n
-	for base.op == ir.Offset {
-		base = base.args[0]
-	}
-	if base.op == ir.Addr || n.args[1].constant() {
-		return cost{}
-	}
-	return d.build(&d.fabric.Address, 1)
-}
-
 func (d *Design) floatOperator(n *node) cost {
 	f := d.fabric
 	from := n.args[0].typ
-	either := func(single, double *device.Operator) cost {
-		if from == ir.F64 {
-			return d.build(double, 1)
-		}
-		return d.build(single, 1)
-	}
-	wider := func(o *device.Operator) cost {
-		if from != ir.F64 && n.typ != ir.F64 {
-			return d.build(o, 1)
-		}
-		c := d.build(o, 2)
-		c.name, c.guessedDelay, c.guessedArea = strings.Replace(c.name, "float", "double", 1), true, true
-		return c
+	add, mul, div, sqrt, function := f.FloatAdd, f.FloatMultiply, f.FloatDivide, f.FloatSqrt, f.FloatFunction
+	if from == ir.F64 {
+		add, mul, div, sqrt, function = f.DoubleAdd, f.DoubleMultiply, f.DoubleDivide, f.DoubleSqrt, f.DoubleFunction
 	}
 	switch op := n.op; {
 	case op == ir.Add, op == ir.Sub, n.name == "Dim":
-		c := either(&f.FloatAdd, &f.DoubleAdd)
+		c := d.costOf(add)
 		for _, arg := range n.args {
-			if from == ir.F32 && arg.op == ir.Mul && arg.users == 1 && arg.home == n.home {
+			if from == ir.F32 && arg.op == ir.Mul && len(arg.users) == 1 && arg.region == n.region {
 				c.area = result.Area{} // the multiplier's DSP has an adder too
 			}
 		}
 		return c
 	case op == ir.Mul:
-		return either(&f.FloatMultiply, &f.DoubleMultiply)
+		return d.costOf(mul)
 	case n.name == "FMA":
-		c, sum := either(&f.FloatMultiply, &f.DoubleMultiply), either(&f.FloatAdd, &f.DoubleAdd)
-		if c.delay += sum.delay; from == ir.F64 {
-			c.area = plus(c.area, sum.area)
+		c := d.costOf(mul)
+		c.delay += d.costOf(add).delay
+		if from == ir.F64 {
+			c.area = plus(c.area, add.Area, 1)
 		}
 		return c
 	case op == ir.Div:
-		return either(&f.FloatDivide, &f.DoubleDivide)
+		return d.costOf(div)
 	case op.IsComparison(), op == ir.Min, op == ir.Max, n.name == "Min", n.name == "Max":
-		return wider(&f.FloatCompare)
+		return d.floatOrDouble(f.FloatCompare, n)
 	case op == ir.Convert && !from.Float():
-		return wider(&f.IntToFloat)
+		return d.floatOrDouble(f.IntToFloat, n)
 	case op == ir.Convert && !n.typ.Float():
-		return wider(&f.FloatToInt)
+		return d.floatOrDouble(f.FloatToInt, n)
 	case op == ir.Convert, rounds(n.name):
-		return d.build(&f.FloatRound, 1)
+		return d.costOf(f.FloatRound)
 	case n.name == "Sqrt":
-		return either(&f.FloatSqrt, &f.DoubleSqrt)
+		return d.costOf(sqrt)
 	case op == ir.Math && n.name != "Abs" && n.name != "Copysign":
-		return either(&f.FloatFunction, &f.DoubleFunction)
+		return d.costOf(function)
 	}
-	return cost{}
+	return cost{} // it only touches the sign, or reads the bits as another type
+}
+
+// floatOrDouble returns the cost of an operator that the data has for float32 only. For float64 it is twice as large.
+func (d *Design) floatOrDouble(o device.Operator, n *node) cost {
+	if n.args[0].typ != ir.F64 && n.typ != ir.F64 {
+		return d.costOf(o)
+	}
+	return d.estimatedCost(o, 2, strings.Replace(o.Name, "float", "double", 1))
+}
+
+// estimatedCost returns the cost of an operator that the data lacks, as a multiple of one that it has.
+func (d *Design) estimatedCost(o device.Operator, size float64, name string) cost {
+	o.Name = name
+	o.DelayEstimated = true
+	o.AreaEstimated = true
+	return d.scaledCost(o, size)
 }
 
 func (d *Design) integerOperator(n *node) cost {
 	f := d.fabric
-	x, y := n.args[0], n.args[len(n.args)-1]
-	size := float64(n.bits) / 32
+	x, y := n.args[0], n.last()
 	switch n.op.Unit() {
 	case ir.Wiring, ir.BitReverser:
 	case ir.Adder:
 		return d.adder(n.bits)
 	case ir.Logic:
 		if !y.constant() {
-			c := d.build(&f.Logic, size)
-			c.gate = true
-			return c
+			return d.gate(f.Logic, n)
 		}
 	case ir.Comparator:
-		if y.constant() || x.constant() {
-			return d.build(&f.Compare, float64(x.bits)/96)
+		if x.constant() || y.constant() {
+			return d.scaledCost(f.Compare, float64(x.bits)/96) // the reports show a third of the area
 		}
-		return d.build(&f.Compare, float64(x.bits)/32)
+		return d.bitwiseCost(f.Compare, x)
 	case ir.Selector:
-		c, choice := d.build(&f.Compare, size), d.build(&f.Select, size)
-		c.name, c.delay, c.area = "integer minimum or maximum", c.delay+choice.delay, plus(c.area, choice.area)
+		c, choice := d.bitwiseCost(f.Compare, n), d.bitwiseCost(f.Select, n)
+		c.name = "integer minimum or maximum"
+		c.delay += choice.delay
+		c.area = plus(c.area, choice.area, 1)
 		return c
 	case ir.Shifter:
 		if !y.constant() {
-			return d.build(&f.Shift, size)
+			return d.bitwiseCost(f.Shift, n)
 		}
 	case ir.BitCounter:
-		return d.build(&f.BitCount, float64(x.bits)/32)
+		return d.bitwiseCost(f.BitCount, x)
 	case ir.Multiplier:
 		if n.op == ir.MulHi {
 			return d.multiplier(128, x, y)
@@ -183,84 +195,87 @@ func (d *Design) integerOperator(n *node) cost {
 	return cost{}
 }
 
+// gate returns the cost of one level of logic.
+func (d *Design) gate(o device.Operator, n *node) cost {
+	c := d.bitwiseCost(o, n)
+	c.gate = true
+	return c
+}
+
 func (d *Design) adder(width int) cost {
-	o := &d.fabric.Add
+	o := d.fabric.Add
 	if width > 32 {
-		o = &d.fabric.WideAdd
+		o = d.fabric.WideAdd
 	}
-	c := d.build(o, float64(width)/float64(ceilDiv(width, 32)*32))
+	c := d.scaledCost(o, float64(width)/float64(ceilDiv(width, 32)*32))
 	c.ripple = true
 	return c
 }
 
-// limb is the width of half a DSP's multiplier.
-const limb = 18
-
-// maxShiftedAdds is how many shifted copies may stand for a multiplication by a constant.
+// maxShiftedAdds is how many shifted copies may stand for a multiplication by a constant. It is our own choice.
 const maxShiftedAdds = 4
 
-// multiplier returns the cost of the low bits of x*y. It takes half a DSP for each pair of limbs that reaches them.
+// multiplier returns the cost of the low bits of x*y. It is built by long multiplication, from digits as wide
+// as the chip's multipliers, and needs one of those for each pair of digits whose product reaches the low bits.
 func (d *Design) multiplier(width int, x, y *node) cost {
 	if y.constant() {
-		m := uint64(max(y.typ.Int(y.imm), -y.typ.Int(y.imm)))
-		switch copies := bits.OnesCount64((m ^ 3*m) >> 1); { // the digits of its non-adjacent form
-		case copies <= 1:
+		signed := y.typ.Int(y.imm)
+		m := uint64(max(signed, -signed))
+		copies := bits.OnesCount64((m ^ 3*m) >> 1) // the digits of its non-adjacent form
+		if copies <= 1 {
 			return cost{}
-		case copies <= maxShiftedAdds:
+		}
+		if copies <= maxShiftedAdds {
 			c := d.adder(width)
-			c.name, c.area = "multiply by shifts and adds", scale(c.area, float64(copies-1))
-			c.delay += (bits.Len(uint(copies-1)) - 1) * d.build(&d.fabric.Logic, 0).delay
+			c.name = "multiply by shifts and adds"
+			c.area = scale(c.area, float64(copies-1))
+			c.delay += (bits.Len(uint(copies-1)) - 1) * d.gateDelay
 			return c
 		}
 	}
-	limbs := func(n *node) int {
-		switch {
-		case n.constant() && int64(n.imm) > 0:
-			return ceilDiv(bits.Len64(n.imm), limb)
-		case n.op == ir.Convert && n.args[0].typ.Integer():
-			return ceilDiv(min(8*n.args[0].typ.Size(), 8*n.typ.Size()), limb)
+	digits := func(width int) int { return ceilDiv(width, multiplierBits) }
+	products := func(xBits, yBits, width int) (n float64) {
+		for i := range digits(xBits) {
+			n += float64(max(0, min(digits(yBits), digits(width)-i)))
 		}
-		return ceilDiv(8*n.typ.Size(), limb)
+		return n
 	}
-	pairs := 0
-	for i := range limbs(x) {
-		pairs += max(0, min(limbs(y), ceilDiv(width, limb)-i))
+	o, full := d.fabric.Multiply, 32
+	if digits(width) > digits(full) {
+		o, full = d.fabric.WideMultiply, 64
 	}
-	if width > 2*limb {
-		return d.build(&d.fabric.WideMultiply, float64(pairs)/10)
-	}
-	return d.build(&d.fabric.Multiply, float64(pairs)/3)
+	return d.scaledCost(o, products(x.significantBits(), y.significantBits(), width)/products(full, full, full))
 }
 
-func (d *Design) divider(n, y *node) cost {
-	f := d.fabric
-	o := &f.UnsignedDivide
+// significantBits returns how many bits of an integer are more than a copy of its sign.
+func (n *node) significantBits() int {
 	switch {
-	case y.constant() && bits.OnesCount64(y.imm) == 1: // signed, so it needs a correction
-		return d.build(&f.Logic, float64(n.bits)/32)
-	case y.constant():
-		o = &f.ConstantDivide
+	case n.constant() && int64(n.imm) > 0:
+		return bits.Len64(n.imm)
+	case n.op == ir.Convert && n.args[0].typ.Integer():
+		return 8 * min(n.args[0].typ.Size(), n.typ.Size())
+	}
+	return 8 * n.typ.Size()
+}
+
+func (d *Design) divider(n, divisor *node) cost {
+	f := d.fabric
+	o := f.UnsignedDivide
+	switch {
+	case divisor.constant() && bits.OnesCount64(divisor.imm) == 1: // it is signed, so the shift needs a correction
+		return d.bitwiseCost(f.Logic, n)
+	case divisor.constant():
+		o = f.ConstantDivide
 	case n.op == ir.Rem:
-		o = &f.Remainder
+		o = f.Remainder
 	case n.typ.Signed():
-		o = &f.SignedDivide
+		o = f.SignedDivide
 	}
 	if n.args[0].bits <= 32 {
-		return d.build(o, 1)
+		return d.costOf(o)
 	}
-	// Twice the steps, each twice as wide.
-	c := d.build(o, 4)
-	c.name, c.delay, c.guessedDelay, c.guessedArea = "64-bit "+c.name, 2*c.delay, true, true
+	// It takes twice the steps, each twice as wide.
+	c := d.estimatedCost(o, 4, "64-bit "+o.Name)
+	c.delay *= 2
 	return c
-}
-
-func scale(a result.Area, by float64) result.Area {
-	// The conversions keep a compiler from fusing these products with later sums.
-	return result.Area{
-		ALUTs: float64(a.ALUTs * by), FFs: float64(a.FFs * by), RAMs: float64(a.RAMs * by), MLABs: float64(a.MLABs * by), DSPs: float64(a.DSPs * by),
-	}
-}
-
-func plus(a, b result.Area) result.Area {
-	return result.Area{ALUTs: a.ALUTs + b.ALUTs, FFs: a.FFs + b.FFs, RAMs: a.RAMs + b.RAMs, MLABs: a.MLABs + b.MLABs, DSPs: a.DSPs + b.DSPs}
 }

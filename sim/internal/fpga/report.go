@@ -1,8 +1,9 @@
 package fpga
 
-// This file writes the Report.
+// This file fills in the Report's tables of loops, LSUs and memories, and joins Reports into that of an image.
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,62 +12,16 @@ import (
 	"lanebook/sim/internal/result"
 )
 
-func (d *Design) report() *result.Report {
-	rep := &result.Report{
-		Name: d.options.Name, Device: d.device.Name, ModelVersion: d.device.ModelVersion, Latency: d.root.latency,
-		FmaxMHz: float64(d.fmaxKHz/10) / 100, ClockMHz: math.Round(1e6 / float64(d.period)),
-	}
+func (d *Design) reportLoops() {
+	d.Report.Latency = d.root.latency
 	for _, l := range d.kernel.Loops {
-		rep.Loops = append(rep.Loops, d.describeLoop(d.loops[l]))
+		d.Report.Loops = append(d.Report.Loops, d.describeLoop(d.loops[l]))
 	}
-	for _, u := range d.units {
-		for range u.repeats {
-			rep.LSUs = append(rep.LSUs, result.LSU{
-				Pos: u.instr.Pos, Store: u.op.Writes(), Global: u.memory.global(), Kind: u.kind, WidthBits: 8 * roundUp(u.bytes),
-				Text: u.text(), Accesses: int(u.bytes / u.size), Latency: u.cost.delay / cycle, Explanation: u.reason, NotMerged: u.apart,
-			})
-		}
-	}
-	for _, v := range d.kernel.Vars {
-		if d.registers[v] != nil {
-			rep.Memories = append(rep.Memories, result.OnChipMemory{
-				Pos: v.Pos, Name: v.Name, Bytes: v.Size, BuiltBytes: v.Size, Registers: true, StallFree: true,
-				Explanation: "After unrolling all its indices are constants, so each element is a register.",
-			})
-		}
-		if i := slices.IndexFunc(d.memories, func(m *memory) bool { return m.v == v }); i >= 0 {
-			rep.Memories = append(rep.Memories, d.describeMemory(d.memories[i]))
-		}
-	}
-	if d.workItems() {
-		rep.WorkItemII, rep.SIMD = int(min(turns(d.root), math.MaxInt32)), d.lanes
-		for _, n := range d.nodes {
-			if n.live && n.op.IsCollective() && n.src.Scope == ir.Group {
-				d.note(n.src.Pos, "%s holds each work-item for %d cycles, until its whole group has arrived.", n.src.Text, n.cost.delay/cycle)
-			}
-		}
-	}
-	d.measureArea(rep)
-	rep.Notes = d.notes
-	return rep
 }
 
-// turns returns the cycles for which a work-item occupies the busiest part of r, or 0 if a trip count is not known.
-func turns(r *region) int64 {
-	most := int64(r.slowdown)
-	for _, inner := range r.children {
-		each := turns(inner)
-		if each == 0 || !inner.exact() {
-			return 0
-		}
-		most = max(most, min(each, math.MaxInt32)*min(inner.iterations(), math.MaxInt32))
-	}
-	return most
-}
-
-// slowest returns the region that stands for l in the Report, or nil.
+// slowest returns the region that stands for l in a Report or a Profile, or nil if there is none.
 func (l *sourceLoop) slowest() *region {
-	if len(l.regions) == 0 {
+	if l.regions == nil {
 		return nil
 	}
 	return slices.MaxFunc(l.regions, func(a, b *region) int { return a.ii - b.ii })
@@ -78,36 +33,132 @@ func (d *Design) describeLoop(l *sourceLoop) result.Loop {
 		loop.Depth++
 	}
 	r := l.slowest()
-	if r == nil && l.unrolled == 0 {
+	if r == nil && l.fullyCopied == 0 {
 		loop.Explanation = "It can never run, so it is not built."
 		return loop
 	}
-	if d.noteAttributes(l, r); r == nil {
-		loop.Unroll, loop.FullyUnrolled = l.unrolled, true
-		loop.Explanation = fmt.Sprintf("Its body is built %s, and no loop is left.", plural(l.unrolled, "time"))
+	d.noteIdleAttributes(l, r)
+	if r == nil {
+		loop.Unroll = l.fullyCopied
+		loop.FullyUnrolled = true
+		loop.Explanation = "Its body is built " + plural(l.fullyCopied, "time") + ", and no loop is left."
 		return loop
 	}
-	loop.Unroll, loop.Pipelined, loop.Bottleneck, loop.Latency = int(r.unroll), r.pipelined, r.bottleneck, r.latency
-	loop.Explanation, loop.Advice = d.explain(r)
+	loop.Unroll = r.unroll
+	loop.Bottleneck = r.bottleneck
+	loop.Latency = r.latency
+	loop.Explanation, loop.Advice = d.explainLoop(r)
 	if !r.pipelined {
 		return loop
 	}
-	loop.II, loop.SpeculatedIterations, loop.Interleaving = r.ii, r.speculated, r.interleave
-	loop.TimedII = max(r.actualII, r.slowdown)
-	path := r.critical
+	loop.Pipelined = true
+	loop.II = r.ii
+	loop.TimedII = r.timedII()
+	loop.SpeculatedIterations = r.speculated
+	loop.Interleaving = r.interleaving
 	if r.serial != nil {
-		path = r.serialPath
+		loop.Recurrence = r.serialPath.describe()
+	} else if r.critical.delay(scheduled) > cycle {
+		loop.Recurrence = r.critical.describe()
+	} else {
+		return loop
 	}
-	if len(path) > 0 && (r.serial != nil || path.delay(reported) > cycle) {
-		rec := &result.Recurrence{Kind: path.kind(), Variable: path.variable(), Distance: int(path.distance()), Steps: path.steps(), Start: path[0].to.start}
-		rec.From, rec.To = path.ends()
-		loop.Recurrence = rec
-		loop.IIEstimated = r.ii > 1 && slices.ContainsFunc(rec.Steps, func(s result.Step) bool { return s.Estimated })
-	}
+	estimated := func(s result.Step) bool { return s.Estimated }
+	loop.IIEstimated = r.ii > 1 && slices.ContainsFunc(loop.Recurrence.Steps, estimated)
 	return loop
 }
 
-// Image returns the report of one image that holds the given kernels, which must be for one device. They share its slowest clock.
+func (r recurrence) describe() *result.Recurrence {
+	from, to := r.ends()
+	return &result.Recurrence{
+		Kind: r.kind(), Variable: r.variable(), From: from, To: to,
+		Distance: r.distance(), Steps: r.steps(), Start: r[0].to.start,
+	}
+}
+
+// steps returns the operators round a recurrence that take time, from the one that waits for an earlier iteration.
+func (r recurrence) steps() (steps []result.Step) {
+	add := func(n *node, delay int) {
+		if delay > 0 {
+			steps = append(steps, result.Step{
+				Pos: n.src.Pos, Operation: cmp.Or(n.cost.name, "feedback register"),
+				Cycles: float64(delay) / cycle, Estimated: n.cost.delayEstimated,
+			})
+		}
+	}
+	if !r[0].memory {
+		r = slices.Concat(r[1:], r[:1]) // the phi's register comes last
+	}
+	for i, e := range r {
+		add(e.to, e.delays[scheduled]-e.storeDelay)
+		add(e.to, r[(i+1)%len(r)].storeDelay)
+	}
+	return steps
+}
+
+func (d *Design) reportLSUs() {
+	for _, u := range d.lsus {
+		for range u.copies {
+			d.Report.LSUs = append(d.Report.LSUs, result.LSU{
+				Pos: u.instr.Pos, Text: u.text(), Store: u.op.Writes(), Global: u.memory.global(), Kind: u.kind,
+				WidthBits: 8 * int(u.width()), Accesses: int(u.bytes / u.size), Latency: u.cost.delay / cycle,
+				Explanation: u.reason, NotMerged: u.notMerged,
+			})
+		}
+	}
+}
+
+func (d *Design) reportMemories() {
+	rep := d.Report
+	for _, v := range d.kernel.Vars {
+		if d.registers[v] != nil {
+			rep.Memories = append(rep.Memories, result.OnChipMemory{
+				Pos: v.Pos, Name: v.Name, Bytes: v.Size, BuiltBytes: v.Size, Registers: true, StallFree: true,
+				Explanation: "After unrolling all its indices are constants, so each element is a register.",
+			})
+		}
+		for _, m := range d.memories {
+			if m.v == v {
+				rep.Memories = append(rep.Memories, result.OnChipMemory{
+					Pos: v.Pos, Name: v.Name, Bytes: v.Size, BuiltBytes: m.bankBytes() * int64(m.banks*m.replicates),
+					Banks: m.banks, Replicates: m.replicates, PrivateCopies: m.privateCopies,
+					DoublePumped: m.doublePumped, StallFree: !m.arbitrated(),
+					Area: d.memoryArea(m), Explanation: m.explain(),
+				})
+			}
+		}
+	}
+}
+
+func (d *Design) reportWorkItems() {
+	if !d.workItems {
+		return
+	}
+	d.Report.WorkItemII = d.root.workItemII()
+	d.Report.SIMD = d.lanes
+	for _, n := range d.liveNodes {
+		if n.op.IsCollective() && n.src.Scope == ir.Group {
+			d.note(n.src.Pos, "%s holds each work-item for %d cycles, until its whole group has arrived.",
+				n.src.Text, n.cost.delay/cycle)
+		}
+	}
+}
+
+// workItemII returns the cycles for which a work-item occupies the busiest part of r, or 0 if that is not known.
+func (r *region) workItemII() int {
+	most := r.portCycles
+	for _, inner := range r.children {
+		each := inner.workItemII()
+		if each == 0 || !inner.exact() {
+			return 0
+		}
+		most = max(most, each*min(inner.iterations(), math.MaxInt32))
+	}
+	return min(most, math.MaxInt32)
+}
+
+// Image returns the report of one image that holds the given kernels, which must be for one device.
+// They share its slowest clock.
 func Image(kernels []*result.Report) *result.Report {
 	first := kernels[0]
 	image := &result.Report{
@@ -115,22 +166,24 @@ func Image(kernels []*result.Report) *result.Report {
 		FmaxMHz: first.FmaxMHz, ClockMHz: first.ClockMHz, Available: first.Available,
 	}
 	for _, k := range kernels {
-		image.FmaxMHz, image.ClockMHz = min(image.FmaxMHz, k.FmaxMHz), min(image.ClockMHz, k.ClockMHz)
-		image.Area, image.Interconnect = plus(image.Area, k.Area), plus(image.Interconnect, k.Interconnect)
-		image.Loops, image.LSUs = append(image.Loops, k.Loops...), append(image.LSUs, k.LSUs...)
-		image.Memories, image.Lines, image.Notes = append(image.Memories, k.Memories...), append(image.Lines, k.Lines...), append(image.Notes, k.Notes...)
-		for _, guess := range k.Estimates {
-			image.Estimates = include(image.Estimates, guess)
+		image.FmaxMHz = min(image.FmaxMHz, k.FmaxMHz)
+		image.ClockMHz = min(image.ClockMHz, k.ClockMHz)
+		image.Area = plus(image.Area, k.Area, 1)
+		image.Interconnect = plus(image.Interconnect, k.Interconnect, 1)
+		image.Loops = append(image.Loops, k.Loops...)
+		image.LSUs = append(image.LSUs, k.LSUs...)
+		image.Memories = append(image.Memories, k.Memories...)
+		image.Lines = append(image.Lines, k.Lines...)
+		image.Notes = append(image.Notes, k.Notes...)
+		for _, estimate := range k.Estimates {
+			image.Estimates = include(image.Estimates, estimate)
 		}
 	}
 	for i, k := range kernels {
 		if k.FmaxMHz > image.FmaxMHz {
-			name := fmt.Sprint("Kernel ", i+1)
-			if k.Name != "" {
-				name = k.Name
-			}
-			text := fmt.Sprintf("%s alone would be scheduled at %.0f MHz, but all kernels of an image share one clock. To time it so, launch it with sim.TargetClock(%.0f).",
-				name, k.FmaxMHz, image.FmaxMHz)
+			text := fmt.Sprintf("%s alone would be scheduled at %.0f MHz, but all kernels of an image share one clock. "+
+				"To time it so, launch it with sim.TargetClock(%.0f).",
+				cmp.Or(k.Name, fmt.Sprint("Kernel ", i+1)), k.FmaxMHz, image.FmaxMHz)
 			image.Notes = append(image.Notes, result.Note{Text: text})
 		}
 	}

@@ -1,7 +1,11 @@
 package fpga
 
-// This file turns a launch's counts into time. A nest of loops is a pipeline whose stages
-// are its inner loops: it takes as long as the busiest, unless something keeps them from overlapping.
+// This file turns a launch's counts into time.
+//
+// A loop takes its iterations times its II. A nest of loops is a pipeline whose stages are its inner loops:
+// it takes as long as the busiest, unless something keeps them from overlapping. The outermost loops of a single
+// task run one after another, and a pipeline of work-items takes as long as its busiest region. No region can be
+// faster than DDR serves its LSUs.
 
 import (
 	"cmp"
@@ -13,176 +17,202 @@ import (
 	"lanebook/sim/internal/result"
 )
 
-// A span is the cycles for which a region is occupied over a whole launch.
+// A span is the cycles for which a region is busy over a whole launch.
 type span struct {
-	cycles int64
-	ddr    int64 // of those, waiting for DDR's bandwidth
+	cycles int
+	ddr    int // of those, the cycles spent waiting for DDR's bandwidth
 	cause  result.Bottleneck
 }
 
-func (s *span) atLeast(other span) {
+// overlap makes s the span of two things that run at once.
+func (s *span) overlap(other span) {
 	if other.cycles > s.cycles {
 		*s = other
 	}
 }
 
-func (s span) then(next span) span {
+// add makes s the span of two things that run one after the other. The longer gives the cause.
+func (s *span) add(next span) {
 	if next.cycles > s.cycles {
 		s.cause = next.cause
 	}
-	return span{s.cycles + next.cycles, s.ddr + next.ddr, s.cause}
+	s.cycles += next.cycles
+	s.ddr += next.ddr
 }
 
-func (m *Meter) scaled(n int64) int64 { return int64(float64(n) * m.scale) }
+// timedII returns the cycles between iterations on the board.
+func (r *region) timedII() int { return max(r.actualII, r.portCycles) }
 
-// iterations returns how many entered r.
-func (m *Meter) iterations(r *region) int64 {
-	if r.loop == nil {
-		return int64(ceilDiv(m.kernel.Shape.Items(), m.lanes))
-	}
-	t := &m.tallies[r.loop.index]
-	if m.workItems() {
-		return ceilDiv(m.scaled(t.trips), t.unroll*int64(m.lanes*len(t.regions)))
-	}
-	return ceilDiv(t.iterations, int64(len(t.regions)))
+// duration returns the time of some cycles.
+func (d *Design) duration(cycles int) device.Picoseconds {
+	return device.Picoseconds(cycles) * d.period
 }
 
-// occupy returns the span of a loop in a single task.
-func (m *Meter) occupy(r *region) span {
-	n, entries := m.iterations(r), m.iterations(r.parent)
-	each := int64(max(r.actualII, r.slowdown))
-	slots := n
+// scaled returns a count for the whole launch, given that for the sample.
+func (m *Meter) scaled(n int) int { return int(float64(n) * m.scale) }
+
+// iterationsOf returns how many iterations have entered r, counting work-items that enter together as one.
+func (m *Meter) iterationsOf(r *region) int {
+	if r == m.root {
+		return ceilDiv(m.kernel.Shape.Items(), m.lanes)
+	}
+	c := &m.counts[r.loop.index]
+	if m.workItems {
+		return ceilDiv(m.scaled(c.trips), c.unroll*m.lanes*len(c.regions))
+	}
+	return ceilDiv(c.iterations, len(c.regions))
+}
+
+// loopSpan returns the span of a loop in a single task.
+func (m *Meter) loopSpan(r *region) span {
+	n, entries := m.iterationsOf(r), m.iterationsOf(r.parent)
+
+	// Each start of an inner loop has its cost, as in the optimize_inner_loop tutorial.
+	issued, extra := n, 0
 	if r.depth > 1 {
 		// An iteration of the outer loop passes through even if it makes no trip here.
-		slots += max(0, entries-m.tallies[r.loop.index].runs/int64(len(r.loop.regions)))
-		if !r.flattened {
-			slots += entries * int64(r.speculated)
+		issued += max(0, entries-m.counts[r.loop.index].runs/len(r.loop.regions))
+		if !r.coalesced {
+			issued += entries * r.speculated
+			if r.trips < 0 {
+				extra = entries
+			}
 		}
 	}
-	own := span{cycles: slots * each, cause: r.bottleneck}
-	if r.depth > 1 && r.trips < 0 && !r.flattened {
-		own.cycles += entries
-	}
+	busy := span{cycles: issued*r.timedII() + extra, cause: r.bottleneck}
 
+	// The inner loops overlap, but for those in a serial region, and as far as iterations may be in flight.
 	var all, serial span
 	for _, inner := range r.children {
-		s := m.occupy(inner)
-		if own.atLeast(s); inner.fusedWith == nil {
-			all = all.then(s)
+		s := m.loopSpan(inner)
+		busy.overlap(s)
+		if inner.fusedWith == nil {
+			all.add(s)
 		}
 		if slices.Contains(r.serial, inner) {
-			serial = serial.then(s)
+			serial.add(s)
 		}
 	}
-	all = all.then(span{cycles: n * int64(r.actualLatency), cause: r.bottleneck})
 	if r.serial != nil {
-		own.atLeast(serial.then(span{cycles: n * int64(r.serialPath.interval(actual)), cause: r.bottleneck}))
+		serial.add(span{cycles: n * r.serialPath.ii(actual), cause: r.bottleneck})
+		busy.overlap(serial)
 	}
-	if limit := m.inFlight(r); limit > 0 {
-		own.atLeast(span{all.cycles / limit, all.ddr / limit, cmp.Or(r.bottleneck, result.BottleneckConcurrency)})
+	if limit := m.maxInFlight(r); limit > 0 {
+		cycles := all.cycles + n*r.actualLatency
+		busy.overlap(span{cycles / limit, all.ddr / limit, cmp.Or(r.bottleneck, result.BottleneckConcurrency)})
 	}
-	s := m.withDDR(own, r, false)
-	if r.interleave > 1 && entries > 1 {
-		// Interleaved iterations take turns at each unit, which breaks up its bursts.
-		shared := span{cycles: max(slots*int64(r.slowdown), own.cycles/min(int64(r.interleave), entries)), cause: own.cause}
-		if shared = m.withDDR(shared, r, true); shared.cycles < s.cycles {
-			return shared
+
+	s := m.boundByDDR(busy, r, false)
+	if r.interleaving > 1 && entries > 1 {
+		// Interleaved iterations take turns at each LSU, which breaks up its bursts.
+		cycles := max(issued*r.portCycles, busy.cycles/min(r.interleaving, entries))
+		interleaved := m.boundByDDR(span{cycles: cycles, cause: busy.cause}, r, true)
+		if interleaved.cycles < s.cycles {
+			return interleaved
 		}
 	}
 	return s
 }
 
-// inFlight returns the most iterations or work-items that r may have under way, or 0 for no limit.
-func (m *Meter) inFlight(r *region) (limit int64) {
+// maxInFlight returns the most iterations or work-items that r may have under way. If not positive, there is no limit.
+func (m *Meter) maxInFlight(r *region) (limit int) {
 	if !r.pipelined {
 		return 1
 	}
-	if len(r.children) > 0 {
-		limit, _ = r.attr(ir.MaxConcurrency)
+	if !r.innermost() {
+		limit = r.loop.attr(ir.MaxConcurrency)
 	}
 	for _, mem := range m.memories {
-		copies := int64(mem.copies)
-		if mem.owner != r || !mem.limited {
+		if mem.owner != r || !mem.tooFewCopies {
 			continue
 		}
+		users := mem.privateCopies
 		if mem.v.Space == ir.Local {
-			copies *= int64(ceilDiv(m.kernel.Shape.GroupSize(), m.lanes))
+			users *= ceilDiv(m.kernel.Shape.GroupSize(), m.lanes)
 		}
-		if limit <= 0 || copies < limit {
-			limit = copies
+		if limit <= 0 || users < limit {
+			limit = users
 		}
 	}
-	return max(limit, 0)
+	return limit
 }
 
-// withDDR lengthens s to the time that DDR needs for the units within r.
-func (m *Meter) withDDR(s span, r *region, scattered bool) span {
-	var words, jumps, most, heavy int64
-	for _, st := range m.within[r] {
-		most = max(most, st.words+st.jumps)
+// lightStream is how many times fewer words than the busiest a stream must move, to be no burden on the others.
+const lightStream = 8
+
+// boundByDDR lengthens s to the time that DDR needs for the LSUs within r.
+func (m *Meter) boundByDDR(s span, r *region, interleaved bool) span {
+	var bursts, jumps, most, heavy int
+	streams := m.streamsIn[r]
+	for _, st := range streams {
+		most = max(most, st.words())
 	}
-	for _, st := range m.within[r] {
-		if scattered && st.cache == nil && m.movesWith(st.units[0].args[0], r.parent, 0) {
+	for _, st := range streams {
+		u := st.lsus[0]
+		if interleaved && st.cache == nil && u.args[0].movesWith(r.parent, 0) {
 			jumps += st.requests()
 		} else {
-			words, jumps = words+st.words, jumps+st.jumps
+			bursts += st.bursts
+			jumps += st.jumps
 		}
-		if st.units[0].kind == result.LSUBurstCoalescedNonAligned {
-			words += st.words // each request may straddle two words
+		if u.kind == result.LSUBurstCoalescedNonAligned {
+			bursts += st.bursts // each request may straddle two words
 		}
-		if 8*(st.words+st.jumps) >= most {
+		if lightStream*st.words() >= most {
 			heavy++
 		}
 	}
-	// Each further stream costs DDR more changes of row and of direction.
+	// Each further stream costs DDR more changes of row and of direction. The times are in picoseconds.
 	f := m.fabric
-	perMille := 1000 * (100 + int64(f.StreamPenaltyPercent)*(min(heavy, 4)-1)) / int64(f.DDREfficiencyPercent)
-	wordTime := int64(m.device.DDRWidthBits/8) * 1e12 / m.device.GlobalMemBandwidth * perMille / 1000
-	need := (m.scaled(words)*wordTime + m.scaled(jumps)*max(wordTime, int64(f.JumpTime))) / int64(m.period)
-	if need > s.cycles {
-		return span{need, s.ddr + need - s.cycles, result.BottleneckDDR}
-	}
+	perMille := 1000 * (100 + f.StreamPenaltyPercent*(min(heavy, maxStreams)-1)) / f.DDREfficiencyPercent
+	wordTime := m.wordBytes * 1e12 / int(m.device.GlobalMemBandwidth) * perMille / 1000
+	need := (m.scaled(bursts)*wordTime + m.scaled(jumps)*max(wordTime, int(f.JumpTime))) / int(m.period)
+	s.overlap(span{need, s.ddr + need - s.cycles, result.BottleneckDDR})
 	return s
 }
 
-// elapsed returns the span of a single task until it has issued what was counted so far in the loop until, or else until its end.
-func (m *Meter) elapsed(until *region) (total span) {
-	var group span // of loops that are fused
+// taskSpan returns the span of a single task until it has issued all that was counted so far in the loop until,
+// or until its end if that is nil.
+func (m *Meter) taskSpan(until *region) (total span) {
+	var fused span
 	for _, r := range m.root.children {
-		s := m.occupy(r)
+		s := m.loopSpan(r)
 		if r.fusedWith == nil {
-			total, group = total.then(group), s
+			total.add(fused)
+			fused = s
 		} else {
-			group.atLeast(s)
+			fused.overlap(s)
 		}
 		if r == until {
 			break
 		}
 		if r.fusedWith == nil && s.cycles > 0 {
-			total.cycles += int64(r.speculated * r.actualII)
+			total.cycles += r.speculated * r.actualII
 		}
 	}
-	return total.then(group)
+	total.add(fused)
+	return total
 }
 
-// flow returns the span of a pipeline of work-items, and the cycles that one of them spends in it.
-func (m *Meter) flow() (s span, transit int64) {
-	items := max(1, m.iterations(m.root))
-	transit = int64(m.root.actualLatency)
+// workItemSpan returns the span of a pipeline of work-items, and the cycles that one of them spends in it.
+func (m *Meter) workItemSpan() (s span, transit int) {
+	items := max(1, m.iterationsOf(m.root))
+	transit = m.root.actualLatency
 	for _, r := range m.regions {
-		n := m.iterations(r)
+		n := m.iterationsOf(r)
 		cause := r.bottleneck
-		if r.slowdown > 1 {
+		if r.portCycles > 1 {
 			cause = result.BottleneckMemoryPorts
 		}
-		if s.atLeast(span{cycles: n * int64(r.slowdown), cause: cause}); r != m.root {
-			transit += max(0, n-m.iterations(r.parent)) * int64(r.actualLatency) / items
+		s.overlap(span{cycles: n * r.portCycles, cause: cause})
+		if r != m.root {
+			transit += max(0, n-m.iterationsOf(r.parent)) * r.actualLatency / items
 		}
 	}
-	if limit := m.inFlight(m.root); limit > 0 {
-		s.atLeast(span{cycles: items * transit / limit, cause: result.BottleneckConcurrency})
+	if limit := m.maxInFlight(m.root); limit > 0 {
+		s.overlap(span{cycles: items * transit / limit, cause: result.BottleneckConcurrency})
 	}
-	return m.withDDR(s, m.root, false), transit
+	return m.boundByDDR(s, m.root, false), transit
 }
 
 // Finish completes the profile of the launch, and returns its time.
@@ -190,47 +220,62 @@ func (m *Meter) Finish(p *result.Profile) device.Cost {
 	if p.Sampled && p.SampledGroups > 0 {
 		m.scale = float64(p.Groups) / float64(p.SampledGroups)
 	}
-	total, transit := m.elapsed(nil), int64(m.root.actualLatency)
-	if m.workItems() {
-		total, transit = m.flow()
+	total, transit := m.taskSpan(nil), m.root.actualLatency
+	if m.workItems {
+		total, transit = m.workItemSpan()
 	}
-	total = total.then(span{cycles: m.waited(), cause: result.BottleneckPipe}).then(span{cycles: m.crowded, cause: result.BottleneckDDR})
+	total.add(span{cycles: m.pipeStall, cause: result.BottleneckPipe})
+	total.add(span{cycles: m.ddrStall, cause: result.BottleneckDDR})
 	cycles := max(1, total.cycles+transit)
-	share := func(n int64) float64 { return min(1, float64(n)/float64(cycles)) }
-	if m.workItems() {
-		n := m.iterations(m.root)
-		p.Pipelines = append(p.Pipelines, result.Pipeline{Pos: m.kernel.Pos, WorkItems: true, Iterations: n, Occupancy: share(n), Stall: share(total.cycles - n)})
-	}
-	for _, t := range m.tallies {
-		r := t.slowest()
-		if r == nil {
-			continue
-		}
-		n, stall := m.iterations(r), total.ddr
-		if !m.workItems() {
-			stall = m.occupy(r).ddr + t.stalled + n*int64(max(0, r.slowdown-r.actualII))
-		}
-		p.Pipelines = append(p.Pipelines, result.Pipeline{Pos: t.Pos, Iterations: n, Occupancy: share(n), Stall: share(min(stall, cycles-n))})
-	}
-	m.describeTraffic(p)
-	m.describePipes(p)
+	time := m.duration(min(cycles, math.MaxInt64/8/int(m.period))) // leaving room for sums of times
 
-	time := device.Picoseconds(min(cycles, math.MaxInt64/8/int64(m.period))) * m.period
-	if p.Cycles, p.Bottleneck = cycles, total.cause; time < m.fabric.LaunchTime {
+	p.Cycles = int64(cycles)
+	p.Bottleneck = total.cause
+	if time < m.fabric.LaunchTime {
 		p.Bottleneck = result.BottleneckLaunch
 	}
-	p.DDRPeak = m.device.GlobalMemBandwidth
+	m.profilePipelines(p, total, cycles)
+	m.profileStreams(p)
+	m.profilePipes(p)
 	return device.Cost{Time: m.fabric.LaunchTime + time, Estimated: true}
 }
 
-// describeTraffic lists the traffic by unit, and counts requests as the units make them.
-func (m *Meter) describeTraffic(p *result.Profile) {
-	p.GlobalLoads.Requests, p.GlobalStores.Requests = 0, 0
-	for _, s := range m.streams {
-		u, requests := s.units[0], m.scaled(s.requests())
+// profilePipelines says for what share of the launch's cycles each pipeline was busy, and for what share it stalled.
+func (m *Meter) profilePipelines(p *result.Profile, total span, cycles int) {
+	share := func(n int) float64 { return min(1, float64(n)/float64(cycles)) }
+	if m.workItems {
+		n := m.iterationsOf(m.root)
+		p.Pipelines = append(p.Pipelines, result.Pipeline{
+			Pos: m.kernel.Pos, WorkItems: true, Iterations: int64(n), Occupancy: share(n), Stall: share(total.cycles - n),
+		})
+	}
+	for _, c := range m.counts {
+		r := c.slowest()
+		if r == nil {
+			continue
+		}
+		n, stall := m.iterationsOf(r), total.ddr
+		if !m.workItems {
+			stall = m.loopSpan(r).ddr + c.stall + n*(r.timedII()-r.actualII)
+		}
+		p.Pipelines = append(p.Pipelines, result.Pipeline{
+			Pos: c.Pos, Iterations: int64(n), Occupancy: share(n), Stall: share(min(stall, cycles-n)),
+		})
+	}
+}
+
+// profileStreams lists DDR's traffic, and counts requests as the LSUs make them.
+func (m *Meter) profileStreams(p *result.Profile) {
+	p.DDRPeak = m.device.GlobalMemBandwidth
+	p.GlobalLoads.Requests = 0
+	p.GlobalStores.Requests = 0
+	for _, s := range m.streamsIn[m.root] {
+		u := s.lsus[0]
+		requests := int64(m.scaled(s.requests()))
 		p.Streams = append(p.Streams, result.Stream{
-			Pos: u.instr.Pos, Text: u.text(), Store: u.op.Writes(), Kind: u.kind, WidthBits: 8 * roundUp(u.bytes), Requests: requests,
-			Bytes: m.scaled(s.bytes), DDRBytes: m.scaled(s.words+s.jumps) * int64(m.device.DDRWidthBits/8), Jumps: m.scaled(s.jumps),
+			Pos: u.instr.Pos, Text: u.text(), Store: u.op.Writes(), Kind: u.kind, WidthBits: 8 * int(u.width()),
+			Requests: requests, Bytes: int64(m.scaled(s.bytes)),
+			DDRBytes: int64(m.scaled(s.words()) * m.wordBytes), Jumps: int64(m.scaled(s.jumps)),
 		})
 		switch u.op {
 		case ir.Load:

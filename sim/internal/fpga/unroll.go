@@ -1,219 +1,252 @@
 package fpga
 
-// This file builds loops: as copies of their body, as a region of their own, or both.
+// This file builds loops: as copies of their body, as a region of their own, or as a region of several copies.
+//
+// A loop is unrolled only as far as its attributes ask. Its trip count is found each time that the elaborator
+// reaches it, since unrolling a loop around it may have made its bounds constant.
 
 import (
 	"maps"
+	"slices"
 
+	"lanebook/internal/compiler/analysis"
 	"lanebook/internal/compiler/ir"
 )
 
-// A region is a loop that is left in the hardware, or else the kernel's outermost level.
-type region struct {
-	loop       *sourceLoop // nil at the root
-	parent     *region
-	children   []*region
-	depth      int
-	begin, end int // its nodes, and those of inner loops, are among graph.nodes[begin:end]
-
-	count
-	unroll int64
-	scale  int64 // the copies that were asked for, if they were too many to build
-	phis   []*node
-	guard  *node // whether it is entered
-	again  *node // whether another iteration follows
-
-	schedule
+// A tripCount is what is known of a loop's trips before it runs.
+type tripCount struct {
+	trips int       // at most this many, or -1
+	test  *ir.Block // the exit that says so
+	limit *node     // what a counter is compared with, if that does not change in the loop
+	exits int
 }
 
-// contains reports whether inner is r or lies within it.
-func (r *region) contains(inner *region) bool {
-	for inner.depth > r.depth {
-		inner = inner.parent
+// exact reports whether the loop always makes c.trips trips.
+func (c tripCount) exact() bool { return c.trips >= 0 && c.exits == 1 }
+
+// maxFollowedTrips is how far a loop is followed whose trip count has no closed form.
+const maxFollowedTrips = 1 << 10
+
+// countTrips looks at each exit test that every iteration passes. first has the values of the header's phis on entry.
+func (e *elaborator) countTrips(l *ir.Loop, first []*node) tripCount {
+	known := func(in *ir.Instr) (uint64, bool) {
+		if in.Block == l.Header() {
+			return first[slices.Index(in.Block.Instrs, in)].known()
+		}
+		return e.values[in.ID].known()
 	}
-	return inner == r
-}
-
-// nest returns the outermost loop around r, or the root.
-func (r *region) nest() *region {
-	for r.depth > 1 {
-		r = r.parent
-	}
-	return r
-}
-
-// iterations returns the most that r makes after unrolling, or -1.
-func (r *region) iterations() int64 {
-	if r.trips < 0 {
-		return -1
-	}
-	return ceilDiv(r.trips, r.unroll)
-}
-
-// An unrolling says which copy of a loop's body is being built.
-type unrolling struct {
-	loop  *sourceLoop
-	index int64
-	outer *unrolling
-	depth int
-}
-
-// loop builds l, and returns what leaves it.
-func (e *elaborator) loop(l *sourceLoop, entries []arrival) []arrival {
-	var entry arrival
-	if l.irreducible {
-		entry = e.enterAnywhere(l, entries)
-	} else {
-		entry = e.merge(entries)
-	}
-	c := e.countTrips(l, entry.phis)
-	factor, _ := l.attr(ir.Unroll)
-	if _, fully := l.attr(ir.UnrollFully); c.trips >= 0 && (fully || factor > 1 && factor >= c.trips) {
-		if factor = c.trips; !l.oversized {
-			return e.unrollFully(l, entry, c)
+	exits := analysis.Exits(l)
+	c := tripCount{trips: -1, exits: len(exits)}
+	for _, exit := range exits {
+		if !analysis.AlwaysTests(l, exit) {
+			continue
+		}
+		if cond := exit.Terminator().Args[0]; cond.Op == ir.Lt && !l.Contains(cond.Args[1].Block) {
+			c.limit = e.value(cond.Args[1])
+		}
+		stays, ok := analysis.Trips(l, exit, known, maxFollowedTrips)
+		trips := int(stays)
+		if exit == l.Latch() {
+			trips++ // the body has run before the test that leaves
+		}
+		if ok && (c.trips < 0 || trips < c.trips) {
+			c.trips = trips
+			c.test = exit
 		}
 	}
-	r := &region{loop: l, parent: e.region, depth: e.region.depth + 1, count: c, unroll: max(1, factor), scale: 1, guard: entry.guard.value}
-	if l.oversized {
-		r.unroll, r.scale = 1, r.unroll
-	} else if l.irreducible {
-		r.unroll = 1
-	}
-	return e.roll(r, entry)
+	return c
 }
 
-// enterAnywhere stands for the several ways into l by one at its header, with values that are not known.
-func (e *elaborator) enterAnywhere(l *sourceLoop, entries []arrival) arrival {
-	entry := arrival{to: l.Header(), state: entries[0].state}
-	var guards []*guard
-	for _, a := range entries {
-		guards = append(guards, a.guard)
+// A bodyCopy says which copy of a loop's body a node is in. Outside all loops it is the zero value.
+type bodyCopy struct {
+	loop     *sourceLoop
+	index    int
+	unrolled bool // the body has other copies
+	outer    *bodyCopy
+	depth    int
+}
+
+// loop builds l if any flow leads to one of its blocks, and returns the flows that leave it.
+func (e *elaborator) loop(l *sourceLoop, incoming map[*ir.Block][]flow) []flow {
+	var entries []flow
+	for _, b := range l.Blocks {
+		entries = append(entries, incoming[b]...)
 	}
-	entry.guard = e.join(guards)
+	if entries == nil {
+		return nil
+	}
+	entry := e.enter(l, entries)
+	count := e.countTrips(l.Loop, entry.phis)
+	factor := l.attr(ir.Unroll)
+	if count.trips >= 0 && (l.has(ir.UnrollFully) || factor > 1 && factor >= count.trips) {
+		factor = count.trips
+		if !l.oversized {
+			return e.unrollFully(l, entry, min(factor, maxWork))
+		}
+	}
+	r := &region{
+		loop: l, parent: e.region, depth: e.region.depth + 1,
+		tripCount: count, unroll: 1, areaCopies: 1, entered: entry.predicate.value,
+	}
+	if l.oversized {
+		r.areaCopies = max(1, factor)
+	} else if !l.irreducible {
+		r.unroll = max(1, factor)
+	}
+	return e.buildRegion(r, entry)
+}
+
+// enter returns one flow into l's header for all that enter l. If a goto enters elsewhere, its values are unknown.
+func (e *elaborator) enter(l *sourceLoop, entries []flow) flow {
+	if !l.irreducible {
+		return e.merge(entries)
+	}
+	entry := flow{to: l.Header(), predicate: e.join(entries), state: entries[0].state}
 	for _, phi := range l.Header().Phis() {
 		entry.phis = append(entry.phis, e.add(e.root, ir.Arg, phi.Type))
 	}
 	return entry
 }
 
-// copies builds up to n copies of l's body, one after the other.
-func (e *elaborator) copies(l *sourceLoop, entry arrival, n int64, skip func(index int64) *ir.Block) (back *arrival, exits []arrival) {
-	outer, repeating := e.copy, e.repeating
-	defer func() { e.copy, e.repeating = outer, repeating }()
-	e.repeating = n > 1
-	back = &entry
-	for i := int64(0); i < n && back != nil && e.overrun == nil; i++ {
-		if e.copy = (&unrolling{loop: l, index: i, outer: outer}); outer != nil {
-			e.copy.depth = outer.depth + 1
-		}
-		var left []arrival
-		back, left = e.walk(l, l.Blocks, []arrival{*back}, skip(i))
-		exits = append(exits, left...)
+// unrollFully builds a copy of l's body for each trip, and one more for the test that ends the loop.
+func (e *elaborator) unrollFully(l *sourceLoop, entry flow, trips int) []flow {
+	_, exits := e.copyBody(l, entry, trips+1, nil)
+	l.fullyCopied = max(l.fullyCopied, trips, 1)
+	return e.mergeExits(l, exits, func(x *node) *node { return x })
+}
+
+// copyBody builds up to n copies of l's body, one after the other. If test is not nil, only one copy needs that exit.
+func (e *elaborator) copyBody(l *sourceLoop, entry flow, n int, test *ir.Block) (back *flow, exits []flow) {
+	tested := 0
+	if test == l.Latch() {
+		tested = n - 1
 	}
+	outer := e.bodyCopy
+	back = &entry
+	for i := 0; i < n && back != nil && e.overrun == nil; i++ {
+		e.bodyCopy = &bodyCopy{l, i, n > 1, outer, outer.depth + 1}
+		skip := test
+		if i == tested {
+			skip = nil
+		}
+		var leaving []flow
+		back, leaving = e.walk(l, l.Blocks, *back, skip)
+		exits = append(exits, leaving...)
+	}
+	e.bodyCopy = outer
 	return back, exits
 }
 
-func (e *elaborator) unrollFully(l *sourceLoop, entry arrival, c count) []arrival {
-	_, exits := e.copies(l, entry, min(c.trips, maxWork)+1, func(int64) *ir.Block { return nil })
-	l.unrolled = max(l.unrolled, 1, int(min(c.trips, maxWork)))
-	return e.gather(l, exits, func(x *node) *node { return x })
-}
-
-// gather merges the exits of l that lead to the same block, and defines l's outputs.
-// Each value that leaves goes through out.
-func (e *elaborator) gather(l *sourceLoop, exits []arrival, out func(*node) *node) (merged []arrival) {
-	var targets []*ir.Block
-	ways := make(map[*ir.Block][]arrival)
-	for _, a := range exits {
-		targets, ways[a.to] = include(targets, a.to), append(ways[a.to], a)
-	}
+// mergeExits merges the exits of l that lead to the same block, and defines l's outputs.
+// Each value that leaves goes through export.
+func (e *elaborator) mergeExits(l *sourceLoop, exits []flow, export func(*node) *node) (merged []flow) {
 	for i, in := range l.outputs {
-		e.at = in
-		e.env[in.ID] = out(e.pick(exits, nil, func(a arrival) *node { return a.outputs[i] }))
+		e.source = in
+		e.values[in.ID] = export(e.pick(exits, nil, func(f flow) *node { return f.outputs[i] }))
+	}
+	var targets []*ir.Block
+	into := make(map[*ir.Block][]flow)
+	for _, f := range exits {
+		targets = include(targets, f.to)
+		into[f.to] = append(into[f.to], f)
 	}
 	for _, to := range targets {
-		a := e.merge(ways[to])
-		for i, x := range a.phis {
-			a.phis[i] = out(x)
+		f := e.merge(into[to])
+		for i, x := range f.phis {
+			f.phis[i] = export(x)
 		}
-		for _, v := range l.written {
-			for _, s := range e.slots[v] {
-				a.state[s] = out(e.read(a.state, s))
-			}
+		for _, reg := range e.registersOf(l.written) {
+			f.state[reg] = export(e.read(f.state, reg))
 		}
-		merged = append(merged, a)
+		merged = append(merged, f)
 	}
 	return merged
 }
 
-// roll builds r, with a phi for each value that one iteration hands to the next.
-func (e *elaborator) roll(r *region, entry arrival) []arrival {
+// buildRegion builds r as a loop of the hardware, and returns the flows that leave it.
+func (e *elaborator) buildRegion(r *region, entry flow) []flow {
 	l, outer := r.loop, r.parent
-	outer.children, l.regions, e.regions = append(outer.children, r), append(l.regions, r), append(e.regions, r)
-	e.region, r.begin = r, len(e.nodes)
-	clear(e.cached)
+	outer.children = append(outer.children, r)
+	l.regions = append(l.regions, r)
+	e.regions = append(e.regions, r)
 
-	carry := func(first *node, name string) *node {
-		phi := e.add(r, ir.Phi, first.typ, first)
-		phi.name, phi.next, r.phis = name, phi, append(r.phis, phi)
-		return phi
-	}
-	top := arrival{to: l.Header(), guard: e.always(), state: maps.Clone(entry.state), phis: make([]*node, len(entry.phis))}
-	for i, phi := range l.Header().Phis() {
-		if e.at = phi; entry.phis[i] != nil {
-			top.phis[i] = carry(entry.phis[i], phi.Text)
-		}
-	}
-	var slots []slot
-	for _, v := range l.written {
-		for _, s := range e.slots[v] {
-			e.at = l.Header().Terminator()
-			slots, top.state[s] = append(slots, s), carry(e.read(entry.state, s), v.Name+v.Layout.Path(s.offset))
-		}
-	}
-	e.work += len(slots)
+	e.region = r
+	r.begin = len(e.nodes)
+	clear(e.contents)
+	exits := e.buildIteration(r, entry)
 
-	// Where the factor divides the trips, only one copy needs the exit test.
-	back, exits := e.copies(l, top, r.unroll, func(i int64) *ir.Block {
-		if r.trips < 0 || r.trips%r.unroll != 0 || r.test == l.Latch() && i == r.unroll-1 || r.test != l.Latch() && i == 0 {
-			return nil
-		}
-		return r.test
-	})
-	if r.again = e.truth(false); back != nil {
-		r.again = back.guard.value
-		for i, phi := range top.phis {
-			if phi != nil && back.phis[i] != nil {
-				phi.next = back.phis[i]
-			}
-		}
-		for i, s := range slots {
-			r.phis[len(r.phis)-len(slots)+i].next = e.read(back.state, s)
-		}
-	}
-
-	outside := make(map[*node]*node)
-	out := func(x *node) *node {
-		if x == nil || !r.contains(x.home) {
+	// A value that changes in the loop is seen outside as it was when the loop ended.
+	exported := make(map[*node]*node)
+	export := func(x *node) *node {
+		if x == nil || !r.contains(x) {
 			return x
 		}
-		if outside[x] == nil {
-			outside[x] = e.add(outer, opExit, x.typ, x, r.again)
+		if exported[x] == nil {
+			exported[x] = e.add(outer, opExit, x.typ, x, r.continues)
 		}
-		return outside[x]
+		return exported[x]
 	}
-	exits = e.gather(l, exits, out)
-	rest := entry.guard
-	for i := range exits {
-		if i == len(exits)-1 {
-			exits[i].guard = rest
+	exits = e.mergeExits(l, exits, export)
+
+	// Whatever enters the loop leaves by one of its exits, so they divide the entry's predicate among them.
+	rest := entry.predicate
+	for i, f := range exits {
+		if i < len(exits)-1 {
+			exits[i].predicate, rest = e.split(rest, export(f.predicate.value))
 		} else {
-			exits[i].guard, rest = e.split(rest, out(exits[i].guard.value))
+			exits[i].predicate = rest
 		}
 	}
-	e.region, r.end = outer, len(e.nodes)
-	clear(e.cached)
+
+	e.region = outer
+	r.end = len(e.nodes)
+	clear(e.contents)
 	return exits
 }
 
-func ceilDiv[N int | int64](a, b N) N { return (a + b - 1) / b }
+// buildIteration builds the body of r, with a phi for each value and register that one iteration hands to the next.
+func (e *elaborator) buildIteration(r *region, entry flow) []flow {
+	l := r.loop
+	carry := func(first *node, name string) *node {
+		phi := e.add(r, ir.Phi, first.typ, first)
+		phi.name = name
+		phi.next = phi
+		r.phis = append(r.phis, phi)
+		return phi
+	}
+	top := flow{to: l.Header(), predicate: e.always(), phis: slices.Clone(entry.phis), state: maps.Clone(entry.state)}
+	for i, phi := range l.Header().Phis() {
+		e.source = phi
+		if top.phis[i] != nil {
+			top.phis[i] = carry(top.phis[i], phi.Text)
+		}
+	}
+	firstRegister := len(r.phis)
+	registers := e.registersOf(l.written)
+	for _, reg := range registers {
+		e.source = l.Header().Terminator()
+		top.state[reg] = carry(e.read(entry.state, reg), reg.name())
+	}
+	e.work += len(registers)
+
+	// Where the factor divides the trips, only one copy needs the exit test.
+	var test *ir.Block
+	if r.trips%r.unroll == 0 {
+		test = r.test
+	}
+	back, exits := e.copyBody(l, top, r.unroll, test)
+	r.continues = e.number(ir.Bool, 0)
+	if back == nil {
+		return exits
+	}
+	r.continues = back.predicate.value
+	for i, phi := range top.phis {
+		if phi != nil && back.phis[i] != nil {
+			phi.next = back.phis[i]
+		}
+	}
+	for i, reg := range registers {
+		r.phis[firstRegister+i].next = e.read(back.state, reg)
+	}
+	return exits
+}

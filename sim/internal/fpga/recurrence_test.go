@@ -5,19 +5,19 @@ import (
 	"testing"
 )
 
-// TestWorstRecurrence compares the search with an enumeration of all cycles, on random circuits.
-func TestWorstRecurrence(t *testing.T) {
+// TestHeaviestRecurrence compares the search with an enumeration of all cycles, on random graphs.
+func TestHeaviestRecurrence(t *testing.T) {
 	for seed := range uint64(3000) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		r := &region{end: 1 + rng.IntN(8)}
-		c := &circuit{region: r, into: make([][]edge, r.end)}
+		c := &dependenceGraph{region: r, into: make([][]edge, r.end)}
 		for id := range r.end {
-			c.nodes = append(c.nodes, &node{id: id, home: r, live: true})
+			c.nodes = append(c.nodes, &node{id: id, region: r, live: true})
 		}
 		for range rng.IntN(16) {
 			e := edge{from: c.nodes[rng.IntN(r.end)], to: c.nodes[rng.IntN(r.end)], delays: delays{cycle * rng.IntN(20)}}
 			if e.from.id >= e.to.id {
-				e.distance = 1 + rng.Int64N(3)
+				e.distance = 1 + rng.IntN(3)
 			}
 			c.link(e)
 		}
@@ -26,7 +26,7 @@ func TestWorstRecurrence(t *testing.T) {
 		extend = func(path recurrence, start, at *node, seen uint) {
 			for _, e := range c.into[at.id] {
 				if longer := append(path[:len(path):len(path)], e); e.from == start {
-					want = max(want, longer.interval(reported))
+					want = max(want, longer.ii(scheduled))
 				} else if seen>>e.from.id&1 == 0 {
 					extend(longer, start, e.from, seen|1<<e.from.id)
 				}
@@ -35,8 +35,8 @@ func TestWorstRecurrence(t *testing.T) {
 		for _, n := range c.nodes {
 			extend(nil, n, n, 0)
 		}
-		worst := c.worst(func(e *edge) int64 { return int64(e.delays[reported]) })
-		if got := worst.interval(reported); got != want {
+		worst := c.heaviestRecurrence(func(e *edge) int { return e.delays[scheduled] })
+		if got := worst.ii(scheduled); got != want {
 			t.Fatalf("seed %d: II %d, want %d", seed, got, want)
 		}
 		for i, e := range worst {

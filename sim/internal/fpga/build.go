@@ -1,0 +1,87 @@
+package fpga
+
+// This file lists the passes that turn a kernel into a design.
+
+import (
+	"lanebook/internal/compiler/analysis"
+	"lanebook/internal/compiler/ir"
+	"lanebook/internal/diag"
+	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/result"
+)
+
+// Options are those of a launch that bear on the hardware.
+type Options struct {
+	Name              string // of the kernel, for its Report
+	Restrict          bool   // whether the kernel's arguments never overlap
+	RequiredGroupSize []int
+	SIMD, TargetMHz   *int // nil unless the launch asks for them
+}
+
+// A Design is the hardware for one kernel.
+type Design struct {
+	Report *result.Report
+	Work   int // the effort of building it, in instructions elaborated
+
+	kernel    *ir.Kernel
+	device    *device.Device
+	fabric    *device.Fabric
+	options   Options
+	workItems bool   // it is a pipeline of work-items, and not a single task
+	essential []bool // by Instr.ID: whether hardware executes it
+	targetMHz int
+	gateDelay int // of one level of logic
+
+	// The passes fill in the rest.
+	*graph
+	loops        map[*ir.Loop]*sourceLoop
+	registers    map[*ir.Var][]register // of the private arrays that need no RAM
+	lanes        int                    // work-items that enter the pipeline together
+	lsus         []*lsu                 // in the kernel's order
+	storeLatency int                    // cycles until a store to DDR is acknowledged, as the scheduler assumes
+	period       device.Picoseconds     // of the clock that is expected after place and route
+}
+
+// Build compiles k for a device. It fails if an option or an attribute asks for the impossible,
+// but not if the design is too large: see Report.Fits. After a failure only the design's Work is valid.
+func Build(k *ir.Kernel, dev *device.Device, o Options) (*Design, *diag.Diagnostic) {
+	d := &Design{
+		Report: &result.Report{Name: o.Name, Device: dev.Name, ModelVersion: dev.ModelVersion},
+		kernel: k, device: dev, fabric: &dev.Fabric, options: o,
+		workItems: k.Shape.Form != ir.SingleTask, essential: analysis.Essential(k.Func), lanes: 1,
+	}
+	if fault := d.chooseTargetClock(); fault != nil {
+		return d, fault
+	}
+
+	// Make the dataflow graph.
+	d.collectLoops()
+	d.elaborate()
+	d.removeDeadNodes()
+	d.traceOrigins()
+
+	// Choose the hardware for its nodes.
+	d.narrowWidths()
+	d.chooseSIMD()
+	d.chooseOperators()
+	d.coalesceAccesses()
+	d.layOutMemories()
+	d.chooseLSUs()
+
+	// Decide when each node runs.
+	d.regroupReductions()
+	if fault := d.scheduleRegions(); fault != nil {
+		return d, fault
+	}
+	d.transformNests()
+	d.choosePrivateCopies()
+	d.chooseClock()
+
+	// Write the Report.
+	d.reportLoops()
+	d.reportLSUs()
+	d.reportMemories()
+	d.reportWorkItems()
+	d.reportArea()
+	return d, nil
+}
