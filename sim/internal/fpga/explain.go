@@ -162,6 +162,9 @@ func (d *Design) remedy(r recurrence) string {
 // explainLoop says why r runs as it does, and what would make it faster.
 func (d *Design) explainLoop(r *region) (why, advice string) {
 	why, advice = d.explainBottleneck(r)
+	if r.bottleneck == result.BottleneckExitCondition {
+		return why, advice
+	}
 	if r.interleaving > 1 {
 		why += fmt.Sprintf(" Up to %d iterations of the outer loop can use the idle cycles.", r.interleaving)
 	}

@@ -113,11 +113,12 @@ func (g *graph) shareProduct(t ir.Type, x, y *node) *node {
 
 // mux returns the node that is x where cond holds, and y elsewhere.
 func (g *graph) mux(cond, x, y *node) *node {
+	if x == y || cond.is(1) {
+		return x
+	}
 	t := x.typ
 	orders := (cond.op == ir.Lt || cond.op == ir.Le) && t != ir.Ptr
 	switch {
-	case x == y, cond.is(1):
-		return x
 	case cond.is(0):
 		return y
 	case cond.op == ir.Not:
