@@ -998,8 +998,19 @@ type Device = device.Device
 //		StoreTime            Picoseconds // the time that a store to DDR really takes
 //		JumpTime             Picoseconds // the time added for a word of DDR that does not follow the one before
 //		DDREfficiencyPercent int         // the percentage of DDR's peak bandwidth that one stream reaches
-//		StreamPenaltyPercent int         // the percentage of time added for each further stream, up to four
+//		StreamPenaltyPercent int         // the percentage of time added for each further stream, up to MaxStreams
 //		CacheBytes           int         // bytes in the cache of a cached load-store unit
+//
+//		// Finer figures. Where one is zero, the Arria 10's is used.
+//		MultiplierBits       int // bits in an operand of the multipliers from which wider ones are built
+//		RAMBytes             int // bytes of data in a RAM block
+//		RAMBits              int // bits in a word of a RAM block at its widest
+//		RAMWords             int // words in a RAM block at its widest
+//		MLABBits             int // bits in a word of an MLAB
+//		MLABWords            int // words in an MLAB
+//		ChipWriteDelay       int // hundredths of a cycle that a store on chip adds to a path that then loads its value
+//		ConstantCompareRatio int // how many times smaller than Compare a comparison with a constant is
+//		MaxStreams           int // the number of streams beyond which DDR becomes no slower
 //
 //		// Operators on integers, which have 32 bits unless they are wide.
 //		Add            Operator // an integer addition or subtraction

@@ -2,7 +2,12 @@ package device
 
 // This file has the figures of an FPGA.
 
-import "lanebook/sim/internal/result"
+import (
+	"cmp"
+	"sync"
+
+	"lanebook/sim/internal/result"
+)
 
 // A Fabric is what an FPGA's compiler knows of the chip and the board.
 type Fabric struct {
@@ -28,8 +33,19 @@ type Fabric struct {
 	StoreTime            Picoseconds // the time that a store to DDR really takes
 	JumpTime             Picoseconds // the time added for a word of DDR that does not follow the one before
 	DDREfficiencyPercent int         // the percentage of DDR's peak bandwidth that one stream reaches
-	StreamPenaltyPercent int         // the percentage of time added for each further stream, up to four
+	StreamPenaltyPercent int         // the percentage of time added for each further stream, up to MaxStreams
 	CacheBytes           int         // bytes in the cache of a cached load-store unit
+
+	// Finer figures. Where one is zero, the Arria 10's is used.
+	MultiplierBits       int // bits in an operand of the multipliers from which wider ones are built
+	RAMBytes             int // bytes of data in a RAM block
+	RAMBits              int // bits in a word of a RAM block at its widest
+	RAMWords             int // words in a RAM block at its widest
+	MLABBits             int // bits in a word of an MLAB
+	MLABWords            int // words in an MLAB
+	ChipWriteDelay       int // hundredths of a cycle that a store on chip adds to a path that then loads its value
+	ConstantCompareRatio int // how many times smaller than Compare a comparison with a constant is
+	MaxStreams           int // the number of streams beyond which DDR becomes no slower
 
 	// Operators on integers, which have 32 bits unless they are wide.
 	Add            Operator // an integer addition or subtraction
@@ -93,6 +109,23 @@ type Fabric struct {
 	InterconnectPerLSU Operator // the area that joins each further unit to DDR
 	RingInterconnect   Operator // the area that replaces both, for more than four units or more than one store
 }
+
+// FabricOf returns the fabric with which an FPGA is modelled, which has all the finer figures.
+func FabricOf(d *Device) *Fabric {
+	f, usual := d.Fabric, defaultFabric()
+	f.MultiplierBits = cmp.Or(f.MultiplierBits, usual.MultiplierBits)
+	f.RAMBytes = cmp.Or(f.RAMBytes, usual.RAMBytes)
+	f.RAMBits = cmp.Or(f.RAMBits, usual.RAMBits)
+	f.RAMWords = cmp.Or(f.RAMWords, usual.RAMWords)
+	f.MLABBits = cmp.Or(f.MLABBits, usual.MLABBits)
+	f.MLABWords = cmp.Or(f.MLABWords, usual.MLABWords)
+	f.ChipWriteDelay = cmp.Or(f.ChipWriteDelay, usual.ChipWriteDelay)
+	f.ConstantCompareRatio = cmp.Or(f.ConstantCompareRatio, usual.ConstantCompareRatio)
+	f.MaxStreams = cmp.Or(f.MaxStreams, usual.MaxStreams)
+	return &f
+}
+
+var defaultFabric = sync.OnceValue(func() Fabric { return Arria10().Fabric })
 
 // An Operator is a piece of hardware that the compiler builds from.
 type Operator struct {

@@ -202,6 +202,15 @@ func (c *checker) fabric(f *Fabric) {
 	c.within("Fabric.DDREfficiencyPercent", f.DDREfficiencyPercent, 1, 100)
 	c.within("Fabric.StreamPenaltyPercent", f.StreamPenaltyPercent, 0, 1000)
 	c.within("Fabric.CacheBytes", f.CacheBytes, 0, 1<<24)
+	c.count("Fabric.MultiplierBits", f.MultiplierBits)
+	c.count("Fabric.RAMBytes", f.RAMBytes)
+	c.count("Fabric.RAMBits", f.RAMBits)
+	c.count("Fabric.RAMWords", f.RAMWords)
+	c.count("Fabric.MLABBits", f.MLABBits)
+	c.count("Fabric.MLABWords", f.MLABWords)
+	c.within("Fabric.ChipWriteDelay", f.ChipWriteDelay, 0, 100)
+	c.count("Fabric.ConstantCompareRatio", f.ConstantCompareRatio)
+	c.within("Fabric.MaxStreams", f.MaxStreams, 0, 100)
 }
 
 // timing checks what every device with a model of time has.

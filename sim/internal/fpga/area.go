@@ -141,15 +141,16 @@ func (d *Design) registerArea(n *node, cycles int) (a result.Area) {
 			a.ALUTs = a.FFs
 		}
 	}
+	f := d.fabric
 	// Only one value in II cycles is a real one.
 	switch depth := cycles / n.region.ii; {
 	case cycles <= 0, n.region == d.root && !d.workItems:
 	case depth <= maxRegisterDepth:
 		a.FFs += float64(n.bits * max(depth, 1))
-	case depth <= mlabWords:
-		a.MLABs = float64(ceilDiv(n.bits, mlabBits))
+	case depth <= f.MLABWords:
+		a.MLABs = float64(ceilDiv(n.bits, f.MLABBits))
 	default:
-		a.RAMs = float64(ceilDiv(n.bits, ramBits) * ceilDiv(depth, ramWords))
+		a.RAMs = float64(ceilDiv(n.bits, f.RAMBits) * ceilDiv(depth, f.RAMWords))
 	}
 	return a
 }

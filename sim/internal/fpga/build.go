@@ -47,7 +47,7 @@ type Design struct {
 func Build(k *ir.Kernel, dev *device.Device, o Options) (*Design, *diag.Diagnostic) {
 	d := &Design{
 		Report: &result.Report{Name: o.Name, Device: dev.Name, ModelVersion: dev.ModelVersion},
-		kernel: k, device: dev, fabric: &dev.Fabric, options: o,
+		kernel: k, device: dev, fabric: device.FabricOf(dev), options: o,
 		workItems: k.Shape.Form != ir.SingleTask, essential: analysis.Essential(k.Func), lanes: 1,
 	}
 	if fault := d.chooseTargetClock(); fault != nil {

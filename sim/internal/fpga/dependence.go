@@ -174,7 +174,7 @@ func (d *Design) memoryEdge(a, b *access, distance int) edge {
 	case b.op == ir.Store:
 		wait = delays{cycle, cycle, cycle}
 	default: // that takes a clock edge, and logic before the store can use most of its cycle
-		wait = delays{chipWriteDelay, cycle, chipWriteDelay}
+		wait = delays{d.fabric.ChipWriteDelay, cycle, d.fabric.ChipWriteDelay}
 	}
 	e.storeDelay = wait[scheduled]
 	for kind := range wait {

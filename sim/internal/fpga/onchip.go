@@ -37,7 +37,7 @@ func (p portDemand) total() int { return p.reads + p.writes }
 // bankPorts is how many accesses a bank serves in a cycle, unless it is double pumped.
 const bankPorts = 2
 
-// How far the compiler goes unasked is not published, so these limits are our own choices.
+// These limits on what the compiler does unasked are our own choices.
 const (
 	maxBanks           = 256
 	maxReplicates      = 16
@@ -247,16 +247,17 @@ func (m *memory) bankBytes() int64 {
 
 // memoryArea returns the area of all the banks and replicates of m. A bank that one MLAB is deep enough for uses those.
 func (d *Design) memoryArea(m *memory) result.Area {
+	f := d.fabric
 	bytes, wordBytes := int(m.bankBytes()), int(m.wordBytes)
 	words := bytes / wordBytes
 	var bank result.Area
-	if m.v.Steering.MLAB || words <= mlabWords {
-		bank.MLABs = float64(ceilDiv(8*wordBytes, mlabBits) * ceilDiv(words, mlabWords))
+	if m.v.Steering.MLAB || words <= f.MLABWords {
+		bank.MLABs = float64(ceilDiv(8*wordBytes, f.MLABBits) * ceilDiv(words, f.MLABWords))
 	} else {
-		bank.RAMs = float64(max(ceilDiv(8*wordBytes, ramBits), ceilDiv(bytes, ramBytes)))
+		bank.RAMs = float64(max(ceilDiv(8*wordBytes, f.RAMBits), ceilDiv(bytes, f.RAMBytes)))
 	}
 	if m.doublePumped {
-		bank = plus(bank, d.fabric.DoublePump.Area, 1)
+		bank = plus(bank, f.DoublePump.Area, 1)
 	}
 	return scale(bank, float64(m.banks*m.replicates))
 }

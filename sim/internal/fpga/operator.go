@@ -17,15 +17,6 @@ import (
 // cycle is the delay of one cycle: delays are counted in hundredths, since several operators can share a cycle.
 const cycle = 100
 
-// TEMP
-const (
-	multiplierBits              = 18
-	ramBytes, ramBits, ramWords = 2048, 40, 512
-	mlabWords, mlabBits         = 32, 20
-	maxStreams                  = 4
-	chipWriteDelay              = 10
-)
-
 // A cost is an operator as it is built for one node.
 type cost struct {
 	name      string
@@ -167,7 +158,7 @@ func (d *Design) integerOperator(n *node) cost {
 		}
 	case ir.Comparator:
 		if x.constant() || y.constant() {
-			return d.scaledCost(f.Compare, float64(x.bits)/96) // the reports show a third of the area
+			return d.scaledCost(f.Compare, float64(x.bits)/float64(32*f.ConstantCompareRatio))
 		}
 		return d.bitwiseCost(f.Compare, x)
 	case ir.Selector:
@@ -233,7 +224,7 @@ func (d *Design) multiplier(width int, x, y *node) cost {
 			return c
 		}
 	}
-	digits := func(width int) int { return ceilDiv(width, multiplierBits) }
+	digits := func(width int) int { return ceilDiv(width, d.fabric.MultiplierBits) }
 	products := func(xBits, yBits, width int) (n float64) {
 		for i := range digits(xBits) {
 			n += float64(max(0, min(digits(yBits), digits(width)-i)))

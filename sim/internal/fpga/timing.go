@@ -164,7 +164,7 @@ func (m *Meter) boundByDDR(s span, r *region, interleaved bool) span {
 	}
 	// Each further stream costs DDR more changes of row and of direction. The times are in picoseconds.
 	f := m.fabric
-	perMille := 1000 * (100 + f.StreamPenaltyPercent*(min(heavy, maxStreams)-1)) / f.DDREfficiencyPercent
+	perMille := 1000 * (100 + f.StreamPenaltyPercent*(min(heavy, f.MaxStreams)-1)) / f.DDREfficiencyPercent
 	wordTime := m.wordBytes * 1e12 / int(m.device.GlobalMemBandwidth) * perMille / 1000
 	need := (m.scaled(bursts)*wordTime + m.scaled(jumps)*max(wordTime, int(f.JumpTime))) / int(m.period)
 	s.overlap(span{need, s.ddr + need - s.cycles, result.BottleneckDDR})
