@@ -35,8 +35,8 @@ func (o *cellOutput) Warn(d *diag.Diagnostic) {
 	o.Display(rich.Bundle{Text: d.Render(o.session.Line)})
 }
 
-func (o *cellOutput) Witness() (binding.Witness, bool) {
-	w, ok := o.Frontend.(binding.Witness)
+func (o *cellOutput) Recorder() (binding.Recorder, bool) {
+	w, ok := o.Frontend.(binding.Recorder)
 	return w, ok
 }
 

@@ -32,7 +32,7 @@ func Random[T Number](s []T, seed uint64, lo, hi T) {
 
 func (n notebook) fillHost(at *binding.Site, s, v reflect.Value) {
 	n.rt.Touch(at, binding.Store, s, 0)
-	runtime.Spread(s, v)
+	runtime.FillSlice(s, v)
 }
 
 // generate sets each element of a slice of numbers.

@@ -6,9 +6,9 @@ import (
 	"lanebook/internal/diag"
 )
 
-// A Witness is a Host, or an output behind one, that keeps a record of what the runtime does.
+// A Recorder is a Host, or an output behind one, that keeps a record of what the runtime does.
 // The runtime may be locked during a call.
-type Witness interface {
+type Recorder interface {
 	// UsedDevice is called for each new queue.
 	UsedDevice(name string, modelVersion int)
 

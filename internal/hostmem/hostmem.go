@@ -24,8 +24,8 @@ const (
 // A Gauge follows one notebook's allocations. It is safe for concurrent use, and the zero Gauge is ready.
 type Gauge struct{ unchecked atomic.Int64 }
 
-// Holds reports whether n more bytes can be had, if need be after collecting garbage.
-func (g *Gauge) Holds(n int64) bool {
+// HasRoom reports whether n more bytes can be had, if need be after collecting garbage.
+func (g *Gauge) HasRoom(n int64) bool {
 	if n < interval && g.unchecked.Add(n) < interval {
 		return true
 	}

@@ -21,7 +21,7 @@ import (
 //
 // The source is taken to be part of package sim, so a function that it declares without a body is
 // the intrinsic of that name: "func (NDItem) GlobalID(int) int", or "func AtomicAdd(*int32, int32) int32".
-func Kernel(t *testing.T, source string, shape ir.Shape) *ir.Kernel {
+func Kernel(t testing.TB, source string, shape ir.Shape) *ir.Kernel {
 	t.Helper()
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "k.go", "package sim;"+source, 0)
@@ -33,7 +33,7 @@ func Kernel(t *testing.T, source string, shape ir.Shape) *ir.Kernel {
 	if err != nil {
 		t.Fatal(err)
 	}
-	k, refusal := fromgo.Kernel(program{pkg, make(map[*ssa.Global]unsafe.Pointer)}, diag.Pos{}, unsafe.Pointer(t), shape)
+	k, refusal := fromgo.Kernel(program{pkg, make(map[*ssa.Global]unsafe.Pointer)}, diag.Pos{}, unsafe.Pointer(pkg), shape)
 	if refusal != nil {
 		t.Fatal(refusal)
 	}

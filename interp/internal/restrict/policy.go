@@ -68,7 +68,7 @@ func (p *Policy) Use(obj types.Object) *diag.Diagnostic {
 			}
 			named, ok := t.(*types.Named)
 			if !ok || types.IsInterface(t) {
-				return nil // the method that it stands for is judged at the call
+				return nil // the method that it stands for is checked at the call
 			}
 			name = named.Obj().Name() + "." + name
 		}

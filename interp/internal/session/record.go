@@ -11,14 +11,14 @@ import (
 
 // A Recording is an Output that may keep a record of what the runtime does.
 type Recording interface {
-	Witness() (binding.Witness, bool)
+	Recorder() (binding.Recorder, bool)
 }
 
-var _ binding.Witness = host{}
+var _ binding.Recorder = host{}
 
-func (h host) recorder() (binding.Witness, bool) {
+func (h host) recorder() (binding.Recorder, bool) {
 	if out, ok := h.out().(Recording); ok {
-		return out.Witness()
+		return out.Recorder()
 	}
 	return nil, false
 }

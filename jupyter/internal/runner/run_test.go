@@ -18,9 +18,9 @@ import (
 
 // The interpreter finds these by type assertions.
 var (
-	_ repl.Screen     = recorder{}
-	_ repl.Pager      = recorder{}
-	_ binding.Witness = recorder{}
+	_ repl.Screen      = recorder{}
+	_ repl.Pager       = recorder{}
+	_ binding.Recorder = recorder{}
 )
 
 // A toy is an interpreter whose cells are commands, such as "out a; fail b".

@@ -4,6 +4,7 @@ package device
 
 import (
 	"cmp"
+	"reflect"
 	"sync"
 )
 
@@ -48,3 +49,14 @@ type Routine struct {
 func CalibrationOf(d *Device) Calibration { return cmp.Or(d.Calibration, defaultCalibration()) }
 
 var defaultCalibration = sync.OnceValue(func() Calibration { return H100().Calibration })
+
+// Same reports whether two devices give the same results. Their indices and their limits on what is portable
+// may differ, and either may leave out the figures that have defaults, as the files of earlier releases do.
+func Same(a, b Device) bool {
+	for _, d := range []*Device{&a, &b} {
+		d.Calibration, d.Fabric = CalibrationOf(d), *FabricOf(d)
+		d.Index, d.MaxParameterBytes, d.MaxBarrierGroupSize = 0, 0, 0
+		d.MaxGroupsX, d.MaxGroupsYZ, d.MaxGroupSizeZ = 0, 0, 0
+	}
+	return reflect.DeepEqual(a, b)
+}

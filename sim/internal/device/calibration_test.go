@@ -40,6 +40,9 @@ func TestEveryGPUStatesItsOwnFigures(t *testing.T) {
 // The file under testdata is the T4's as it was released, when there was no Calibration.
 func TestReleasedFile(t *testing.T) {
 	got, want := Load("testdata/released_t4.json"), T4()
+	if !Same(got, want) || Same(got, A100()) {
+		t.Error("the restricted mode would not know it for the T4")
+	}
 	want.MaxGroupsX, want.MaxGroupsYZ, want.MaxGroupSizeZ, want.MaxParameterBytes = 0, 0, 0, 0 // it has no limits
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -5,8 +5,8 @@ package engine
 // Mostly all pointers lie in one object, so the least and the greatest of them show that all are valid. The data then
 // moves by spans of adjacent elements, or by a loop for its type. Otherwise each lane is validated and moved alone.
 //
-// The machines of a trial share global memory, and race for it if the kernel does. The trial is then taken back,
-// so the functions that touch that memory are hidden from Go's own race detector.
+// The machines of a speculative run share global memory, and race for it if the kernel does.
+// The run is then taken back, so the functions that touch that memory are hidden from Go's own race detector.
 
 import (
 	"unsafe"
@@ -58,7 +58,7 @@ func (g *Group) validate(s *site, lanes Mask) *Access {
 	}
 	switch {
 	case m.journal == nil || len(a.Lanes) == 0:
-	case m.trial && s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global):
+	case m.speculative && s.elem == ir.Ptr && (a.Object == nil || a.Object.Space == ir.Global):
 		m.Abandon()
 		for lane := range a.Lanes.All { // they have no pointer to go on with
 			g.failed[lane], g.justFailed = 1, true
@@ -218,7 +218,8 @@ func gather[T integer](d, offsets []uint64, from place) {
 	}
 }
 
-// store returns the handler of a store. Outside a trial it also finds the effect of each lane, which takes a read.
+// store returns the handler of a store.
+// Outside a speculative run it also finds the effect of each lane, which takes a read.
 func (p *plan) store(in *ir.Instr) handler {
 	s, srcs := p.site(in), p.slots(in.Args[1:])
 	size := s.elem.Size()
@@ -229,12 +230,12 @@ func (p *plan) store(in *ir.Instr) handler {
 		1: scatterChanged[uint8], 2: scatterChanged[uint16], 4: scatterChanged[uint32], 8: scatterChanged[uint64],
 	}[size]
 	var bySpans spanMover
-	if len(srcs) == 1 && p.m.trial {
+	if len(srcs) == 1 && p.m.speculative {
 		bySpans = vectorScatter(s.elem)
 	}
 	return func(g *Group, lanes Mask) {
 		m, a := g.Machine, g.validate(s, lanes)
-		if !m.trial {
+		if !m.speculative {
 			for _, r := range a.Lanes {
 				clear(a.Effects[r.Lo:r.Hi])
 			}
@@ -253,7 +254,7 @@ func (p *plan) store(in *ir.Instr) handler {
 			to := place{g.base(a.Object), a.Base + skip}
 			for _, r := range a.Lanes {
 				values, offsets := x[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi]
-				if m.trial {
+				if m.speculative {
 					scatter(values, offsets, to)
 				} else {
 					m.progress += uint64(scatterChanged(a.Effects[r.Lo:r.Hi], values, offsets, to, 1<<i))

@@ -17,14 +17,14 @@ func (p *plan) atomic(in *ir.Instr) handler {
 		expected, operand := g.source(args[min(1, len(args)-1)], lanes), g.source(args[len(args)-1], lanes)
 		d := g.target(dst)
 		g.checkSpace(a)
-		if add != nil && a.Object != nil && g.Machine.trial && !g.Machine.reversed {
+		if add != nil && a.Object != nil && g.Machine.speculative && !g.Machine.reversed {
 			for _, r := range a.Lanes {
 				add(d[r.Lo:r.Hi], operand[r.Lo:r.Hi], a.Offsets[r.Lo:r.Hi], place{g.base(a.Object), a.Base})
 			}
 			g.observe(a)
 			return
 		}
-		for lane := range Mask(g.Machine.Turns(a.Lanes)).All {
+		for lane := range Mask(g.Machine.AtomicOrder(a.Lanes)).All {
 			at := a.Pointer(lane)
 			old, x := g.read(at, t), operand[lane]
 			if in.Op == ir.AtomicUpdate {

@@ -52,7 +52,7 @@ func (arrays) Find(unsafe.Pointer) (*memory.Allocation, int64) {
 }
 
 // compile returns a kernel, and the arrays that are bound to it.
-func compile(t *testing.T, body string, size, groups int) (*ir.Kernel, [][]uint32) {
+func compile(t testing.TB, body string, size, groups int) (*ir.Kernel, [][]uint32) {
 	shape := ir.Shape{Form: ir.NDRange, Global: []int{size * groups}, Local: []int{size}, SubGroupSize: 32}
 	k := compilertest.Kernel(t, prelude+"func kernel(it NDItem) {"+body+"\n}", shape)
 	var all [][]uint32
@@ -73,7 +73,7 @@ type variant struct {
 	noMemos  bool // without the tables and patterns that count against maxTableLanes
 }
 
-// run runs k as a trial, and returns the seconds that it took.
+// run runs k as a speculative run, and returns the seconds that it took.
 func (v variant) run(t testing.TB, k *ir.Kernel, pool *Pool) float64 {
 	if v.portable {
 		defer func(had bool) { cpu.X86.HasAVX2 = had }(cpu.X86.HasAVX2)
@@ -86,7 +86,7 @@ func (v variant) run(t testing.TB, k *ir.Kernel, pool *Pool) float64 {
 	}
 	j := NewJournal(m, pool)
 	defer j.Close()
-	m.Try(j)
+	m.Speculate(j)
 	if status := m.Run(t.Context()); status != Done {
 		t.Fatalf("the launch ended with status %d: %v", status, m.Fault())
 	}
@@ -119,7 +119,7 @@ func TestVariantsAgree(t *testing.T) {
 func BenchmarkFastPaths(b *testing.B) {
 	for _, e := range examples {
 		b.Run(e.name, func(b *testing.B) {
-			k, _ := compile(new(testing.T), e.body, e.size, e.groups) // the test above shows that it compiles
+			k, _ := compile(b, e.body, e.size, e.groups)
 			pool, times := new(Pool), make(map[string][]float64)
 			for b.Loop() {
 				times["fast"] = append(times["fast"], variant{}.run(b, k, pool))

@@ -1,7 +1,7 @@
 package engine
 
 // This file lets a launch be taken back. Before a page of global memory is first written, a journal keeps a copy of it.
-// To undo, it copies back only the bytes that were written. In a trial the caller knows which those are;
+// To undo, it copies back only the bytes that were written. In a speculative run the caller knows which those are;
 // a journal that records keeps the set itself.
 
 import (
@@ -57,10 +57,11 @@ func newPages(o *Object) []saved {
 	return make([]saved, (o.Size+pageBytes-1)/pageBytes)
 }
 
-// Try makes the run of m a trial, which j can take back. It must be called before Run, and only if [Machine.Simple].
+// Speculate makes the run of m one that j can take back. It must be called before Run, and only if [Machine.Simple].
 //
-// A trial leaves [Access.Effects] unset. It is abandoned where it would load or store a pointer in global memory.
-func (m *Machine) Try(j *Journal) { m.journal, m.trial = j, true }
+// A speculative run leaves [Access.Effects] unset.
+// It is abandoned where it would load or store a pointer in global memory.
+func (m *Machine) Speculate(j *Journal) { m.journal, m.speculative = j, true }
 
 // Record has j keep all that m overwrites, for [Journal.UndoAll]. It must be called before Run; with nil, it ends that.
 func (m *Machine) Record(j *Journal) {

@@ -8,7 +8,7 @@ import (
 	"lanebook/internal/compiler/ir"
 )
 
-// Another goroutine of the host may store beside what a trial writes, and must not lose that.
+// Another goroutine of the host may store beside what a speculative run writes, and must not lose that.
 func TestUndoLeavesTheRestOfAPage(t *testing.T) {
 	data := bytes.Repeat([]byte{1}, 2*pageBytes+100)
 	o := &Object{Space: ir.Global, Size: int64(len(data)), base: unsafe.Pointer(&data[0])}

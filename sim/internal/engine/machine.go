@@ -46,8 +46,8 @@ type Machine struct {
 	Kernel  *ir.Kernel
 	Objects []*Object // by [Pointer.Object]; nil's is first, then one for each of Kernel.Vars
 
-	// Pulse, if set, is told every so often how many groups have ended, and of how many: 0 if a Chooser decides.
-	Pulse func(ended, total int)
+	// OnProgress, if set, is told every so often how many groups have ended, and of how many: 0 if a Chooser decides.
+	OnProgress func(ended, total int)
 
 	world         World
 	observers     []Observer
@@ -56,7 +56,7 @@ type Machine struct {
 	eagerTracers  []Tracer     // and the rest
 	splitters     []Splitter
 	journal       *Journal // nil unless the run can be taken back
-	trial         bool     // see Try
+	speculative   bool     // see Speculate
 	reversed      bool     // see Reverse
 	chooser       Chooser  // nil if all groups run
 	resident      int
@@ -211,11 +211,11 @@ func (m *Machine) canGoOn() bool {
 
 func (m *Machine) pulse() {
 	switch ended := m.started - len(m.live); {
-	case m.Pulse == nil:
+	case m.OnProgress == nil:
 	case m.chooser != nil:
-		m.Pulse(ended, 0)
+		m.OnProgress(ended, 0)
 	default:
-		m.Pulse(ended, m.groups)
+		m.OnProgress(ended, m.groups)
 	}
 }
 
@@ -234,9 +234,9 @@ func (m *Machine) Stop(d *diag.Diagnostic) {
 }
 
 // Warn adds a warning about in, unless its line has one of that kind. So describe is called only if need be.
-// It abandons a trial, since what a warning says must not depend on the cores.
+// It abandons a speculative run, since what a warning says must not depend on the cores.
 func (m *Machine) Warn(in *ir.Instr, describe func() *diag.Diagnostic) {
-	if m.trial {
+	if m.speculative {
 		m.Abandon()
 		return
 	}
@@ -254,7 +254,7 @@ func (m *Machine) Warn(in *ir.Instr, describe func() *diag.Diagnostic) {
 // Warnings returns the launch's warnings.
 func (m *Machine) Warnings() []*diag.Diagnostic { return m.warnings }
 
-// Abandon ends a trial that cannot be trusted.
+// Abandon ends a speculative run that cannot be trusted.
 func (m *Machine) Abandon() { m.stopped = true }
 
 // start begins the next group, in the memory of one that has ended if there is one.

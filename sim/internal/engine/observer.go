@@ -26,9 +26,9 @@ type Tracer interface {
 
 // A BulkTracer is a [Tracer] that only counts. Of a work-item that is alone in its group, it may hear late and in bulk.
 type BulkTracer interface {
-	// Tally stands for n calls of Enter, for a work-item that went from one block to another.
+	// EnterMany stands for n calls of Enter, for a work-item that went from one block to another.
 	// The last call is for the way that it took last.
-	Tally(g *Group, from, to *ir.Block, n int64)
+	EnterMany(g *Group, from, to *ir.Block, n int64)
 }
 
 // A Splitter is an [Observer] that also hears when lanes take different ways out of a block.
@@ -83,17 +83,17 @@ type Effect uint8
 // Missed is the Effect of a compare-exchange that did not store.
 const Missed Effect = 1 << 7
 
-// Idle is an Observer that does nothing, for others to embed.
-type Idle struct{}
+// NopObserver is an Observer that does nothing, for others to embed.
+type NopObserver struct{}
 
 // Begin does nothing.
-func (Idle) Begin(*Group) {}
+func (NopObserver) Begin(*Group) {}
 
 // End does nothing.
-func (Idle) End(*Group) {}
+func (NopObserver) End(*Group) {}
 
 // Access does nothing.
-func (Idle) Access(*Group, *Access) {}
+func (NopObserver) Access(*Group, *Access) {}
 
 // Sync does nothing.
-func (Idle) Sync(*Group, *ir.Instr, Mask) {}
+func (NopObserver) Sync(*Group, *ir.Instr, Mask) {}

@@ -10,9 +10,9 @@ import "slices"
 // Reverse has m take the other order. It must be called before Run.
 func (m *Machine) Reverse() { m.reversed = true }
 
-// Turns returns the lanes of an atomic operation as runs, in the order in which they carry it out.
+// AtomicOrder returns the lanes of an atomic operation as runs, in the order in which they carry it out.
 // They need not ascend.
-func (m *Machine) Turns(lanes Mask) (turns []Run) {
+func (m *Machine) AtomicOrder(lanes Mask) (turns []Run) {
 	if !m.reversed {
 		return lanes
 	}

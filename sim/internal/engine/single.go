@@ -122,7 +122,7 @@ func (g *Group) reportEdges(last *countedEdge) {
 	for i, e := range taken {
 		if e != last || i == len(taken)-1 {
 			for _, o := range m.bulkTracers {
-				o.Tally(g, e.from.block, m.plan.steps[e.to].block, e.taken)
+				o.EnterMany(g, e.from.block, m.plan.steps[e.to].block, e.taken)
 			}
 			e.taken = 0
 		}

@@ -37,8 +37,8 @@ func kernel() {
 // The file under testdata is the Arria 10's as it was released, without the finer figures.
 func TestReleasedDeviceFile(t *testing.T) {
 	released, current := device.Load("testdata/released_arria10.json"), device.Arria10()
-	if got := *device.FabricOf(&released); got != current.Fabric {
-		t.Errorf("got  %+v\nwant %+v", got, current.Fabric)
+	if !device.Same(released, current) {
+		t.Errorf("got  %+v\nwant %+v", released, current)
 	}
 	if got, want := reportOn(t, released), reportOn(t, current); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

@@ -16,7 +16,7 @@ import (
 
 // A Meter observes one launch of a design.
 type Meter struct {
-	engine.Idle
+	engine.NopObserver
 	*Design
 	start device.Picoseconds // of the kernel's first cycle
 	scale float64            // of the counts, where only a sample ran

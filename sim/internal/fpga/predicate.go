@@ -77,9 +77,9 @@ func (g *graph) join(flows []flow) *predicate {
 	return joined
 }
 
-// given returns the condition of p where whole is known to hold.
+// given returns the condition of p where whole is known to hold. With a nil whole, nothing is known.
 func (p *predicate) given(whole *predicate) *node {
-	if p.parent == whole {
+	if whole != nil && p.parent == whole {
 		return p.cond
 	}
 	return p.value

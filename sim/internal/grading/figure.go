@@ -113,7 +113,7 @@ func (r *record) measure(f Figure) (value float64, worst part) {
 			panic(r.fail(c.Pos, "%s claims %d registers, but needs about %d", c.Noun, p.Registers, c.NeedsRegisters).
 				Help("the model does not charge for spills, so leave out sim.Registers"))
 		}
-		if isKernel(p) || !ofKernels || c.Within && (f == GlobalBytes || f == Sectors) {
+		if isKernel(p) || !ofKernels || c.OnDevice && (f == GlobalBytes || f == Sectors) {
 			parts = append(parts, m.parts(c, p)...)
 		}
 	}

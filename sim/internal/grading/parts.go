@@ -40,7 +40,7 @@ func deviceCopy(c runtime.Audited, n int64) []part {
 }
 
 func globalBytes(c runtime.Audited, p *result.Profile) (parts []part) {
-	if c.Within {
+	if c.OnDevice {
 		return deviceCopy(c, 2*p.Bytes)
 	}
 	for _, a := range p.Accesses {
@@ -83,7 +83,7 @@ func durations(c runtime.Audited, p *result.Profile) []part {
 }
 
 func sectors(c runtime.Audited, p *result.Profile) (parts []part) {
-	if c.Within {
+	if c.OnDevice {
 		size := int64(c.Device.SectorSize)
 		return deviceCopy(c, 2*((p.Bytes+size-1)/size))
 	}

@@ -63,7 +63,7 @@ func Run(at *binding.Site, q *runtime.Queue, name string, f func(), inputs []ref
 		panic(diag.Errorf(w.Pos, diag.MissingWait, "%s: the function returns without waiting for %s", name, w.Message).
 			Help("its caller will use the results at once: call Wait on the last event, or on the queue"))
 	}
-	if c := r.Outsider; c != nil {
+	if c := r.Earlier; c != nil {
 		panic(r.fail(c.Pos, "%s was submitted before the test, and works during it", c.Message).
 			Help("submit every command from the function that is tested, so that its cost counts"))
 	}
@@ -135,7 +135,7 @@ func computed(at *binding.Site, result *Result, got, want reflect.Value, toleran
 		r.checkOrigin(r.Origin(got, i), name, i, last)
 	}
 	if i, text := number.Mismatch(name, got, want, tolerance); text != "" {
-		switch o := r.Origin(got, i); o.Maker {
+		switch o := r.Origin(got, i); o.Source {
 		case runtime.Kernel:
 			panic(r.fail(o.Pos, "%s; this kernel wrote it last", text))
 		case runtime.Fill:
@@ -154,12 +154,12 @@ const cover = "check that the range covers every element, and that the results a
 // checkOrigin fails unless element i of a result is the device's own work. last is where the last kernel was launched.
 func (r *record) checkOrigin(o runtime.Origin, name string, i int, last diag.Pos) {
 	switch {
-	case o.Maker == runtime.Host && o.Pos != diag.Pos{}:
+	case o.Source == runtime.Host && o.Pos != diag.Pos{}:
 		panic(r.fail(o.Pos, "%s[%d] has a value that the host writes here, not a kernel's", name, i).
 			Help("kernels must write the result; to bring it back, use sim.Memcpy or copy"))
-	case o.Maker == runtime.Host:
+	case o.Source == runtime.Host:
 		panic(r.fail(last, "no kernel's result reached %s[%d]", name, i).Help(cover))
-	case o.Maker == runtime.Input && o.Moved != 0:
+	case o.Source == runtime.Input && o.Moved != 0:
 		panic(r.fail(last, "%s[%d] is a mere copy from %s, which no kernel wrote", name, i, r.inputs[o.Input]).Help(cover))
 	case o.Peek != nil && len(r.inputs) > 0:
 		panic(r.fail(o.Peek.Pos,

@@ -26,7 +26,7 @@ type Audit struct {
 	Commands []Audited          // one for each profile
 	Elapsed  device.Picoseconds // on the host's modelled clock
 	Unwaited *diag.Note         // the first command that the call did not wait for
-	Outsider *diag.Note         // a command from before the call that did some of its work during it
+	Earlier  *diag.Note         // a command from before the call that did some of its work during it
 	Read     []bool             // by input: a kernel read some of it, or of a copy of it
 
 	rt      *Runtime
@@ -49,7 +49,7 @@ type Audited struct {
 	Repeated, Widths map[traffic.Place]int64
 
 	// Of a copy.
-	Within   bool   // it stays in the device
+	OnDevice bool   // it stays in the device
 	Needless string // why it need not cross to the device or back, if that is so
 	to       span
 }
@@ -70,7 +70,7 @@ func (rt *Runtime) Audit(at *binding.Site, f func(), inputs []reflect.Value) *Au
 		details: map[*Command]*Audited{}, usage: map[*memory.Allocation]*usage{},
 	}
 	for i, s := range inputs {
-		a.origins.set(s.UnsafePointer(), sizeOf(s), Origin{Maker: Input, Input: i})
+		a.origins.set(s.UnsafePointer(), sizeOf(s), Origin{Source: Input, Input: i})
 		a.Read[i] = sizeOf(s) == 0
 	}
 	start := rt.now
@@ -91,7 +91,7 @@ func (rt *Runtime) Audit(at *binding.Site, f func(), inputs []reflect.Value) *Au
 
 	a.Elapsed = rt.now - start
 	if i := slices.IndexFunc(earlier, func(s snapshot) bool { return s != s.command.snapshot() }); i >= 0 {
-		a.Outsider = earlier[i].command.note()
+		a.Earlier = earlier[i].command.note()
 	}
 	for _, c := range a.commands {
 		if c.state == ended && c.ran {
@@ -124,12 +124,12 @@ func (rt *Runtime) auditAccess(h *hostUse, use binding.Use) {
 	for _, a := range rt.audits {
 		if m := a.move; m != nil && use == binding.Store && m.n == n {
 			a.move = nil
-			a.origins.copy(p, m.from, n, Origin{Maker: Host, Pos: at})
+			a.origins.copy(p, m.from, n, Origin{Source: Host, Pos: at})
 			continue
 		}
 		a.flushMove()
 		switch {
-		case !a.origins.any(p, n, func(o Origin) bool { return o.Maker != Host }):
+		case !a.origins.any(p, n, func(o Origin) bool { return o.Source != Host }):
 			continue
 		case use == binding.Move:
 			a.move = &move{p, n, diag.Note{Pos: at, Message: h.describe(0)}}
@@ -138,7 +138,7 @@ func (rt *Runtime) auditAccess(h *hostUse, use binding.Use) {
 			a.peek = &diag.Note{Pos: at, Message: h.describe(0)}
 		}
 		if use == binding.Store || use == binding.Lend {
-			a.origins.set(p, n, Origin{Maker: Host, Pos: at})
+			a.origins.set(p, n, Origin{Source: Host, Pos: at})
 		}
 	}
 }
@@ -156,7 +156,7 @@ func (rt *Runtime) auditCopy(at diag.Pos, dst, src span) {
 	for _, a := range rt.audits {
 		a.flushMove()
 		if src.bytes == 0 {
-			a.origins.set(dst.base, dst.bytes, Origin{Maker: Fill, Pos: at, Peek: a.peek})
+			a.origins.set(dst.base, dst.bytes, Origin{Source: Fill, Pos: at, Peek: a.peek})
 		} else {
 			a.origins.copy(dst.base, src.base, dst.bytes, Origin{})
 		}
@@ -169,13 +169,13 @@ func (l *launch) audit() {
 		a.flushMove()
 		l.touched(func(p unsafe.Pointer, n int64) {
 			for s := range a.origins.within(p, n) {
-				if s.origin.Maker == Input {
+				if s.origin.Source == Input {
 					a.Read[s.origin.Input] = true
 				}
 			}
 		}, memory.Read, memory.AtomicRead, memory.AtomicWrite)
 		a.findRepeats(l)
-		made := Origin{Maker: Kernel, Pos: l.pos, Peek: a.peek}
+		made := Origin{Source: Kernel, Pos: l.pos, Peek: a.peek}
 		l.touched(func(p unsafe.Pointer, n int64) { a.origins.set(p, n, made) }, memory.Write, memory.AtomicWrite)
 		if _, onGPU := l.model.(*gpuModel); onGPU && l.options.Registers != nil {
 			if needs := codegen.Registers(&l.queue.Device, l.kernel); needs > l.profile.Registers {

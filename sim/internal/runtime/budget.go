@@ -26,7 +26,7 @@ func (rt *Runtime) charge(steps int) { rt.meter.Spend(budget.Steps, int64(steps)
 
 // A stepCounter ends a launch when the budget of steps is spent.
 type stepCounter struct {
-	engine.Idle
+	engine.NopObserver
 	meter  *budget.Meter
 	launch diag.Pos
 	prices map[*ir.Block]int64 // for one work-item

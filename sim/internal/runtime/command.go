@@ -7,7 +7,6 @@ package runtime
 // pending commands until none can go on. A command's modelled time begins once its unit of the device is free.
 
 import (
-	"reflect"
 	"slices"
 
 	"lanebook/internal/binding"
@@ -32,7 +31,7 @@ func (rt *Runtime) NewQueue(at *binding.Site, d device.Device, inOrder bool) *Qu
 	rt.enter()
 	defer rt.leave(at)
 	device.Validate(&d)
-	if w, ok := rt.Host.(binding.Witness); ok {
+	if w, ok := rt.Host.(binding.Recorder); ok {
 		w.UsedDevice(d.Name, d.ModelVersion)
 	}
 	rt.checkName(d)
@@ -50,8 +49,7 @@ func (rt *Runtime) checkName(d device.Device) {
 			rt.named[builtin.Name] = builtin
 		}
 	}
-	d.Index = 0
-	if first, known := rt.named[d.Name]; known && !reflect.DeepEqual(d, first) {
+	if first, known := rt.named[d.Name]; known && !device.Same(d, first) {
 		panic(diag.Errorf(diag.Pos{}, diag.Restricted,
 			"a changed device cannot keep the name %q: tests know a device by its name", d.Name).
 			Help("give it a Name of its own"))

@@ -65,7 +65,7 @@ func (q *Queue) ToHost(at *binding.Site, src reflect.Value) reflect.Value {
 	q.rt.enter()
 	defer q.rt.leave(at)
 	q.rt.await(at, q.unwaited()...)
-	if n := sizeOf(src); !q.rt.room.Holds(n) {
+	if n := sizeOf(src); !q.rt.room.HasRoom(n) {
 		panic(hostmem.Refusal(n))
 	}
 	dst := reflect.MakeSlice(src.Type(), src.Len(), src.Len())
@@ -90,7 +90,7 @@ func (q *Queue) Fill(at *binding.Site, dst, v reflect.Value, o *Options) *Comman
 	c := q.newCommand(at, "the fill", result.CommandFill, o)
 	c.task = immediate(func() {
 		c.use(to, elem, memory.Write)
-		Spread(dst, value)
+		FillSlice(dst, value)
 		rt.copyDefined(to, span{}, elem, at.Pos)
 		c.profile.Bytes = to.bytes
 		c.migrateSpan(to, device.Migrate)
@@ -103,8 +103,8 @@ func (q *Queue) Fill(at *binding.Site, dst, v reflect.Value, o *Options) *Comman
 	return rt.submit(c)
 }
 
-// Spread sets each element of s to v.
-func Spread(s, v reflect.Value) {
+// FillSlice sets each element of s to v.
+func FillSlice(s, v reflect.Value) {
 	if s.Len() > 0 {
 		s.Index(0).Set(v)
 	}

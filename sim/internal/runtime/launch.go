@@ -175,7 +175,7 @@ func (l *launch) runChecked() (ended, progressed bool) {
 	l.checker.Refresh()
 	before := l.machine.Progress()
 	status := l.withProgress(func(report progressFunc) engine.Status {
-		l.machine.Pulse = report
+		l.machine.OnProgress = report
 		return l.machine.Run(l.rt.Host.Context())
 	})
 	switch status {

@@ -92,7 +92,7 @@ func (m *gpuModel) observe(machine *engine.Machine) {
 		row = rows[0]
 	}
 	m.caches = cache.New(&m.queue.Device, int(p.Groups), p.Occupancy.GroupsPerUnit, p.LocalBytes, row, &m.rt.caches)
-	m.caches.Plain = m.rt.plain
+	m.caches.NoFastPaths = m.rt.plain
 	m.counter.UseCaches(m.caches)
 	m.flow = flow.New(m.kernel)
 	machine.Observe(m.flow)
@@ -106,7 +106,7 @@ func (m *gpuModel) fork(machine *engine.Machine) (join func()) {
 
 func (m *gpuModel) finish(p *result.Profile) device.Cost {
 	m.caches.Close()
-	cost, work := timing.Finish(&timing.Launch{
+	cost, work := timing.Estimate(&timing.Launch{
 		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
 		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
 	}, p)

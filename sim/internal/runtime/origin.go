@@ -11,12 +11,12 @@ import (
 	"lanebook/internal/diag"
 )
 
-// A Maker is what gave some bytes their value. Copies make nothing: they pass an origin on.
-type Maker uint8
+// A Source is what gave some bytes their value. Copies make nothing: they pass an origin on.
+type Source uint8
 
 // The makers.
 const (
-	Host Maker = iota // or anything from before the audit
+	Host Source = iota // or anything from before the audit
 	Input
 	Fill
 	Kernel
@@ -24,15 +24,15 @@ const (
 
 // An Origin says where some bytes came from.
 type Origin struct {
-	Maker Maker
-	Pos   diag.Pos   // of the command or the host's store, if it is known
-	Input int        // which one
-	Moved uintptr    // for an input: how far its bytes now are from their own place, modulo the address space
-	Peek  *diag.Note // the host's first read of bytes that reveal an input, if that came before
+	Source Source
+	Pos    diag.Pos   // of the command or the host's store, if it is known
+	Input  int        // which one
+	Moved  uintptr    // for an input: how far its bytes now are from their own place, modulo the address space
+	Peek   *diag.Note // the host's first read of bytes that reveal an input, if that came before
 }
 
 // revealsInput reports whether the host could learn about the inputs by reading such bytes.
-func (o Origin) revealsInput() bool { return o.Maker == Input || o.Maker == Kernel }
+func (o Origin) revealsInput() bool { return o.Source == Input || o.Source == Kernel }
 
 // originPage bounds the cost of an insertion, however scattered a kernel's stores are.
 const originPage = 1 << 14

@@ -92,7 +92,7 @@ func (rt *Runtime) catch(f func()) (failed bool) {
 
 // record adds a diagnostic to the recordings under way, and to the host's record.
 func (rt *Runtime) record(d *diag.Diagnostic) {
-	if w, ok := rt.Host.(binding.Witness); ok {
+	if w, ok := rt.Host.(binding.Recorder); ok {
 		w.Diagnosed(d, d.Render(rt.Host.Line), len(rt.recordings) > 0)
 	}
 	for _, r := range rt.recordings {
@@ -136,7 +136,7 @@ func (rt *Runtime) repeats(d *diag.Diagnostic) bool {
 
 // reportFinished adds a command that has ended to the host's record, if it keeps one.
 func (rt *Runtime) reportFinished(c *Command) {
-	w, ok := rt.Host.(binding.Witness)
+	w, ok := rt.Host.(binding.Recorder)
 	if !ok || c.queue == nil {
 		return
 	}

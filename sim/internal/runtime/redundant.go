@@ -58,7 +58,7 @@ func (a *Audit) findRepeats(l *launch) {
 	d := a.detail(l.Command)
 	d.Repeated, d.Widths = make(map[traffic.Place]int64), make(map[traffic.Place]int64)
 	for site := range l.counter.All {
-		place, from := traffic.PlaceOf(&site.Access), direction{site.Memory, site.Kind == result.AccessLoad}
+		place, from := traffic.PlaceOf(&site.Access), direction{site.Allocation, site.Kind == result.AccessLoad}
 		share := min(site.Bytes, firstUse[from])
 		firstUse[from] -= share
 		d.Repeated[place] += site.Bytes - share
@@ -86,14 +86,14 @@ func (c *Command) auditMemcpy(to, from span) {
 		a.flushMove()
 		d := a.detail(c)
 		computed := a.origins.any(from.base, from.bytes, func(o Origin) bool {
-			return o.Maker == Kernel || o.Maker == Fill
+			return o.Source == Kernel || o.Source == Fill
 		})
 		if from.allocation != nil {
 			from.allocation.Mark(&a.usageOf(from.allocation).read, from.offset, from.bytes, true)
 		}
 		switch {
 		case onDevice(to) && onDevice(from):
-			d.Within = true
+			d.OnDevice = true
 		case onDevice(to) && computed:
 			d.Needless = "these values came from the device: leave them there between kernels"
 		case onDevice(to):

@@ -113,7 +113,7 @@ func (l *launch) runParallel(ctx context.Context, n int, spec *sanitize.Speculat
 		}()
 		m, counter := l.newMachine(l), l.counter.Fork()
 		filter, join := spec.NewFilter(m, journal), l.model.(parallelModel).fork(m)
-		worker := team.Worker(counter.Swap, func() {
+		worker := team.Worker(counter.SwapLog, func() {
 			if !filter.Flush() { // the group that it would wait for may have read what this one wrote, and never end
 				cancel()
 			}
@@ -130,7 +130,7 @@ func (l *launch) runParallel(ctx context.Context, n int, spec *sanitize.Speculat
 				report(ended, groups)
 				reporting.Unlock()
 			}
-			if counter.Logged() > maxLogged {
+			if counter.LogSize() > maxLogged {
 				worker.Deliver()
 			}
 		})

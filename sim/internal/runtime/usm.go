@@ -99,7 +99,7 @@ const largest = 1 << 37
 // allocate returns the memory for a, and registers it.
 func (rt *Runtime) allocate(a *memory.Allocation, elem reflect.Type, n int) reflect.Value {
 	rt.meter.Spend(budget.Memory, a.Bytes)
-	if a.Bytes >= largest || !rt.room.Holds(a.Bytes) {
+	if a.Bytes >= largest || !rt.room.HasRoom(a.Bytes) {
 		panic(diag.Errorf(a.Pos, diag.OutOfMemory,
 			"%s needs %d bytes, which is more than this computer can give the simulator", a.Name, a.Bytes).
 			Help("try a smaller problem: counts per element seldom change with size"))

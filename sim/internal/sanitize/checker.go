@@ -32,7 +32,7 @@ type Rules func(use memory.Use, offset int64, at diag.Pos) *diag.Diagnostic
 
 // A Checker observes one launch.
 type Checker struct {
-	engine.Idle
+	engine.NopObserver
 	machine  *engine.Machine
 	command  Command
 	restrict bool
@@ -177,7 +177,7 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 	}
 	lanes := a.Lanes
 	if a.Instr.Op.IsAtomic() {
-		lanes = c.machine.Turns(lanes)
+		lanes = c.machine.AtomicOrder(lanes)
 	}
 	for _, r := range lanes {
 		bulk := o != nil && c.checkRun(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width, n == 1)

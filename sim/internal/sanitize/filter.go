@@ -24,7 +24,7 @@ import (
 
 // A Filter observes one machine of a [Speculation], and checks each work-group alone.
 type Filter struct {
-	engine.Idle
+	engine.NopObserver
 	spec    *Speculation
 	machine *engine.Machine
 
@@ -82,14 +82,14 @@ func (s *Speculation) NewFilter(m *engine.Machine, j *engine.Journal) *Filter {
 	for lane := range m.Kernel.Shape.GroupSize() {
 		f.lanes = append(f.lanes, laneID(lane))
 	}
-	m.Try(j)
+	m.Speculate(j)
 	m.Observe(f)
 	return f
 }
 
 // Run runs f's machine, and reports whether it got to its end with no fault suspected. It calls pulse every so often.
 func (f *Filter) Run(ctx context.Context, pulse func(ended, total int)) bool {
-	f.machine.Pulse = func(ended, total int) {
+	f.machine.OnProgress = func(ended, total int) {
 		// A work-item that has read what it should not have may never end, so the logs cannot wait for that.
 		// They do wait a few times for another filter's merge.
 		f.skips++

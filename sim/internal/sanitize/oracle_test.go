@@ -262,7 +262,7 @@ type event struct {
 }
 
 type tracer struct {
-	engine.Idle
+	engine.NopObserver
 	events   []event
 	meetings int
 }

@@ -13,7 +13,7 @@ import (
 
 // reductions is the observer of a kernel that accumulates.
 type reductions struct {
-	engine.Idle
+	engine.NopObserver
 	accumulated objectSet
 	uses        map[int][]*reductionUse // by object
 }

@@ -27,7 +27,7 @@ func (m *Machine) Reserve(size uintptr) {
 		panic(diag.Errorf(diag.Pos{}, diag.OutOfMemory, "cannot allocate %d GiB on the host at once", size>>30).
 			Help("keep each slice or array within %d GiB", maxAllocation>>30))
 	}
-	if !m.room.Holds(int64(size)) {
+	if !m.room.HasRoom(int64(size)) {
 		panic(hostmem.Refusal(int64(size)))
 	}
 }

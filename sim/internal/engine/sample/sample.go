@@ -51,7 +51,7 @@ const (
 
 // A Sampler is the [engine.Chooser] of one launch, and must also observe it.
 type Sampler struct {
-	engine.Idle
+	engine.NopObserver
 	budget  int64
 	groups  int
 	units   int

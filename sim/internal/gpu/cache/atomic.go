@@ -10,7 +10,7 @@ const chainBuckets = 4093
 func (m *Model) atomic(g *Group, t *Counts, o *object, l *line, n uint64, p *LineAccess, float bool) Level {
 	level := L2
 	switch {
-	case m.Plain || !m.repeats(g, l, p.Sectors):
+	case m.NoFastPaths || !m.repeats(g, l, p.Sectors):
 		level = m.fetch(g, t, o, l, n, p.Sectors)
 		m.write(g, t, o, l, n, p)
 	case l.fetched == g.wave:

@@ -102,7 +102,7 @@ func (g *Group) scaled(sectors uint8) int64 { return g.weight * count(sectors) }
 
 // A Model is the caches during one launch.
 type Model struct {
-	Plain bool // it takes no fast paths
+	NoFastPaths bool // it takes no fast paths
 
 	pool     *Pool
 	device   *device.Device
@@ -243,7 +243,7 @@ func (m *Model) Serve(g *Group, a *Access) {
 			lines[prefetched].prefetch(a.First + a.Lines[prefetched].Line)
 		}
 		p, l := &a.Lines[i], lines[i]
-		if a.Op == Load && l.group == 0 && !m.Plain {
+		if a.Op == Load && l.group == 0 && !m.NoFastPaths {
 			i += m.loadCold(g, t, o, a.First, a.Lines[i:], lines[i:]) - 1
 			farthest = DRAM
 			if a.Lines[i].Last {

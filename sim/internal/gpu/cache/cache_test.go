@@ -89,7 +89,7 @@ func run(t *testing.T, script string, plain bool) {
 		}
 		if m == nil {
 			m = cache.New(&d, 1000, 1, 0, 0, new(cache.Pool))
-			m.Plain = plain
+			m.NoFastPaths = plain
 		}
 		var got string
 		if f[0] == "total" {

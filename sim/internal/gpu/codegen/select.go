@@ -113,8 +113,15 @@ func (c *compiler) arithmetic(in *ir.Instr) *Op {
 		cost = c.multiply(t, plain)
 		cost.Count = 2*cost.Count + oneIf(op == ir.Rem)
 		cost.Latency *= 3
+	case !isSimple(op.Unit()):
+		panic(op.Unhandled("the GPU model"))
 	}
 	return c.pure(k, cost, c.operands(in.Args)...)
+}
+
+// isSimple reports whether one integer instruction does a unit's work. For a divider, that is by a power of two.
+func isSimple(u ir.Unit) bool {
+	return slices.Contains([]ir.Unit{ir.Wiring, ir.Logic, ir.Adder, ir.Comparator, ir.Selector, ir.Shifter, ir.Divider}, u)
 }
 
 func isPowerOfTwo(n int64) bool { return bits.OnesCount64(uint64(n)) == 1 }

@@ -32,7 +32,7 @@ func (b *Block) By(i int) int64 {
 
 // Counts is the [engine.Splitter] that counts.
 type Counts struct {
-	engine.Idle
+	engine.NopObserver
 	Blocks    []Block // by ir.Block.Index
 	Entries   []Block // likewise: of a loop's header, the executions with which the loop began
 	SubGroups int     // in a full work-group
@@ -97,8 +97,8 @@ func (c *Counts) Enter(g *engine.Group, in *ir.Block, lanes engine.Mask) {
 	c.enter(state, state.block, in, lanes, 1)
 }
 
-// Tally implements [engine.Tallier].
-func (c *Counts) Tally(g *engine.Group, from, to *ir.Block, n int64) {
+// EnterMany implements [engine.BulkTracer].
+func (c *Counts) EnterMany(g *engine.Group, from, to *ir.Block, n int64) {
 	c.enter(c.group(g), from, to, engine.Mask{{Hi: 1}}, n)
 }
 

@@ -59,9 +59,9 @@ type model struct {
 	overlapped  bool                   // twice as many loads are in flight
 }
 
-// Finish completes p, which has the traffic already.
+// Estimate completes p, which has the traffic already.
 // It returns the kernel's time, and the number of instructions that it had to model.
-func Finish(l *Launch, p *result.Profile) (cost device.Cost, work int) {
+func Estimate(l *Launch, p *result.Profile) (cost device.Cost, work int) {
 	m := &model{
 		Launch: l, profile: p,
 		groups: float64(p.Groups), perUnit: float64(p.Occupancy.GroupsPerUnit), groupShare: 1, groupScale: 1,

@@ -21,11 +21,11 @@ func (c *Counter) Fork() *Counter {
 	return f
 }
 
-// Logged returns the size of a fork's log.
-func (c *Counter) Logged() int { return c.log.Size() }
+// LogSize returns the size of a fork's log.
+func (c *Counter) LogSize() int { return c.log.Size() }
 
-// Swap gives a fork an empty log, and returns the one that it had.
-func (c *Counter) Swap(empty *cache.Log) (full *cache.Log) {
+// SwapLog gives a fork an empty log, and returns the one that it had.
+func (c *Counter) SwapLog(empty *cache.Log) (full *cache.Log) {
 	full, c.log = c.log, empty
 	return full
 }

@@ -252,7 +252,7 @@ func (c *Counter) commit(g *engine.Group, site *Site, o *engine.Object, total *a
 		site.IdealWavefronts += w * total.ideal
 		return
 	}
-	site.Memory = cmp.Or(site.Memory, o.Allocation)
+	site.Allocation = cmp.Or(site.Allocation, o.Allocation)
 	site.Sectors += w * total.cost
 	site.IdealSectors += w * total.ideal
 	site.Lines += w * int64(len(total.lines))

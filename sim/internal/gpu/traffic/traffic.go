@@ -29,7 +29,7 @@ import (
 
 // A Counter observes one launch. It counts requests and bytes on any device, and all that a GPU's model needs on one.
 type Counter struct {
-	engine.Idle
+	engine.NopObserver
 	device    *device.Device
 	kernel    *ir.Kernel
 	sites     [][4]*Site // by Instr.ID and by ir.Space; but see collectiveStore
@@ -71,7 +71,7 @@ type Site struct {
 	result.Access
 	cache.Counts
 	Instr      *ir.Instr
-	Memory     *memory.Allocation // the first that it reached in global memory
+	Allocation *memory.Allocation // the first that it reached in global memory
 	Executions int64              // by a sub-group; one of a wide vector is several requests
 	Lines      int64              // of the cache, that its requests touched
 
@@ -106,7 +106,7 @@ func (c *Counter) UseCaches(caches *cache.Model) {
 	c.cacheCounts = make([]cache.Counts, c.kernel.NumInstrs)
 	c.period = int64(max(lineSize, d.LocalMemBanks*d.BankWidth, maxWidth))
 	c.lineShift = bits.TrailingZeros(uint(lineSize))
-	if lineSize == lineWords*wordBytes && !caches.Plain {
+	if lineSize == lineWords*wordBytes && !caches.NoFastPaths {
 		c.bitmap = newWordBitmap()
 	}
 }

@@ -51,7 +51,7 @@ var sink *float64
 
 	d := device.H100()
 	caches := cache.New(&d, 1, 1, 0, 0, new(cache.Pool))
-	caches.Plain = plain
+	caches.NoFastPaths = plain
 	c := traffic.New(&d, k, false)
 	c.UseCaches(caches)
 	g := &engine.Group{Machine: &engine.Machine{Objects: []*engine.Object{object}}, Size: 64, Weight: 1}
