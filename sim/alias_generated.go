@@ -95,7 +95,7 @@ type Pos = diag.Pos
 //		Text            string     // the expression, such as "tile[j*pitch+tx]"
 //		Kind            AccessKind // whether it is a load, a store or an atomic operation
 //		Global          bool       // whether it is in global memory
-//		Constant        bool       // whether it is in a captured array or string; if neither, it is in local memory
+//		Constant        bool       // whether it is in a captured array or string; without this or Global, in local memory
 //		Requests        int64      // the number of requests, as GlobalTraffic defines them
 //		Bytes           int64      // bytes that the program asked for
 //		Sectors         int64      // in a GPU's global memory, the sectors that each request touched, added up
@@ -597,12 +597,12 @@ type Pipeline = result.Pipeline
 //		LocalLoads   LocalTraffic  // the kernel's loads from local memory
 //		LocalStores  LocalTraffic  // the kernel's stores to local memory
 //		Occupancy    Occupancy     // on a GPU, how many of the kernel's work-groups a compute unit holds at once
-//		Pipelines    []Pipeline    // on an FPGA, how full each loop's pipeline was, or that of the work-items
+//		Pipelines    []Pipeline    // on an FPGA, how full each pipeline was: a loop's, or the one of the work-items
 //
 //		Command       Command    // the kind of command
 //		Device        string     // the device's name
 //		DeviceKind    DeviceKind // which model the device has
-//		ModelVersion  int        // the ModelVersion of the device's data
+//		ModelVersion  int        // the version of the device's model, which grows when its figures change
 //		TimeEstimated bool       // whether Time rests on a constant that was not measured
 //
 //		GlobalRange        []int       // the launch's work-items in each dimension; nil for a single task

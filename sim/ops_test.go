@@ -70,9 +70,10 @@ func loadCell(b *ir.Builder, t ir.Type, cells *ir.Instr, i int) *ir.Instr {
 func emitSample(b *ir.Builder, op ir.Op, cells, pipe *ir.Instr) *ir.Instr {
 	letters, result := op.Signature()
 	typeOf := func(letter rune) ir.Type {
-		if op == ir.Math {
+		switch op {
+		case ir.Math:
 			return ir.F32
-		} else if op == ir.MulHi {
+		case ir.MulHi:
 			return ir.U64
 		}
 		return cmp.Or(map[rune]ir.Type{'b': ir.Bool, 'i': ir.I64}[letter], ir.U32)

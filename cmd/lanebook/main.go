@@ -6,6 +6,7 @@
 //	lanebook run NOTEBOOK... [OPTIONS]
 //	lanebook install [--prefix DIR] [--echarts FILE] [--uninstall]
 //	lanebook doctor [NOTEBOOK.ipynb] [--jupyter PROGRAM]
+//	lanebook setup-papermill
 //	lanebook kernel CONNECTION_FILE
 //
 // See docs/guides/install.md.

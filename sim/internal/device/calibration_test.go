@@ -19,7 +19,10 @@ func TestEveryGPUStatesItsOwnFigures(t *testing.T) {
 		return f, calibration
 	}
 	h100, _ := parts("h100")
-	for _, name := range []string{"h100", "a100", "t4"} {
+	for _, name := range dataFiles(t) {
+		if builtin(name).Kind != H100().Kind {
+			continue
+		}
 		f, calibration := parts(name)
 		if f.Base != "" {
 			t.Errorf("%s takes figures from %s", name, f.Base)

@@ -33,8 +33,20 @@ func read(t *testing.T, path string) []byte {
 	return text
 }
 
+// dataFiles returns the names of the built-in devices' files.
+func dataFiles(t *testing.T) (names []string) {
+	entries, err := data.ReadDir("data")
+	if err != nil || len(entries) != len(All()) {
+		t.Fatalf("there are %d files for %d devices (%v)", len(entries), len(All()), err)
+	}
+	for _, e := range entries {
+		names = append(names, strings.TrimSuffix(e.Name(), ".json"))
+	}
+	return names
+}
+
 func TestEveryConstantHasASource(t *testing.T) {
-	for _, name := range []string{"h100", "arria10", "emulator", "cpu", "a100", "t4"} {
+	for _, name := range dataFiles(t) {
 		text := read(t, "data/"+name+".json")
 		var f file
 		var raw struct{ Device map[string]json.RawMessage }

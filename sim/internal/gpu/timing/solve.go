@@ -2,10 +2,10 @@ package timing
 
 // This file puts the time together.
 //
-// The busiest compute unit runs its work-groups in waves. Each stays for its critical path, and for as long as it
-// queues behind the others for the unit's pipes and its way to memory. Mean value analysis gives that; see Reiser and
-// Lavenberg, "Mean-Value Analysis of Closed Multichain Queuing Networks". The launch takes the time of those waves, or
-// that of the busiest shared resource if it is longer, and a fixed time beside.
+// The busiest compute unit runs its work-groups in waves. A work-group's time is its critical path, plus the time for
+// which it queues behind the other groups for the unit's arithmetic and for its way to memory. Mean value analysis
+// gives that; see Reiser and Lavenberg, "Mean-Value Analysis of Closed Multichain Queuing Networks". The launch takes
+// the time of those waves, or that of the busiest shared resource if it is longer, plus a fixed time.
 
 import (
 	"math"
