@@ -100,10 +100,11 @@ func (t Type) Int(x uint64) int64 { return int64(x<<t.spare()) >> t.spare() }
 
 // Wrap returns the value of type t that has the low bits of x.
 func (t Type) Wrap(x uint64) uint64 {
+	spare := t.spare()
 	if t.Signed() {
-		return uint64(t.Int(x))
+		return uint64(int64(x<<spare) >> spare)
 	}
-	return x << t.spare() >> t.spare()
+	return x << spare >> spare
 }
 
 // Limits returns the least and the greatest value of a number type or of Bool.
