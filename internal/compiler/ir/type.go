@@ -96,14 +96,17 @@ func (t Type) Bits() Type { return [...]Type{1: U8, 2: U16, 4: U32, 8: U64}[t.Si
 func (t Type) spare() uint { return uint(64-8*t.Size()) & 63 }
 
 // Int reads the low bits of x, as many as a t has, as a signed number.
-func (t Type) Int(x uint64) int64 { return int64(x<<t.spare()) >> t.spare() }
+func (t Type) Int(x uint64) int64 {
+	spare := t.spare()
+	return int64(x<<spare) >> spare
+}
 
 // Wrap returns the value of type t that has the low bits of x.
 func (t Type) Wrap(x uint64) uint64 {
-	spare := t.spare()
 	if t.Signed() {
-		return uint64(int64(x<<spare) >> spare)
+		return uint64(t.Int(x))
 	}
+	spare := t.spare() // once, which keeps Wrap small enough to inline
 	return x << spare >> spare
 }
 
