@@ -1,6 +1,9 @@
 package interp
 
 import (
+	"errors"
+
+	"lanebook/internal/binding"
 	"lanebook/internal/budget"
 	"lanebook/interp/internal/session"
 	"lanebook/sim"
@@ -11,6 +14,7 @@ import (
 type Mode struct {
 	restricted bool
 	limits     budget.Limits
+	exports    *binding.Exports
 }
 
 // Restricted returns the mode for grading, with its default budgets.
@@ -22,11 +26,20 @@ func (m Mode) WithBudgets(list string) (Mode, error) {
 	return m, err
 }
 
+// WithExports is for the lanebook command alone: its type is internal, and it may change.
+func (m Mode) WithExports(e *binding.Exports) (Mode, error) {
+	if m.exports = e; m.restricted && e != nil {
+		return m, errors.New("the restricted mode neither exports nor measures")
+	}
+	return m, nil
+}
+
 // New returns an empty notebook in mode m.
 func (m Mode) New() *Notebook {
 	return &Notebook{mode: m, ceiling: m.limits, session: m.session("lanebook", ".")}
 }
 
 func (m Mode) session(name, dir string) *session.Session {
-	return session.New(name, dir, session.Limits{Restricted: m.restricted, Budgets: m.limits}, sim.NewRuntime)
+	limits := session.Limits{Restricted: m.restricted, Budgets: m.limits, Exports: m.exports}
+	return session.New(name, dir, limits, sim.NewRuntime)
 }

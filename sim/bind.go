@@ -107,6 +107,11 @@ func (n notebook) replacements() map[string]any {
 		"Event.Profile": func(at *binding.Site, e *Event) *Profile { return e.command.Profile(at) },
 		"Event.Report":  func(at *binding.Site, e *Event) *Report { return e.command.Report(at) },
 		"Event.Times":   times,
+		"Event.CUDA":    cudaSource,
+		"Event.SYCL":    syclSource,
+
+		"Measured":         n.measured,
+		"LoadMeasurements": loadMeasurements,
 
 		"Image":  image,
 		"OnChip": func(*binding.Site, value, ...MemOption) {},

@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"lanebook/internal/binding"
+	"lanebook/internal/compiler/fromgo"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/compiler/passes"
 	"lanebook/internal/diag"
@@ -26,7 +27,7 @@ type builtHost struct {
 	printed strings.Builder
 }
 
-func (h *builtHost) Compile(at diag.Pos, _ reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
+func (h *builtHost) Compile(at diag.Pos, _ reflect.Value, shape ir.Shape) (*ir.Kernel, *fromgo.Snapshot, *diag.Diagnostic) {
 	b := ir.NewBuilder(at, shape)
 	h.build(b)
 	if n := len(b.Block.Instrs); n == 0 || !b.Block.Terminator().Op.IsTerminator() {
@@ -35,7 +36,7 @@ func (h *builtHost) Compile(at diag.Pos, _ reflect.Value, shape ir.Shape) (*ir.K
 	passes.Simplify(b)
 	passes.Finish(b)
 	h.kernel = b.Kernel
-	return b.Kernel, nil
+	return b.Kernel, fromgo.NewSnapshot(nil, at, nil, shape), nil
 }
 func (*builtHost) Context() context.Context { return context.Background() }
 func (h *builtHost) Stdout() io.Writer      { return &h.printed }

@@ -51,7 +51,13 @@ func (n notebook) draw(at *binding.Site, v reflect.Value) (rich.Bundle, bool) {
 	case Event:
 		return n.showEvent(at, &x), true
 	case Profile:
-		return report.Profile(&x, n.rt.Host.Line), true
+		return n.showProfile(&x), true
+	case Source:
+		return report.Code(string(x)), true
+	case Measurement:
+		return report.Measurement(&x), true
+	case []Measurement:
+		return report.Chart(report.Measured(x)), true
 	case Report:
 		return report.Report(&x, n.rt.Host.Line), true
 	case []*Report:
@@ -101,7 +107,12 @@ func (n notebook) showEvent(at *binding.Site, e *Event) rich.Bundle {
 	case !ran:
 		return report.Report(e.command.Report(at), n.rt.Host.Line)
 	}
-	return report.Profile(e.command.Profile(at), n.rt.Host.Line)
+	return n.showProfile(e.command.Profile(at))
+}
+
+func (n notebook) showProfile(p *Profile) rich.Bundle {
+	n.rt.ShowMeasured(p)
+	return report.Profile(p, n.rt.Host.Line)
 }
 
 func describeDevice(d *Device) string {

@@ -57,6 +57,7 @@ func (c console) doctor(args []string) (status int, err error) {
 	if stored != nil {
 		d.checkNotebook(j, stored)
 	}
+	d.checkToolchains()
 	if d.problems > 0 {
 		fmt.Fprintln(d.out, "\nAfter a remedy, restart the kernel and reload the page.")
 		return exitUserError, nil

@@ -4,6 +4,7 @@
 //
 //	lanebook run FILE.go
 //	lanebook run NOTEBOOK... [OPTIONS]
+//	lanebook export FILE -o DIR [OPTIONS]
 //	lanebook install [--prefix DIR] [--echarts FILE] [--uninstall]
 //	lanebook doctor [NOTEBOOK.ipynb] [--jupyter PROGRAM]
 //	lanebook setup-papermill
@@ -49,6 +50,14 @@ Usage:
       --allow-errors               go on after a cell fails
       --timeout DURATION           stop a notebook after this long, such as 90s
       -j, --jobs N                 run N notebooks at once, not one for each core
+      --measure                    also time each launch on this machine's GPU
+      --launch NAME                only launches with this name; can be repeated
+  lanebook export FILE -o DIR      run a program or a notebook, and write a folder
+                                   of CUDA and SYCL for each launch
+      --launch NAME                only launches with this name; can be repeated
+      --limit N                    write at most N folders, not 20
+      -p, --parameter NAME=VALUE   set a notebook's parameter
+      --allow-errors               go on after a cell fails
   lanebook install                 copy this binary, and register it with Jupyter
       --prefix DIR                 in DIR/bin and DIR/share/jupyter, not in your home
       --echarts FILE               with this echarts.min.js, for live charts
@@ -94,6 +103,8 @@ func (c console) main(args []string) (status int) {
 	switch command {
 	case "run":
 		status, err = c.run(args)
+	case "export":
+		status, err = c.export(args)
 	case "install":
 		err = c.install(args)
 	case "doctor":
@@ -159,5 +170,5 @@ func unknownCommand(word string) error {
 	if ext := extension(word); ext == ".go" || ext == ".ipynb" {
 		return badCall("%s is no command: to run it, put run before it", word)
 	}
-	return badCall("unknown command %q: the commands are run, install, doctor, setup-papermill and kernel", word)
+	return badCall("unknown command %q: the commands are run, export, install, doctor, setup-papermill and kernel", word)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"lanebook/internal/binding"
 	"lanebook/interp"
 )
 
@@ -78,6 +79,7 @@ const (
 type modeOptions struct {
 	restricted bool
 	budgets    []string
+	exports    *binding.Exports
 }
 
 func (o *modeOptions) define(flags *pflag.FlagSet) {
@@ -96,6 +98,10 @@ func (o modeOptions) mode() (m interp.Mode, err error) {
 	}
 	if o.restricted {
 		m = interp.Restricted()
+	}
+	m, err = m.WithExports(o.exports)
+	if err != nil {
+		return m, err
 	}
 
 	if slices.Contains(o.budgets, "") {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/textfile"
 	"lanebook/interp"
 	"lanebook/jupyter"
@@ -24,7 +24,8 @@ import (
 // A runCommand is one call of the run command, with its options.
 type runCommand struct {
 	console
-	mode interp.Mode
+	mode    interp.Mode
+	exports binding.Exports
 
 	output      string
 	inPlace     bool
@@ -58,6 +59,8 @@ func (c *runCommand) parse(args []string) (paths []string, err error) {
 	flags.AddFlagSet(own)
 	var modes modeOptions
 	modes.define(flags)
+	flags.BoolVar(&c.exports.Measure, "measure", false, "")
+	flags.StringArrayVar(&c.exports.Names, "launch", nil, "")
 
 	if err := checkDashes(flags, args); err != nil {
 		return nil, err
@@ -79,8 +82,10 @@ func (c *runCommand) parse(args []string) (paths []string, err error) {
 		err = badCall("%w", err)
 	case len(paths) == 0:
 		err = badCall("run needs a .go or .ipynb file")
-	case slices.ContainsFunc(c.parameters, func(p string) bool { return !strings.Contains(p, "=") }):
-		err = badCall("-p takes NAME=VALUE, as one word")
+	case c.checkParameters() != nil:
+		err = c.checkParameters()
+	case c.exports.Names != nil && !c.exports.Measure:
+		err = badCall("--launch chooses what --measure measures, and needs that")
 	case c.noRun && c.output == "" && !c.inPlace:
 		err = badCall("--no-run converts a notebook, and needs -o")
 	case c.noRun && c.check:
@@ -94,9 +99,19 @@ func (c *runCommand) parse(args []string) (paths []string, err error) {
 	case c.timeout < 0:
 		err = badCall("--timeout cannot be negative")
 	default:
+		if c.exports.Measure {
+			modes.exports = &c.exports
+		}
 		c.mode, err = modes.mode()
 	}
 	return paths, err
+}
+
+func (c *runCommand) checkParameters() error {
+	if slices.ContainsFunc(c.parameters, func(p string) bool { return !strings.Contains(p, "=") }) {
+		return badCall("-p takes NAME=VALUE, as one word")
+	}
+	return nil
 }
 
 func (c console) run(args []string) (status int, err error) {
@@ -106,25 +121,32 @@ func (c console) run(args []string) (status int, err error) {
 		return 0, err
 	}
 
-	// The first Ctrl-C interrupts the user's code, and a second ends the process.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	switch path := paths[0]; {
 	case cmd.child:
 		status, err = cmd.runNotebook(untilClosed(ctx, c.stdin), path)
 	case len(paths) > 1 || cmd.json:
 		status, err = cmd.runMany(ctx, paths)
-	case extension(path) == ".go" && cmd.forNotebook == "" && !hasCells(path):
-		status, err = cmd.runProgram(ctx, path)
 	default:
-		status, err = cmd.runNotebook(ctx, path)
+		status, err = cmd.runOne(ctx, path)
+		if err == nil && c.reportNames(&cmd.exports) {
+			status = max(status, exitUserError)
+		}
 	}
 	if ctx.Err() != nil {
 		status = exitInterrupted
 	}
 	return status, err
+}
+
+// runOne runs a program or a notebook in this process.
+func (c *runCommand) runOne(ctx context.Context, path string) (status int, err error) {
+	if extension(path) == ".go" && c.forNotebook == "" && !hasCells(path) {
+		return c.runProgram(ctx, path)
+	}
+	return c.runNotebook(ctx, path)
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

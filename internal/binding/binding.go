@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"lanebook/internal/budget"
+	"lanebook/internal/compiler/fromgo"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/internal/rich"
@@ -22,8 +23,8 @@ import (
 // A Host is the interpreter as a runtime sees it. It is safe for concurrent use.
 type Host interface {
 	// Compile compiles the func value kernel for a launch of the given shape,
-	// and copies what it captures.
-	Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic)
+	// and copies what it captures. The snapshot has its source.
+	Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *fromgo.Snapshot, *diag.Diagnostic)
 
 	// Context is that of the running cell. When it is cancelled, the runtime
 	// abandons what it is doing and panics with [Interrupted].

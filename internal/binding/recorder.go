@@ -18,4 +18,7 @@ type Recorder interface {
 
 	// Diagnosed is called for each warning, and for each error that sim.Record catches.
 	Diagnosed(d *diag.Diagnostic, text string, caught bool)
+
+	// Unrepeatable is called when the running cell is given a live measurement.
+	Unrepeatable()
 }

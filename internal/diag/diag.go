@@ -117,3 +117,14 @@ const Mark = "·"
 
 // Spelled returns text as the user wrote it, without the marks of hidden names.
 func Spelled(text string) string { return strings.ReplaceAll(text, Mark, "") }
+
+// Catch, when deferred, ends a panic with a diagnostic, and stores that in *d. Any other panic goes on.
+func Catch(d **Diagnostic) {
+	switch r := recover().(type) {
+	case nil:
+	case *Diagnostic:
+		*d = r
+	default:
+		panic(r)
+	}
+}

@@ -15,4 +15,7 @@ type Bundle struct {
 	// Volatile marks what is for the moment alone, such as a reading of the clock.
 	// `lanebook run` neither saves nor checks it.
 	Volatile bool
+
+	// Live marks a measurement of real hardware. `lanebook run` saves it, and never checks it.
+	Live bool
 }

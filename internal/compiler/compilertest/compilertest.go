@@ -33,7 +33,8 @@ func Kernel(t testing.TB, source string, shape ir.Shape) *ir.Kernel {
 	if err != nil {
 		t.Fatal(err)
 	}
-	k, refusal := fromgo.Kernel(program{pkg, make(map[*ssa.Global]unsafe.Pointer)}, diag.Pos{}, unsafe.Pointer(pkg), shape)
+	prog := program{pkg, make(map[*ssa.Global]unsafe.Pointer)}
+	k, refusal := fromgo.NewSnapshot(prog, diag.Pos{}, unsafe.Pointer(pkg), shape).Compile()
 	if refusal != nil {
 		t.Fatal(refusal)
 	}
@@ -62,3 +63,7 @@ func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos {
 	at := p.pkg.Prog.Fset.Position(pos)
 	return diag.Pos{File: at.Filename, Line: at.Line, Column: at.Column}
 }
+
+func (program) Check(*ssa.Function) fromgo.Check { return nil }
+
+func (program) Text(string) string { return "" }

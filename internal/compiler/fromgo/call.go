@@ -27,7 +27,7 @@ func (f *body) call(v *ssa.Call) value {
 	}
 	args := f.list(v.Call.Args)
 	if fn == nil {
-		pending := &pendingCall{sig: v.Call.Signature(), stack: f.stack}
+		pending := &pendingCall{sig: v.Call.Signature(), site: v.Pos(), stack: f.stack}
 		return f.postpone(f.scalar(v.Call.Value), pending, slices.Concat(args...))
 	}
 	// A function may be on the stack twice without recursion, if a func value led back to it.
@@ -43,7 +43,7 @@ func (f *body) call(v *ssa.Call) value {
 	if closure, ok := v.Call.Value.(*ssa.MakeClosure); ok {
 		free = f.list(closure.Bindings)
 	}
-	return f.inline(&activation{fn: fn}, free, args)
+	return f.inline(&activation{fn: fn, site: v.Pos()}, free, args)
 }
 
 func (f *body) list(vs []ssa.Value) []value {
@@ -56,10 +56,7 @@ func (f *body) list(vs []ssa.Value) []value {
 
 // newest returns the current definition of fn.
 func (c *compiler) newest(fn *ssa.Function) *ssa.Function {
-	if fn.Parent() != nil {
-		return fn
-	}
-	now, d := c.prog.Newest(fn)
+	now, d := c.Newest(fn)
 	if d != nil {
 		panic(d)
 	}

@@ -1,6 +1,6 @@
 package fromgo
 
-// This file copies what a kernel captures. Each variable becomes a constant Var,
+// This file binds what a kernel captures. The copy of each variable becomes a constant Var,
 // and what is read from it at a known offset becomes a Param.
 
 import (
@@ -12,13 +12,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"lanebook/internal/compiler/ir"
-	"lanebook/internal/diag"
 )
-
-type copyKey struct {
-	p    unsafe.Pointer
-	size int64
-}
 
 type paramKey struct {
 	v      *ir.Var
@@ -26,24 +20,36 @@ type paramKey struct {
 }
 
 func (c *compiler) global(g *ssa.Global) *ir.Var {
-	p := c.prog.Global(g)
-	if p == nil {
+	v := c.Global(g)
+	if v == nil {
 		c.Refuse("the variable "+g.String(), "copy it to a variable of your own before the launch")
 	}
-	return c.capture(diag.Spelled(g.Name()), p, elem(g.Type()))
+	return c.capture(v)
 }
 
-// capture returns the copy of the host's variable at p.
-func (c *compiler) capture(name string, p unsafe.Pointer, t types.Type) *ir.Var {
-	key := copyKey{p, sizeof(t)}
-	v := c.copies[key]
+// capture returns the Var for the copy of a variable.
+func (c *compiler) capture(from *Variable) *ir.Var {
+	v := c.copies[from]
 	if v == nil {
-		v = c.newConstant(name, t)
-		c.copies[key], c.captures[v] = v, t
-		c.Kernel.Data[v].From = p
-		c.fill(c.Kernel.Data[v], 0, p, t)
+		v = c.newVar(from.Name, ir.Constant, from.Type)
+		data := &ir.Data{Bytes: from.Bytes, From: from.from}
+		c.copies[from], c.captures[v], c.Kernel.Data[v] = v, from.Type, data
+		c.link(data, 0, from)
 	}
 	return v
+}
+
+// link adds the pointers of a variable that lies in data at an offset.
+func (c *compiler) link(data *ir.Data, offset int64, from *Variable) {
+	for _, l := range from.Links {
+		link := ir.Link{Offset: offset + l.Offset, Host: l.Host}
+		if l.Func != nil {
+			link.Var = c.hostClosure(l.Func)
+		} else if l.Text != nil {
+			link.Var = c.literal(*l.Text)
+		}
+		data.Links = append(data.Links, link)
+	}
 }
 
 // newConstant returns a constant variable that is all zeros.
@@ -69,85 +75,27 @@ func (c *compiler) measureCaptures() {
 
 // hostClosure returns the record of a func value that the host made.
 // That of a compiled function has no code, and is refused if it is called.
-func (c *compiler) hostClosure(p unsafe.Pointer) *ir.Var {
-	if v := c.hosted[p]; v != nil {
+func (c *compiler) hostClosure(closure *Closure) *ir.Var {
+	if v := c.hosted[closure]; v != nil {
 		return v
 	}
-	fn, free, ok := c.prog.Closure(p)
-	if !ok {
+	fn := closure.Code
+	if fn == nil {
 		return c.newConstant("a compiled function", types.Typ[types.Int])
 	}
 	v := c.constantRecord(fn)
-	c.hosted[p] = v
+	c.hosted[closure] = v
 	data := c.Kernel.Data[v]
 	for i, offset := range offsets(recordType(fn))[1:] {
-		// A literal's free variables are the addresses of variables; a method value's is its receiver.
-		if fv := fn.FreeVars[i]; fn.Parent() != nil {
-			copied := c.capture(fv.Name(), *(*unsafe.Pointer)(free[i]), elem(fv.Type()))
-			data.Links = append(data.Links, ir.Link{Offset: offset, Var: copied})
+		// A literal's record has the addresses of variables; a method value's has its receiver.
+		if free := closure.Free[i]; fn.Parent() != nil {
+			data.Links = append(data.Links, ir.Link{Offset: offset, Var: c.capture(free)})
 		} else {
-			c.fill(data, offset, free[i], fv.Type())
+			copy(data.Bytes[offset:], free.Bytes)
+			c.link(data, offset, free)
 		}
 	}
 	return v
-}
-
-// fill copies the t at p into data at an offset.
-func (c *compiler) fill(data *ir.Data, offset int64, p unsafe.Pointer, t types.Type) {
-	bytesFrom := func(start int64) { copy(data.Bytes[offset+start:], unsafe.Slice((*byte)(p), sizeof(t))[start:]) }
-	link := func(v *ir.Var, host unsafe.Pointer) {
-		data.Links = append(data.Links, ir.Link{Offset: offset, Var: v, Host: host})
-	}
-	if sizeof(t) == 0 {
-		return
-	}
-	if plainData(t) {
-		bytesFrom(0)
-		return
-	}
-	switch u := t.Underlying().(type) {
-	case *types.Struct:
-		for i, at := range offsets(u) {
-			if field := u.Field(i).Type(); sizeof(field) > 0 {
-				c.fill(data, offset+at, unsafe.Add(p, at), field)
-			}
-		}
-	case *types.Array:
-		size := sizeof(u.Elem())
-		for i := range u.Len() {
-			c.fill(data, offset+i*size, unsafe.Add(p, i*size), u.Elem())
-		}
-	case *types.Pointer, *types.Slice:
-		bytesFrom(8)
-		if host := *(*unsafe.Pointer)(p); host != nil {
-			link(nil, host)
-		}
-	case *types.Signature:
-		if fn := *(*unsafe.Pointer)(p); fn != nil {
-			link(c.hostClosure(fn), nil)
-		}
-	case *types.Basic:
-		if is(t, types.IsString) {
-			bytesFrom(8)
-			link(c.literal(*(*string)(p)), nil)
-		}
-	}
-}
-
-// plainData reports whether t holds nothing but numbers and booleans.
-func plainData(t types.Type) bool {
-	switch u := t.Underlying().(type) {
-	case *types.Struct:
-		for f := range u.Fields() {
-			if !plainData(f.Type()) {
-				return false
-			}
-		}
-		return true
-	case *types.Array:
-		return plainData(u.Elem())
-	}
-	return is(t, types.IsNumeric|types.IsBoolean)
 }
 
 func (c *compiler) literal(s string) *ir.Var {

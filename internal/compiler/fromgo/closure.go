@@ -4,6 +4,7 @@ package fromgo
 // the number of its code and then the values of its free variables.
 
 import (
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -23,6 +24,7 @@ const maxReentry = 4
 // A pendingCall describes a Call instruction.
 type pendingCall struct {
 	sig   *types.Signature
+	site  token.Pos
 	stack *activation
 	tried []*ssa.Function // the cases of the switch whose default this is
 }
@@ -68,9 +70,9 @@ func (f *body) closure(v *ssa.MakeClosure) *ir.Instr {
 	return p
 }
 
-// callRecord inlines a call of the func value p, whose code is fn. record is its record, if known.
-func (c *compiler) callRecord(fn *ssa.Function, p *ir.Instr, args []value, record *ir.Var) value {
-	depth := 0
+// callRecord inlines a call of the func value p.
+func (c *compiler) callRecord(call *activation, p *ir.Instr, args []value) value {
+	fn, record, depth := call.fn, call.record, 0
 	for a := c.stack; a != nil; a = a.caller {
 		if a.indirect {
 			depth++
@@ -91,7 +93,8 @@ func (c *compiler) callRecord(fn *ssa.Function, p *ir.Instr, args []value, recor
 	if len(fn.Blocks) == 0 {
 		return c.library(&libraryCall{fn: fn, args: args})
 	}
-	return c.inline(&activation{fn: fn, indirect: true, record: record}, free, args)
+	call.fn, call.indirect = fn, true
+	return c.inline(call, free, args)
 }
 
 // postpone emits a call of the func value p.
@@ -116,7 +119,7 @@ func (c *compiler) inlineKnownCalls(*ir.Builder) bool {
 			if c.records[p.Var] == nil {
 				c.Refuse("calling a function that compiled code made", "call it on the host, or write it in the notebook")
 			}
-			return c.callRecord(c.records[p.Var], p, args, p.Var)
+			return c.callRecord(&activation{fn: c.records[p.Var], site: c.calls[call].site, record: p.Var}, p, args)
 		}
 	})
 }
@@ -184,13 +187,13 @@ func (c *compiler) dispatch(call *ir.Instr, cases []*ssa.Function, args []value)
 	for _, fn := range cases {
 		yes, no := c.Branch(c.Op(ir.Eq, code, c.Int(c.number(fn))))
 		c.Block = yes
-		c.Jump(done, c.callRecord(fn, p, args, nil)...)
+		c.Jump(done, c.callRecord(&activation{fn: fn, site: pending.site}, p, args)...)
 		c.Block = no
 	}
 	if len(cases) == 0 {
 		c.Op(ir.Panic).Imm = 1
 	} else {
-		rest := &pendingCall{pending.sig, pending.stack, slices.Concat(pending.tried, cases)}
+		rest := &pendingCall{pending.sig, pending.site, pending.stack, slices.Concat(pending.tried, cases)}
 		c.Jump(done, c.postpone(p, rest, call.Args[1:])...)
 	}
 	c.Block = done

@@ -38,59 +38,73 @@ type Program interface {
 	// Position returns the place in the user's source of a position in fn,
 	// or the zero Pos if it is in a standard package.
 	Position(fn *ssa.Function, pos token.Pos) diag.Pos
+
+	// Check returns the run of the type checker that saw the syntax of fn, or nil.
+	Check(fn *ssa.Function) Check
+
+	// Text returns the source of a cell or a file, or "".
+	Text(file string) string
 }
+
+// A Check is one run of the type checker. The positions in its syntax are valid for as long as it is held.
+type Check interface{ Info() *types.Info }
 
 // A compiler holds the state of one compilation. It reports a refusal by panicking with a *diag.Diagnostic.
 type compiler struct {
 	*ir.Builder
-	prog  Program
-	stack *activation // the innermost call that is being inlined
+	*Snapshot
+	stack   *activation         // the innermost call that is being inlined
+	watches map[*ir.Instr]watch // nil unless the compilation is for [Snapshot.Facts]
 
 	parts   map[types.Type][]part
 	sources map[*ssa.Function]*syntax
 	locals  map[localKey]*ir.Var
 
 	captures map[*ir.Var]types.Type // the type of each copied variable
-	copies   map[copyKey]*ir.Var
+	copies   map[*Variable]*ir.Var
 	params   map[paramKey]*ir.Instr
 	literals map[string]*ir.Var
 
 	records map[*ir.Var]*ssa.Function // the code of each closure record
 	funcs   []*ssa.Function           // by the number with which a record begins
 	plain   map[*ssa.Function]*ir.Var // the records of functions that capture nothing
-	hosted  map[unsafe.Pointer]*ir.Var
+	hosted  map[*Closure]*ir.Var
 	calls   map[*ir.Instr]*pendingCall
 }
 
-// Kernel compiles the func value fn for a launch of the given shape at the given place.
-func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (k *ir.Kernel, refusal *diag.Diagnostic) {
+// Compile compiles the kernel for its launch. The first call completes the snapshot.
+func (s *Snapshot) Compile() (*ir.Kernel, *diag.Diagnostic) {
+	c := s.newCompiler()
+	if refusal := c.compile(); refusal != nil {
+		return nil, refusal
+	}
+	return c.Kernel, nil
+}
+
+func (s *Snapshot) newCompiler() *compiler {
 	c := &compiler{
-		Builder:  ir.NewBuilder(at, shape),
-		prog:     prog,
+		Builder:  ir.NewBuilder(s.Launch, s.Shape),
+		Snapshot: s,
 		parts:    make(map[types.Type][]part),
 		sources:  make(map[*ssa.Function]*syntax),
 		locals:   make(map[localKey]*ir.Var),
 		captures: make(map[*ir.Var]types.Type),
-		copies:   make(map[copyKey]*ir.Var),
+		copies:   make(map[*Variable]*ir.Var),
 		params:   make(map[paramKey]*ir.Instr),
 		literals: make(map[string]*ir.Var),
 		records:  make(map[*ir.Var]*ssa.Function),
 		plain:    make(map[*ssa.Function]*ir.Var),
-		hosted:   make(map[unsafe.Pointer]*ir.Var),
+		hosted:   make(map[*Closure]*ir.Var),
 		calls:    make(map[*ir.Instr]*pendingCall),
 	}
 	c.LoadConstant = c.constantAt
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case *diag.Diagnostic:
-			refusal = r
-		default:
-			panic(r)
-		}
-	}()
+	return c
+}
 
-	c.translate(fn)
+// compile takes the kernel through all stages. Any further passes see it just before it is finished.
+func (c *compiler) compile(further ...passes.Pass) (refusal *diag.Diagnostic) {
+	defer diag.Catch(&refusal)
+	c.translate()
 	passes.Run(c.Builder,
 		passes.Once("simplify", passes.Simplify),
 		passes.Pass{Name: "inline known calls", Run: c.inlineKnownCalls},
@@ -100,17 +114,18 @@ func Kernel(prog Program, at diag.Pos, fn unsafe.Pointer, shape ir.Shape) (k *ir
 	for in := range c.Kernel.Instrs {
 		c.settle(in)
 	}
+	passes.Run(c.Builder, further...)
 	passes.Finish(c.Builder)
 	c.measureCaptures()
-	return c.Kernel, nil
+	return nil
 }
 
 // translate emits the kernel's body.
-func (c *compiler) translate(fn unsafe.Pointer) {
-	if fn == nil {
+func (c *compiler) translate() {
+	if c.Entry == nil {
 		panic(diag.Errorf(c.Pos, diag.NilDereference, "the kernel is a nil func"))
 	}
-	record := c.hostClosure(fn)
+	record := c.hostClosure(c.Entry)
 	code := c.records[record]
 	if code == nil {
 		c.Refuse("functions that compiled code made", "launch a function that is written in the notebook")
@@ -118,13 +133,13 @@ func (c *compiler) translate(fn unsafe.Pointer) {
 	if code.Parent() == nil {
 		c.Kernel.Name = funcName(code)
 	}
-	if pos := c.prog.Position(code, code.Pos()); code.Pos().IsValid() && pos.File != "" {
+	if pos := c.Position(code, code.Pos()); code.Pos().IsValid() && pos.File != "" {
 		c.Kernel.Pos = pos
 	}
 	var args []value
 	for v := range code.Signature.Params().Variables() {
 		args = append(args, c.zero(v.Type()))
 	}
-	c.callRecord(code, c.Addr(record), args, record)
+	c.callRecord(&activation{fn: code, record: record}, c.Addr(record), args)
 	c.Op(ir.Return)
 }

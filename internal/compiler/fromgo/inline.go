@@ -19,8 +19,9 @@ import (
 // An activation is an entry in the stack of calls that are being inlined.
 type activation struct {
 	fn       *ssa.Function
-	indirect bool    // called through a func value
-	record   *ir.Var // that func value, if it is known
+	site     token.Pos // the parenthesis of the call
+	indirect bool      // called through a func value
+	record   *ir.Var   // that func value, if it is known
 	caller   *activation
 }
 
@@ -139,6 +140,9 @@ func (f *body) translate(b *ssa.BasicBlock) {
 		if !f.skipped[in] {
 			f.moveTo(position(in))
 			f.instr(in)
+			if f.watches != nil {
+				f.watch(in)
+			}
 		}
 	}
 }
@@ -192,7 +196,7 @@ func (f *body) moveTo(pos token.Pos) {
 	if e := f.src.Exprs[pos]; e != nil {
 		pos, f.Text = e.Pos(), f.src.text(e)
 	}
-	if at := f.prog.Position(f.fn, pos); at.File != "" {
+	if at := f.Position(f.fn, pos); at.File != "" {
 		f.Pos = at
 	}
 }

@@ -86,7 +86,7 @@ type localKey struct {
 // local returns the work-group's variable for the place of a call.
 func (c *compiler) local(call *libraryCall, t types.Type) *ir.Var {
 	f, pos := call.caller, call.site.Pos()
-	key := localKey{c.prog.Position(f.fn, pos), f.fn.String()}
+	key := localKey{c.Position(f.fn, pos), f.fn.String()}
 	v := c.locals[key]
 	if v == nil {
 		v = c.newVar(cmp.Or(f.src.name(pos), c.Text), ir.Local, t)
@@ -189,6 +189,6 @@ func (c *compiler) attribute(attr ir.Attr, call *libraryCall) {
 
 	// In the body of a range over a function, the loop is wherever that function has it.
 	if loop := f.src.Leading[call.site.Pos()]; loop != f.fn.Syntax() {
-		c.MeantFor[in] = c.prog.Position(f.fn, loop.Pos())
+		c.MeantFor[in] = c.Position(f.fn, loop.Pos())
 	}
 }

@@ -104,7 +104,7 @@ func (c *compiler) library(call *libraryCall) value {
 	var result value
 	var ok bool
 	switch obj.Pkg().Path() {
-	case simPath:
+	case SimPath:
 		if f, ok := intrinsic.Lookup(name); ok {
 			return c.intrinsic(name, f, call)
 		}

@@ -29,6 +29,7 @@ func (c *compiler) sourceOf(fn *ssa.Function) *syntax {
 			s.loops = matchLoops(fn, s.Loops)
 		}
 		c.sources[fn] = s
+		c.Info(fn) // which the snapshot then keeps
 	}
 	return s
 }

@@ -14,7 +14,16 @@ import (
 	"lanebook/internal/compiler/ir"
 )
 
-const simPath = "lanebook/sim"
+// SimPath is the import path of package sim.
+const SimPath = "lanebook/sim"
+
+// SimName returns the name of t if it is a type of package sim, and otherwise "".
+func SimName(t types.Type) string {
+	if n, ok := types.Unalias(t).(*types.Named); ok && n.Obj().Pkg() != nil && n.Obj().Pkg().Path() == SimPath {
+		return n.Obj().Name()
+	}
+	return ""
+}
 
 // maxParts bounds the scalars in a value that is copied whole.
 const maxParts = 8192
@@ -96,7 +105,7 @@ func (c *compiler) split(t types.Type) (parts []part) {
 		for i := int64(0); i < u.Len() && size > 0; i++ {
 			add(u.Elem(), i*size, false)
 		}
-		if n, ok := types.Unalias(t).(*types.Named); ok && n.Obj().Pkg() != nil && n.Obj().Pkg().Path() == simPath {
+		if SimName(t) != "" {
 			parts[0].vector = len(parts)
 		}
 	case *types.Tuple:

@@ -114,6 +114,7 @@ const (
 	Renew   // Var begins a new life with its old contents
 	Header  // marks the header of a source loop
 	Steer   // pointer, a field of [Steering] counted from 1, its value
+	Watch   // values...: keeps them, so that the front end can see what becomes of them
 
 	NumOps
 )
@@ -275,6 +276,7 @@ var ops = [256]opInfo{
 	Renew:   {name: "renew", result: "-", flags: transient},
 	Header:  {name: "header", result: "-", flags: transient},
 	Steer:   {name: "steer", args: "pii", result: "-", flags: transient},
+	Watch:   {name: "watch", args: "?*", result: "-", flags: transient},
 }
 
 func bytePermute(a operands) (result uint64) {

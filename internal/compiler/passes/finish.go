@@ -40,7 +40,7 @@ func LiveVars(k *ir.Kernel) []*ir.Var {
 // dropMarks removes the instructions that only told the compiler something, and what only they used.
 func dropMarks(b *ir.Builder) {
 	b.Remove(func(in *ir.Instr) bool {
-		return in.Op == ir.Reserve || in.Op == ir.Renew || in.Op == ir.Header || in.Op == ir.Steer
+		return in.Op == ir.Reserve || in.Op == ir.Renew || in.Op == ir.Header || in.Op == ir.Steer || in.Op == ir.Watch
 	})
 	sweep(b)
 }

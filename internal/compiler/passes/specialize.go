@@ -23,7 +23,20 @@ type edge struct{ from, to *ir.Block }
 
 // Specialize replaces each Static that can be known by a constant, and reports whether there were any.
 func Specialize(b *ir.Builder) (changed bool) {
-	e := &evaluation{b.Kernel, make(map[*ir.Instr]uint64), make(map[edge]bool)}
+	known := Evaluate(b.Kernel)
+	for in := range b.Kernel.Instrs {
+		if x, ok := known(in); ok && in.Op == ir.Static {
+			b.Replace(in, b.Const(in.Type, x))
+			changed = true
+		}
+	}
+	b.Substitute()
+	return changed
+}
+
+// Evaluate returns a function that gives the value of an instruction, if that is known at submission.
+func Evaluate(k *ir.Kernel) func(*ir.Instr) (uint64, bool) {
+	e := &evaluation{k, make(map[*ir.Instr]uint64), make(map[edge]bool)}
 	for _, block := range e.Blocks {
 		leads := func(pred *ir.Block) bool { return e.mayTake(pred, block) }
 		reached := block.Index == 0 || slices.ContainsFunc(block.Preds, leads)
@@ -35,10 +48,6 @@ func Specialize(b *ir.Builder) (changed bool) {
 			if ok {
 				e.known[in] = x
 			}
-			if ok && in.Op == ir.Static {
-				b.Replace(in, b.Const(in.Type, x))
-				changed = true
-			}
 		}
 		for _, s := range block.Succs {
 			e.taken[edge{block, s}] = reached
@@ -49,8 +58,7 @@ func Specialize(b *ir.Builder) (changed bool) {
 			}
 		}
 	}
-	b.Substitute()
-	return changed
+	return e.value
 }
 
 // mayTake reports whether an edge may be taken. One that goes back has not been looked at yet;

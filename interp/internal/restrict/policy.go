@@ -131,6 +131,8 @@ func reason(importPath, name string) string {
 		return "a cell reaches its folder only by os.Open, ReadFile, ReadDir, Stat, Create and WriteFile"
 	case root == "context", name == "WaitGroup.Go", root == "time" && has("after", "tick", "timer"):
 		return Concurrent
+	case importPath == "lanebook/sim" && has("export", "measure", "cuda", "sycl"):
+		return "it neither exports nor measures"
 	case importPath == "lanebook/sim/display":
 		return "it could hide a test's output or its failure"
 	}

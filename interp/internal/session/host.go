@@ -30,12 +30,15 @@ func (h host) Write(b []byte) (int, error) {
 	return meteredWriter{h.out().Stdout(), h.Meter()}.Write(b)
 }
 
-func (h host) Compile(at diag.Pos, kernel reflect.Value, shape ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
-	k, fault := fromgo.Kernel(program(h), at, *(*unsafe.Pointer)(value.AddressOf(kernel)), shape)
+func (h host) Compile(
+	at diag.Pos, kernel reflect.Value, shape ir.Shape,
+) (*ir.Kernel, *fromgo.Snapshot, *diag.Diagnostic) {
+	s := fromgo.NewSnapshot(program(h), at, *(*unsafe.Pointer)(value.AddressOf(kernel)), shape)
+	k, fault := s.Compile()
 	if fault != nil && fault.File == "" {
 		fault.Pos = at
 	}
-	return k, fault
+	return k, s, fault
 }
 
 // A program is a session as the device compiler sees it.
@@ -87,3 +90,26 @@ func (p program) Global(g *ssa.Global) unsafe.Pointer {
 }
 
 func (p program) Position(_ *ssa.Function, pos token.Pos) diag.Pos { return p.common.Position(pos) }
+
+func (p program) Check(fn *ssa.Function) fromgo.Check {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	if obj := fn.Object(); obj != nil { // a generic is instantiated in the unit that uses it
+		if src := p.checker.SourceOf(obj.Pkg()); src != nil {
+			return src.Unit
+		}
+	}
+	if u := p.unit(fn.Prog); u != nil {
+		return u.Unit
+	}
+	return nil
+}
+
+func (p program) Text(file string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.checker.Text(file)
+}

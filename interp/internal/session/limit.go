@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"lanebook/internal/binding"
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/rich"
@@ -15,10 +16,14 @@ import (
 type Limits struct {
 	Restricted bool
 	Budgets    budget.Limits
+	Exports    *binding.Exports // what the command line wants of launches, or nil
 }
 
 func (h host) Meter() *budget.Meter { return h.machine.Meter }
 func (h host) Restricted() bool     { return h.machine.SingleThreaded }
+
+func (h host) Exports() *binding.Exports { return h.exports }
+func (h host) Display(b rich.Bundle)     { h.out().Display(b) }
 
 // Refill gives the next cell its budgets.
 func (s *Session) Refill() { s.machine.Meter.Refill() }

@@ -40,3 +40,9 @@ func (h host) Diagnosed(d *diag.Diagnostic, text string, caught bool) {
 		w.Diagnosed(d, text, caught)
 	}
 }
+
+func (h host) Unrepeatable() {
+	if w, ok := h.recorder(); ok {
+		w.Unrepeatable()
+	}
+}

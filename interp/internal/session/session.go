@@ -45,6 +45,7 @@ type Output interface {
 type Session struct {
 	machine *machine.Machine
 	runtime binding.Runtime
+	exports *binding.Exports
 	asImage func(dst unsafe.Pointer, x any) // stores a value in an image.Image
 	output  atomic.Pointer[Output]
 	epoch   atomic.Int64 // counts the cells that have compiled
@@ -75,7 +76,7 @@ type Session struct {
 // New returns a session for the program with the given name, which imports packages of its own from dir.
 func New(name, dir string, limits Limits, newRuntime func(binding.Host) binding.Runtime) *Session {
 	s := &Session{
-		machine: machine.New(), env: typecheck.NewEnv(),
+		machine: machine.New(), env: typecheck.NewEnv(), exports: limits.Exports,
 		slots: map[string]*slot{}, compiled: map[*typecheck.Def]*function{},
 		units: map[weak.Pointer[ssa.Program]]weak.Pointer[unit]{}, sources: map[*typecheck.Source]*unit{},
 		tasks: map[weak.Pointer[machine.Task]]bool{}, genericEnvs: typecheck.GenericEnvs{},

@@ -71,13 +71,13 @@ type Checker struct {
 type Source struct {
 	*Unit
 	files []*ast.File
-	info  *types.Info
 }
 
 // A Unit is the result of one check.
 type Unit struct {
 	Pkg *ssa.Package
 
+	info     *types.Info
 	defs     map[string]*Def // the notebook's definitions in it
 	names    map[string]bool // all that it may depend on, defined or not
 	epoch    int             // of the Env that it was checked against
@@ -86,6 +86,9 @@ type Unit struct {
 	files    *fileRef              // on the syntax of a cell's statements
 	pins     bool                  // its literals keep their variables
 }
+
+// Info returns what the check found out about the unit's syntax.
+func (u *Unit) Info() *types.Info { return u.info }
 
 // New returns a checker that looks in dir for packages of the user's own.
 func New(library Library, dir string) *Checker {
@@ -129,7 +132,7 @@ func (c *Checker) Program(name string, src []byte) (*Unit, *diag.Diagnostic) {
 
 // source checks and builds a package of plain Go.
 func (c *Checker) source(path string, texts map[string][]byte) (*Source, *diag.Diagnostic) {
-	s := &Source{info: newInfo()}
+	s := &Source{Unit: &Unit{info: newInfo()}}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		c.texts[name] = string(texts[name])
 		file, err := parser.ParseFile(c.Fset, name, texts[name], parser.SkipObjectResolution)
@@ -152,7 +155,7 @@ func (c *Checker) source(path string, texts map[string][]byte) (*Source, *diag.D
 		return nil, c.report(faults)
 	}
 	built, d := c.build(pkg, s.files, s.info)
-	s.Unit = &Unit{Pkg: built}
+	s.Pkg = built
 	return s, d
 }
 

@@ -271,7 +271,7 @@ func (b *unitBuilder) unit() (*Unit, *diag.Diagnostic) {
 		return nil, fault
 	}
 	u := &Unit{
-		Pkg: pkg, defs: map[string]*Def{}, names: b.names, epoch: b.env.epoch,
+		Pkg: pkg, info: b.info, defs: map[string]*Def{}, names: b.names, epoch: b.env.epoch,
 		generics: b.genericEnvs(), pins: b.policy != nil,
 	}
 	for _, def := range b.defs {

@@ -119,7 +119,7 @@ func (o Output) fields(text func(string) json.RawMessage) object {
 		data[widgetView] = raw(object{"model_id": raw(o.Widget), "version_major": raw(2), "version_minor": raw(0)})
 	}
 	f := object{"data": raw(data), "metadata": raw(object{})}
-	if o.Bundle.Volatile {
+	if o.Bundle.Volatile || o.Bundle.Live {
 		f["metadata"] = raw(object{provenanceKey: raw(object{"volatile": raw(true)})})
 	}
 	if o.Type == Result {

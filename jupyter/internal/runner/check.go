@@ -64,7 +64,7 @@ func (c *Report) markVolatile(text string) {
 func (r *runner) check(nb *notebook.Notebook) {
 	last := 0 // the number of the last cell that differs
 	for _, c := range r.Reports {
-		if c.Status != statusNotRun {
+		if c.Status != statusNotRun && !c.unrepeatable {
 			now, _ := c.Cell.Saved()
 			c.Difference = compare.Outputs(c.saved, now)
 		}

@@ -38,6 +38,8 @@ type Report struct {
 	// What the cell was saved with. Only a check reads it.
 	saved      []notebook.Saved
 	savedCount int
+
+	unrepeatable bool // it has been given a live measurement, so a check passes it over
 }
 
 // The values of a report's Status.
@@ -166,3 +168,5 @@ func (r recorder) Diagnosed(d *diag.Diagnostic, text string, caught bool) {
 		}
 	})
 }
+
+func (r recorder) Unrepeatable() { r.whileRunning(func() { r.report.unrepeatable = true }) }

@@ -83,6 +83,7 @@ func (e Element) Mark(s *Set, offset, n int64, member bool) {
 // An Allocation is the record of one block of USM, or of a buffer's elements.
 type Allocation struct {
 	Element
+	Type   reflect.Type // of the elements, unless it is Plain
 	Kind   Kind
 	Name   string
 	Pos    diag.Pos

@@ -87,6 +87,8 @@ type Profile struct {
 	PCIeToDevice int64       // bytes that the command moved over PCIe to the device, without its migrations
 	PCIeToHost   int64       // bytes that the command moved over PCIe to the host, without its migrations
 	Migrations   []Migration // what moved for the command; their times add up to Migration
+
+	measured *Measurement
 }
 
 // A Command is a kind of work that a queue takes.

@@ -109,6 +109,7 @@ type Command struct {
 	accessors  []accessor
 	footprints []*memory.Footprint
 
+	source    *source // of a kernel
 	profile   *result.Profile
 	ran       bool // false for a kernel that is only compiled
 	times     Times
@@ -227,7 +228,11 @@ func (rt *Runtime) advance(c *Command) bool {
 		if c.queue != nil && !c.onHost() {
 			c.checkContexts()
 		}
+		l, _ := c.task.(*launch)
 		rt.finish(c)
+		if l != nil && l.shipment != nil {
+			l.endExport()
+		}
 	}
 	return progressed
 }
@@ -261,6 +266,7 @@ func (rt *Runtime) abandonPending() {
 		rt.beforeError = rt.beforeError.With(ch.id, ch.length-uint32(unfinished))
 	}
 	rt.pipes.empty()
+	rt.exporter.abandon()
 }
 
 // addMigration records a migration that c causes.

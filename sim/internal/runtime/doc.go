@@ -25,6 +25,8 @@
 //	reorder.go     the further run in reverse, for a kernel whose atomics make the order matter
 //	sampled.go     running only some work-groups
 //	pipe.go        pipes between kernels
+//	source.go      its kernel as C++
+//	export.go      writing it to a folder, and measuring it
 //
 // Memory:
 //

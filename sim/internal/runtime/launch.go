@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"lanebook/internal/binding"
+	"lanebook/internal/compiler/fromgo"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/internal/rich"
@@ -23,6 +24,7 @@ import (
 	"lanebook/sim/internal/gpu/traffic"
 	"lanebook/sim/internal/memory"
 	"lanebook/sim/internal/result"
+	"lanebook/sim/internal/runtime/export"
 	"lanebook/sim/internal/sanitize"
 )
 
@@ -40,6 +42,9 @@ type launch struct {
 	sharedEnds []*pipeEnd      // of pipes, of which it has been warned
 	orderCheck *orderCheck     // nil unless the order of its work-items may matter
 	spent      time.Duration   // running, by the host's clock
+
+	shipment *shipment      // nil unless it is to be exported
+	exported *export.Kernel // once it has begun
 }
 
 // launchCommand compiles a kernel and returns the command that runs it.
@@ -47,8 +52,9 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 	d := &q.Device
 	shape := l.shape(d, o)
 	var k *ir.Kernel
+	var snapshot *fromgo.Snapshot
 	var refusal *diag.Diagnostic
-	q.rt.call(func() { k, refusal = q.rt.Host.Compile(at.Pos, l.Kernel, shape) })
+	q.rt.call(func() { k, snapshot, refusal = q.rt.Host.Compile(at.Pos, l.Kernel, shape) })
 	if refusal != nil {
 		panic(refusal)
 	}
@@ -85,7 +91,8 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 		task.model = newFPGAModel(task)
 	}
 	task.checkPortable()
-	c.task = task
+	c.task, c.source = task, newSource(snapshot, o)
+	task.prepareExport()
 	if o.CompileOnly {
 		c.task, c.ran = immediate(func() {}), false
 	}
@@ -116,6 +123,9 @@ func (rt *Runtime) checkCaptures(at *binding.Site, k *ir.Kernel) {
 // advance runs the launch as far as it can go, and completes its profile if that is to its end.
 func (l *launch) advance(*Command) (ended, progressed bool) {
 	if l.machine == nil {
+		if l.shipment != nil {
+			l.beginExport()
+		}
 		l.checkReversed()
 	}
 	defer l.orderCheck.close()

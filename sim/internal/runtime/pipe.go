@@ -19,9 +19,10 @@ import (
 
 // A Pipe is a FIFO between two kernels. A pointer to the user's sim.Pipe is a pointer to one.
 type Pipe struct {
-	fifo engine.Pipe
-	used bool       // it is among the runtime's pipes
-	ends [2]pipeEnd // the kernel that reads it, and the one that writes it
+	fifo  engine.Pipe
+	depth int        // as the user gave it
+	used  bool       // it is among the runtime's pipes
+	ends  [2]pipeEnd // the kernel that reads it, and the one that writes it
 }
 
 // A pipeEnd records the first kernel to use one end of a pipe.
@@ -65,7 +66,7 @@ func (rt *Runtime) InitPipe(at *binding.Site, p *Pipe, elem reflect.Type, depth 
 			Help("give a depth of 0 or more"))
 	}
 	element(at, elem)
-	p.fifo.Depth = max(1, depth)
+	p.depth, p.fifo.Depth = depth, max(1, depth)
 }
 
 // checkPipes refuses a kernel with pipes on a device that has none.

@@ -167,8 +167,9 @@ func (p *briefProfile) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		*result.Profile
 		Accesses                         []access
-		Report, Touches, OccupancyCurves absent `json:",omitempty"`
-	}{Profile: (*result.Profile)(p), Accesses: accesses})
+		Report, Touches, OccupancyCurves absent              `json:",omitempty"`
+		Measured                         *result.Measurement `json:",omitempty"`
+	}{Profile: (*result.Profile)(p), Accesses: accesses, Measured: result.Measured((*result.Profile)(p))})
 }
 
 // A wholeReport is a report as a [json.Marshaler].

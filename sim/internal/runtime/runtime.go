@@ -15,6 +15,7 @@ import (
 
 	"lanebook/internal/binding"
 	"lanebook/internal/budget"
+	"lanebook/internal/compiler/fromgo"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
 	"lanebook/internal/hostmem"
@@ -54,6 +55,7 @@ type Runtime struct {
 	now  device.Picoseconds          // the host's modelled time
 	busy map[unit]device.Picoseconds // until when
 
+	exporter   exporter
 	recordings []*Recording
 	warned     []string // in this cell; see repeats
 
@@ -76,6 +78,7 @@ func New(host binding.Host) *Runtime {
 	if limiter, ok := host.(binding.Limiter); ok {
 		rt.meter, rt.restricted = limiter.Meter(), limiter.Restricted()
 	}
+	rt.exporter = newExporter(host)
 	rt.released = sync.NewCond(&rt.mu)
 	return rt
 }
@@ -106,6 +109,7 @@ func (rt *Runtime) Ended(failed bool) {
 	}
 	rt.pipes.release()
 	rt.opened, rt.warned = nil, nil
+	rt.exporter.shown, rt.exporter.told = nil, false
 	rt.cell++
 	rt.Credited.Store(false)
 }
@@ -133,8 +137,8 @@ func without[T comparable](s []T, x T) []T {
 // compiled stands in for the interpreter in a compiled program.
 type compiled struct{}
 
-func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *diag.Diagnostic) {
-	return nil, diag.Errorf(at, diag.Unsupported,
+func (compiled) Compile(at diag.Pos, _ reflect.Value, _ ir.Shape) (*ir.Kernel, *fromgo.Snapshot, *diag.Diagnostic) {
+	return nil, nil, diag.Errorf(at, diag.Unsupported,
 		"a launch needs the kernel's source, which a compiled program does not have").
 		Help("run the program with `lanebook run`, or in a notebook")
 }

@@ -25,7 +25,9 @@ type Options struct {
 	Name  string
 	After []*Command
 
-	Restrict, LargeLocalMemory, CompileOnly, Sampled bool
+	Restrict, LargeLocalMemory, CompileOnly, Sampled, Measure bool
+
+	Export *string // a folder
 
 	RequiredGroupSize []int
 	SIMD, Registers   *int

@@ -105,6 +105,7 @@ func (rt *Runtime) allocate(a *memory.Allocation, elem reflect.Type, n int) refl
 			Help("try a smaller problem: counts per element seldom change with size"))
 	}
 	s := reflect.MakeSlice(reflect.SliceOf(elem), n, n)
+	a.Type = elem
 	if a.Bytes > 0 {
 		rt.memory.Add(a, s.UnsafePointer())
 		rt.Watching.Store(true)

@@ -1,0 +1,75 @@
+package tocpp
+
+// This file adds what the printed code relies on: its headers, and the functions and types of the namespace go.
+// support.txtar has a file for each of those, or one for each dialect. Only what the code mentions is added.
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+)
+
+//go:embed support.txtar
+var supportText []byte
+
+var (
+	supportName = regexp.MustCompile(`\bgo::(\w+)`)
+	lineComment = regexp.MustCompile(`(?m)^ *//.*|  //.*`)
+)
+
+// definition returns the C++ for a name in the namespace go, or "".
+func (p *printer) definition(name string) string {
+	if count, ok := strings.CutPrefix(name, "tuple"); ok {
+		n, _ := strconv.Atoi(count)
+		var params, fields []string
+		for i := range min(n, 100) {
+			params, fields = append(params, fmt.Sprint("class T", i)), append(fields, fmt.Sprintf("T%d %s;", i, tupleField(i)[1:]))
+		}
+		return when(n > 0, "template <"+strings.Join(params, ", ")+">\nstruct "+name+" "+braces(fields)+";")
+	}
+	for _, file := range txtar.Parse(supportText).Files {
+		if file.Name == name || file.Name == p.pick("cuda/", "sycl/")+name {
+			return strings.ReplaceAll(strings.TrimSpace(string(file.Data)), "__device__ ", p.pick("__device__ ", ""))
+		}
+	}
+	return ""
+}
+
+func (p *printer) supports(name string) bool { return p.definition(name) != "" }
+
+// support returns the namespace go for code. Each definition comes after those that it mentions.
+func (p *printer) support(code string) string {
+	var all []string
+	seen := make(map[string]bool)
+	var add func(code string)
+	add = func(code string) {
+		for _, m := range supportName.FindAllStringSubmatch(lineComment.ReplaceAllString(code, ""), -1) {
+			if name := m[1]; !seen[name] {
+				seen[name] = true
+				text := p.definition(name)
+				add(text)
+				all = append(all, text)
+			}
+		}
+	}
+	add(code)
+	return when(paragraphs(all...) != "",
+		paragraphs("// What Go and lanebook have, and C++ lacks.\nnamespace go {", paragraphs(all...), "}  // namespace go"))
+}
+
+func (p *printer) includes(code string) string {
+	header := func(needed bool, name string) string { return when(needed, "#include <"+name+">") }
+	return joinSome("\n",
+		header(mentions(code, "NAN") || mentions(code, "INFINITY"), "cmath"),
+		header(true, "cstdint"),
+		header(p.dialect == CUDA && mentions(code, "printf"), "cstdio"),
+		header(mentions(code, "memcpy"), "cstring"),
+		header(strings.Contains(code, "std::") || mentions(code, "Uint"), "type_traits"),
+		header(strings.Contains(code, "cuda::") && p.dialect == CUDA, "cuda/atomic"),
+		header(p.dialect != CUDA, "sycl/sycl.hpp"),
+		header(p.dialect == FPGA, "sycl/ext/intel/fpga_extensions.hpp"))
+}

@@ -1,0 +1,66 @@
+package runtime
+
+// This file gives a launch's kernel as C++. Each launch keeps a snapshot of its source, which is printed when asked for.
+
+import (
+	"unsafe"
+
+	"lanebook/internal/binding"
+	"lanebook/internal/compiler/fromgo"
+	"lanebook/internal/compiler/tocpp"
+	"lanebook/internal/diag"
+	"lanebook/sim/internal/runtime/export"
+)
+
+// A source is what a command keeps of its kernel.
+type source struct {
+	*fromgo.Snapshot
+	options tocpp.Launch // without facts
+	doubt   *diag.Pos    // where a trial has found 32 bits too few
+}
+
+func newSource(s *fromgo.Snapshot, o *Options) *source {
+	given := func(n *int) int {
+		if n == nil {
+			return 0
+		}
+		return *n
+	}
+	return &source{Snapshot: s, options: tocpp.Launch{
+		Name: o.Name, Restrict: o.Restrict, RequiredGroupSize: o.RequiredGroupSize,
+		Registers: given(o.Registers), SIMD: given(o.SIMD), TargetMHz: given(o.TargetMHz),
+		PipeDepth: func(p unsafe.Pointer) int { return (*Pipe)(p).depth },
+	}}
+}
+
+// launch returns the kernel for the printer.
+func (s *source) launch() *tocpp.Launch {
+	facts, refusal := s.Facts()
+	if refusal != nil {
+		panic(refusal)
+	}
+	l := s.options
+	if l.Facts = facts; l.Tried {
+		l.Doubt = s.doubt
+	}
+	return &l
+}
+
+// Source returns the kernel of c in CUDA, or else in the SYCL of its device. It does not wait.
+func (c *Command) Source(at *binding.Site, cuda bool) string {
+	c.rt.enter()
+	defer c.rt.leave(at)
+	if c.source == nil {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no source, since it is no kernel", c.cite()).
+			Help("use the event of a ParallelFor, an NDRange or a SingleTask"))
+	}
+	dialect := export.Dialect(c.profile.DeviceKind)
+	if cuda {
+		dialect = tocpp.CUDA
+	}
+	file, refusal := tocpp.Print(dialect, func(unsafe.Pointer) string { return "" }, c.source.launch())
+	if refusal != nil {
+		panic(refusal)
+	}
+	return file.Text
+}
