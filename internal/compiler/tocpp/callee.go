@@ -19,7 +19,8 @@ type target struct {
 	library  *types.Func     // if it is compiled
 	closure  *fromgo.Closure // of a literal that the host has evaluated
 	receiver ast.Expr        // of a method value
-	name     string
+	name     string // may be ""
+	known string // the parameter by which it is known, if it has no name
 }
 
 func (t target) exists() bool { return t.code != nil || t.library != nil }
@@ -32,7 +33,7 @@ func (p *printer) callee(e ast.Expr) (target, bool) {
 	}
 	if host, offset, ok := p.hostPlace(e); ok {
 		if link := linkAt(host, offset); link != nil {
-			return p.hosted(link.Func, p.variableName(e)), true
+			return p.hosted(link.Func, p.holder(e)), true
 		}
 		return target{}, true
 	}
@@ -55,17 +56,14 @@ func (p *printer) callee(e ast.Expr) (target, bool) {
 	return target{}, false
 }
 
-// variableName returns the name of the variable or field e, unless it is a parameter, whose name says little.
-func (p *printer) variableName(e ast.Expr) string {
+// holder returns the variable or field that e is, or nil.
+func (p *printer) holder(e ast.Expr) *types.Var {
 	if selector, ok := e.(*ast.SelectorExpr); ok {
 		e = selector.Sel
 	}
-	if id, ok := e.(*ast.Ident); ok {
-		if v, ok := p.fn.info.Uses[id].(*types.Var); ok && v.Kind() != types.ParamVar {
-			return v.Name()
-		}
-	}
-	return ""
+	id, _ := e.(*ast.Ident)
+	v, _ := p.fn.info.Uses[id].(*types.Var)
+	return v
 }
 
 // hostPlace returns the captured variable of which e is all or a fixed part, and the offset of that.
@@ -92,15 +90,20 @@ func (p *printer) hostPlace(e ast.Expr) (host *fromgo.Variable, offset int64, ok
 	return host, offset, ok
 }
 
-// hosted returns the target of a func value that the host has made, and that may have a name where it is used.
-func (p *printer) hosted(closure *fromgo.Closure, name string) target {
-	code := closure.Code
+// hosted returns the target of a func value that the host has made, and that a variable may hold.
+// A literal is named for that, or for the function that made it, since a parameter's name says little.
+func (p *printer) hosted(closure *fromgo.Closure, holder *types.Var) target {
+	code, name, known := closure.Code, "", ""
+	if holder != nil {
+		known = holder.Name()
+		name = when(holder.Kind() != types.ParamVar, known)
+	}
 	if code == nil {
 		p.refuse("a function that compiled code made", "write it in the notebook")
 	}
 	if code.Parent() != nil {
 		maker := functionName(code.Parent())
-		return target{code: code, closure: closure, name: cmp.Or(name, when(maker != "main", maker), "function")}
+		return target{code: code, closure: closure, name: cmp.Or(name, when(maker != "main", maker)), known: known}
 	}
 	if wrapped := wrappedBy(code); wrapped != nil {
 		if !types.Identical(paramTypes(wrapped.Signature)[0], slices.Concat(freeTypes(code), paramTypes(code.Signature))[0]) {
@@ -109,7 +112,7 @@ func (p *printer) hosted(closure *fromgo.Closure, name string) target {
 		code = wrapped
 	}
 	t := p.resolve(code)
-	t.name = cmp.Or(t.name, name, "function")
+	t.name, t.known = cmp.Or(t.name, name), known
 	if len(closure.Free) > 0 {
 		t.receiver = p.synthetic(p.capture(closure.Free[0], closure.Free[0].Name))
 	}

@@ -112,7 +112,7 @@ func (p *printer) patch(x expr, host *fromgo.Variable, offset int64, t types.Typ
 		case link.Text != nil:
 			p.emit(x.text + " = " + p.pack(p.textView(*link.Text), t, 0).text + ";")
 		case p.flagged("calls " + signatureKey(t)):
-			p.emit(x.text + " = " + p.funcValue(p.hosted(link.Func, ""), t).text + ";")
+			p.emit(x.text + " = " + p.funcValue(p.hosted(link.Func, nil), t).text + ";")
 		default:
 			p.emit(x.text + ".code = -1;")
 		}

@@ -129,7 +129,7 @@ func (p *printer) funcValue(t target, typ types.Type) expr {
 		bound = ", " + name + " = " + p.expr(t.receiver).text
 		t.receiver = p.standIn(atom(name), p.typeOf(t.receiver))
 	}
-	return p.closure(sig, t.name+"_value", bound, func() (params []string) {
+	return p.closure(sig, joinSome("_", t.name, "value"), bound, func() (params []string) {
 		call := &ast.CallExpr{Ellipsis: p.pos}
 		for _, typ := range paramTypes(sig) {
 			if erased(typ) {

@@ -3,6 +3,7 @@ package tocpp
 // This file prints functions and their calls. A method becomes a function whose first parameter is its receiver.
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -239,7 +240,7 @@ func (p *printer) returnType(results *types.Tuple) string {
 	return p.results(results)
 }
 
-// define adds a function to the file unless that has its like, and returns its name.
+// defineFunction adds a function to the file unless that has its like, and returns its name.
 func (p *printer) defineFunction(fn *function, name, head, result string, params, lines []string) string {
 	for _, pm := range fn.extras {
 		params = append(params, pm.declaration())
@@ -268,7 +269,7 @@ func (p *printer) function(t target, site token.Pos) (fn *function, name string)
 		head = p.doc(fn.pos) + when(len(deduced) > 0, "template <"+strings.Join(deduced, ", ")+">\n")
 		result = p.returnType(sig.Results())
 	})
-	return fn, p.defineFunction(fn, t.name, head, result, params, lines)
+	return fn, p.defineFunction(fn, cmp.Or(t.name, t.known, "function"), head, result, params, lines)
 }
 
 func (p *printer) call(e *ast.CallExpr) expr {

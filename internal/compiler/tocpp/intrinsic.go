@@ -181,7 +181,7 @@ func (p *printer) linearID(op ir.Op) expr {
 		kind := map[ir.Op]string{ir.GlobalID: when(p.kernel.grouped(), "global_"), ir.LocalID: "local_", ir.GroupID: "group_"}[op]
 		return p.builtinID(p.item().text + ".get_" + kind + "linear_id()")
 	case p.kernel.Shape.Form == ir.ParallelFor:
-		return p.cudaQuery(ir.GlobalID, 'x')
+		return p.builtinID(p.item().text)
 	}
 	extent := map[ir.Op]ir.Op{ir.GlobalID: ir.GlobalRange, ir.LocalID: ir.LocalRange, ir.GroupID: ir.GroupRange}[op]
 	x := p.query(op, 0)

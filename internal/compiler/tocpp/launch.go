@@ -24,7 +24,7 @@ type kernel struct {
 	bytes     int64                    // of the captured variables
 	patches   []func()                 // each prints the start of a captured variable's life
 	locals    map[localKey]*local
-	item      *param // SYCL's
+	item      *param // see [printer.item]
 	pool      *param // all of its local memory, if it is carved
 }
 
@@ -40,7 +40,7 @@ func (p *printer) launch(l *Launch) Call {
 		synthetic: make(map[*ast.Ident]*variable), locals: make(map[localKey]*local),
 	}
 	p.kernel, p.fn = k, nil
-	t := p.hosted(l.Entry, "")
+	t := p.hosted(l.Entry, nil)
 	if t.code == nil {
 		p.refuse("a kernel that is a compiled function", "launch a func literal that calls it")
 	}
@@ -72,7 +72,7 @@ func (p *printer) launch(l *Launch) Call {
 		p.patchAll()
 		p.emit(own.lines...)
 	})
-	name = cmp.Or(l.Name, when(name != "function", name), "kernel")
+	name = cmp.Or(l.Name, name, "kernel")
 	if p.dialect == CUDA {
 		return p.cudaKernel(name, lines)
 	}
@@ -135,8 +135,12 @@ func (p *printer) patchAll() {
 
 // guard ends the threads that a ParallelFor's last block has to spare.
 func (p *printer) guard() {
-	if p.dialect == CUDA && p.kernel.Shape.Form == ir.ParallelFor {
-		p.emit("if (blockIdx.x * blockDim.x + threadIdx.x >= " + p.items() + ") return;")
+	if shape := p.kernel.Shape; p.dialect == CUDA && shape.Form == ir.ParallelFor {
+		id := p.item().text
+		p.emit(when(shape.Items() == 0, "[[maybe_unused]] ") + "const unsigned " + id + " = blockIdx.x * blockDim.x + threadIdx.x;")
+		if shape.Items() > 0 {
+			p.emit("if (" + id + " >= " + p.items() + ") return;")
+		}
 	}
 }
 
@@ -235,10 +239,12 @@ func (p *printer) flat() bool {
 	return p.flagged("sub-groups") && len(shape.Local) > 1 && shape.Local[len(shape.Local)-1]%shape.SubGroupSize != 0
 }
 
-// item returns SYCL's work-item.
+// item returns SYCL's work-item, or in CUDA the linear id in a ParallelFor.
 func (p *printer) item() expr {
 	k := p.kernel
-	if k.item == nil {
+	if k.item == nil && p.dialect == CUDA {
+		k.item = &param{name: p.paramName("id"), typ: "unsigned"}
+	} else if k.item == nil {
 		k.item = &param{name: p.paramName("it"), typ: p.itemType()}
 	}
 	return atom(p.use(k.item).text)

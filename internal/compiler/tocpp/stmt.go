@@ -80,7 +80,7 @@ func (p *printer) statement(s ast.Stmt, label types.Object) {
 		p.statement(s.Stmt, obj)
 	case *ast.DeclStmt:
 		p.declarations(s.Decl.(*ast.GenDecl))
-	case *ast.AssignStmt, *ast.IncDecStmt, *ast.ExprStmt:
+	case *ast.AssignStmt, *ast.IncDecStmt, *ast.ExprStmt, *ast.ReturnStmt:
 		if define, ok := s.(*ast.AssignStmt); ok && define.Tok == token.DEFINE || !p.has(subject{pos: p.fn.pos, name: "goto"}, used) {
 			p.simple(s)
 		} else {
@@ -96,8 +96,6 @@ func (p *printer) statement(s ast.Stmt, label types.Object) {
 		p.breakable(s, &jumpTarget{label: label, loop: true, native: true}, func(t *jumpTarget) { p.rangeStmt(s, t) })
 	case *ast.BranchStmt:
 		p.branch(s, len(p.fn.frame.targets))
-	case *ast.ReturnStmt:
-		p.enclose(s, func() { p.returnStmt(s) })
 	default:
 		p.refuse("this statement", "leave out the code that the kernel cannot reach")
 	}
@@ -110,11 +108,13 @@ func (p *printer) nested(lines []string) {
 	p.ended = ended
 }
 
-// simple prints a statement that may stand in the header of another.
+// simple prints a statement that holds no other.
 func (p *printer) simple(s ast.Stmt) {
 	switch s := s.(type) {
 	case *ast.AssignStmt:
 		p.assign(s)
+	case *ast.ReturnStmt:
+		p.returnStmt(s)
 	case *ast.IncDecStmt:
 		p.update(s.X, map[token.Token]token.Token{token.INC: token.ADD, token.DEC: token.SUB}[s.Tok], nil, s.Pos())
 	case *ast.ExprStmt:

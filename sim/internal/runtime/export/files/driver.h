@@ -3,12 +3,12 @@
 #ifndef LANEBOOK_DRIVER_H
 #define LANEBOOK_DRIVER_H
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -302,7 +302,7 @@ inline int time(Device &device, const Launch &launch, const Memory &memory, cons
 
   std::fflush(stdout);  // what the kernel prints has been seen once
   const int console = dup(1);
-  dup2(open("/dev/null", O_WRONLY), 1);
+  if (std::FILE *null = std::fopen("/dev/null", "w")) dup2(fileno(null), 1);
   std::vector<double> times;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
   for (int run = 0; run <= 3 || (run <= 21 && std::chrono::steady_clock::now() < deadline); run++) {
@@ -331,10 +331,22 @@ inline int time(Device &device, const Launch &launch, const Memory &memory, cons
   return 0;
 }
 
+// A kernel that waits for another work-group may never end on a device that runs fewer at once than the simulated one.
+inline void give_up_in_time() {
+  std::signal(SIGALRM, [](int) {
+    const char text[] = "cannot run the launch: it has not ended in time. To allow more seconds, use make TIMEOUT=1000\n";
+    [[maybe_unused]] const auto written = write(2, text, sizeof text - 1);
+    std::_Exit(2);
+  });
+  const char *seconds = std::getenv("TIMEOUT");
+  alarm(seconds ? std::atoi(seconds) : 120);
+}
+
 // Returns 0 if all is well, 1 if the results differ, and 2 if the launch could not be run.
 inline int run(int argc, char **argv, const Launch &launch) try {
   const std::string what = argc == 2 ? argv[1] : "";
   if (what != "check" && what != "time") throw std::runtime_error("give the argument check or time");
+  give_up_in_time();
   Device device(launch.kernels);
   Memory memory;
   std::vector<Bytes> inputs;
