@@ -57,6 +57,7 @@ type corpus struct {
 	dir     string
 	seen    map[string]bool
 	folders []string
+	excused string // flags for DPC++, about warnings that the Go deserves too
 }
 
 func newCorpus(t *testing.T) *corpus {
@@ -134,7 +135,7 @@ func (c *corpus) check(atLeast int) {
 	each("cuda", slices.Concat(gpu, fpga), batch, func(t *testing.T, dirs []string) {
 		silent(t, together(t, dirs, "driver.cpp"), "nvcc -O3 -std=c++17 -arch=sm_90 -x cu -c all.cpp")
 	})
-	each("sycl", gpu, batch, func(t *testing.T, dirs []string) { agree(t, dirs, "") })
+	each("sycl", gpu, batch, func(t *testing.T, dirs []string) { agree(t, dirs, c.excused) })
 	each("sycl", fpga, batch, func(t *testing.T, dirs []string) { agree(t, dirs, "-Wno-unknown-attributes -DLANEBOOK_WITHOUT_FPGA") })
 	each("pipes", pipes, 1, func(t *testing.T, dirs []string) {
 		if out, err := shell(t, dirs[0], "make sycl TIMEOUT=60"); err != nil || !strings.Contains(out, "agree with lanebook's") {
@@ -233,6 +234,7 @@ func TestExportedGeneratedKernels(t *testing.T) {
 		n /= 4
 	}
 	_, common := generate(n)
+	c.excused = "-Wno-tautological-compare" // as in x < x
 	c.add("generated", n, func(mode interp.Mode) {
 		var stderr strings.Builder
 		if mode.RunProgram(t.Context(), "generated.go", []byte(deviceMain+common), nil, io.Discard, &stderr) != 0 {

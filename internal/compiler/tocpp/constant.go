@@ -75,8 +75,10 @@ func (p *printer) value(t types.Type, v constant.Value) expr {
 		f, _ := constant.Float64Val(constant.ToFloat(v))
 		return p.float(k, f)
 	case k.Signed():
-		n, _ := constant.Int64Val(constant.ToInt(v))
-		return p.number(t, uint64(n))
+		if n, fits := constant.Int64Val(constant.ToInt(v)); fits {
+			return p.number(t, uint64(n))
+		}
+		t = types.Typ[types.Uint64] // an untyped count of a shift
 	}
 	n, _ := constant.Uint64Val(constant.ToInt(v))
 	return p.number(t, n)

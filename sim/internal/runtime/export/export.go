@@ -76,7 +76,7 @@ type page struct {
 	Pipes      bool
 	OnCPU      bool   // a CPU can run the SYCL
 	Fuses      bool   // a compiler may fuse some product with a sum
-	Spins bool // a work-item may wait for another, and none needs sub-groups
+	SubGroups bool // the SYCL has them
 	Heading    string // of a measurement
 }
 
@@ -89,7 +89,6 @@ func (f *Folder) Files() (map[string][]byte, *diag.Diagnostic) {
 		launches = append(launches, k.Launch)
 		for in := range k.Kernel.Instrs {
 			pg.Fuses = pg.Fuses || in.Op == ir.Mul && in.Type.Float()
-			pg.Spins = pg.Spins || in.Block.Loop != nil && in.Op.IsAtomic() && in.Op != ir.AtomicUpdate && in.Op.Reads()
 			pg.Pipes = pg.Pipes || in.Op.IsPipe()
 		}
 		pg.OnCPU = pg.OnCPU && k.Shape.Form == ir.SingleTask
@@ -109,7 +108,7 @@ func (f *Folder) Files() (map[string][]byte, *diag.Diagnostic) {
 	}
 	if sycl != nil {
 		all["kernel.cpp"] = []byte(sycl.Text)
-		pg.Spins = pg.Spins && !strings.Contains(sycl.Text, "sycl::reqd_sub_group_size")
+		pg.SubGroups = strings.Contains(sycl.Text, "sycl::reqd_sub_group_size")
 	} else {
 		pg.NoSYCL = diag.Cite(noSYCL.Pos) + ": " + noSYCL.Message
 	}
