@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,9 +28,9 @@ import (
 )
 
 var (
-	everything = flag.Bool("everything", false, "export every launch of the notebooks, and not a sample")
-	programs   = flag.String("programs", "testdata/programs/*.go", "the programs to export")
-	keep       = flag.String("keep", "", "a folder in which to leave what is exported")
+	exported = flag.Int("exported", 40, "how many generated kernels to export")
+	programs = flag.String("programs", "testdata/programs/*.go", "the programs to export")
+	keep     = flag.String("keep", "", "a folder in which to leave what is exported")
 )
 
 // compilers returns the environment in which the compilers are found.
@@ -73,9 +74,9 @@ func newCorpus(t *testing.T) *corpus {
 // sizes matches the lines in which launches of one kernel may differ.
 var sizes = regexp.MustCompile(`(?m)^// Exported.*|.*nd_range.*|sycl::range<\d>\(.*\), \[|launch_\w+`)
 
-// add exports up to a number of the launches that run makes. None may be refused.
-func (c *corpus) add(name string, limit int, run func(interp.Mode)) {
-	asked := &binding.Exports{Dir: filepath.Join(c.dir, tocpp.Identifier(name)), Limit: limit}
+// add exports the launches that run makes. None may be refused.
+func (c *corpus) add(name string, run func(interp.Mode)) {
+	asked := &binding.Exports{Dir: filepath.Join(c.dir, tocpp.Identifier(name)), Limit: math.MaxInt}
 	mode, _ := interp.Mode{}.WithExports(asked)
 	run(mode)
 	for _, d := range asked.Refusals {
@@ -96,7 +97,7 @@ func (c *corpus) add(name string, limit int, run func(interp.Mode)) {
 func (c *corpus) addArchive(path, last string) {
 	archive := txtar.Parse([]byte(read(c.t, path)))
 	for _, file := range archive.Files {
-		c.add(file.Name+" of "+filepath.Base(path), 100, func(mode interp.Mode) {
+		c.add(file.Name+" of "+filepath.Base(path), func(mode interp.Mode) {
 			nb := mode.New()
 			for i, cell := range append([]string{string(archive.Comment)}, strings.Split(string(file.Data)+last, "----\n")...) {
 				if o := runCell(limited(c.t), nb, i+1, cell); o.failed {
@@ -199,7 +200,7 @@ func TestExportedLanguage(t *testing.T) {
 func TestExportedPrograms(t *testing.T) {
 	c := newCorpus(t)
 	for _, path := range files(t, *programs) {
-		c.add(path, 1000, func(mode interp.Mode) {
+		c.add(path, func(mode interp.Mode) {
 			all := versions(read(t, path))
 			mode.RunProgram(t.Context(), path, []byte(all[len(all)-1]), nil, io.Discard, io.Discard)
 		})
@@ -214,28 +215,21 @@ func TestExportedNotebooks(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		limit := 4
-		if *everything {
-			limit = 10_000
-		}
-		c.add(path, limit, func(mode interp.Mode) {
+		c.add(path, func(mode interp.Mode) {
 			for _, f := range nb.Run(t.Context(), mode.New(), jupyter.RunOptions{}) {
 				t.Errorf("%s: %s", path, strings.Join(f.Traceback, "\n"))
 			}
 		})
 	}
-	c.check(30)
+	c.check(90)
 }
 
 // TestExportedGeneratedKernels has the compilers judge the exporter and the engine together.
 func TestExportedGeneratedKernels(t *testing.T) {
-	c, n := newCorpus(t), *kernels
-	if !*everything {
-		n /= 4
-	}
+	c, n := newCorpus(t), *exported
 	_, common := generate(n)
 	c.excused = "-Wno-tautological-compare" // as in x < x
-	c.add("generated", n, func(mode interp.Mode) {
+	c.add("generated", func(mode interp.Mode) {
 		var stderr strings.Builder
 		if mode.RunProgram(t.Context(), "generated.go", []byte(deviceMain+common), nil, io.Discard, &stderr) != 0 {
 			t.Fatal(&stderr)

@@ -151,7 +151,7 @@ func (g *generator) intType() string { return g.of(numberTypes[:10]...) }
 func (g *generator) kernel(n int) string {
 	var declare, finish strings.Builder
 	for i, t := range numberTypes {
-		fmt.Fprintf(&declare, "\tx%s, y%[1]s := %[1]s(i*%d-77), %[1]s(uint64(i+%d)*%d>>%d)\n", t, g.IntN(40), i, g.Uint64(), g.IntN(60))
+		fmt.Fprintf(&declare, "\tx%s, y%[1]s := %[1]s(i*%[2]d-77), %[1]s(uint64(i+%[3]d)*%[4]d>>%[5]d)\n", t, g.IntN(40), i, g.Uint64(), g.IntN(60))
 		bits := "uint64(%s)"
 		if t[0] == 'f' {
 			bits = "floatBits(float64(%s))"

@@ -19,8 +19,8 @@ type target struct {
 	library  *types.Func     // if it is compiled
 	closure  *fromgo.Closure // of a literal that the host has evaluated
 	receiver ast.Expr        // of a method value
-	name     string // may be ""
-	known string // the parameter by which it is known, if it has no name
+	name     string          // may be ""
+	known    string          // the parameter by which it is known, if it has no name
 }
 
 func (t target) exists() bool { return t.code != nil || t.library != nil }

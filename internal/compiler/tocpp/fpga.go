@@ -54,6 +54,9 @@ func (p *printer) loopAttribute(attr ir.Attr, n string, arrays []ast.Expr) (text
 		name = snakeCase(attr.String())
 	}
 	line := func(args string) string { return "[[intel::" + name + when(args != "", "("+args+")") + "]]\n" }
+	if attr == ir.MaxInterleaving && n != "0" && n != "1" {
+		return "[[intel::max_interleaving(0)]]  // " + n + " in Go, but oneAPI takes only 1, or 0 for no limit\n"
+	}
 	for _, array := range arrays {
 		text += line(joinSome(", ", p.promised(array), n))
 	}

@@ -79,7 +79,7 @@ type Address func(unsafe.Pointer) string
 
 // Print returns the file for launches that run together, or else the reason why one cannot be written in the dialect.
 func Print(d Dialect, address Address, launches ...*Launch) (*File, *diag.Diagnostic) {
-	m := &memory{needs: make(map[subject]need), notes: make(map[subject]string)}
+	m := &memory{needs: make(map[subject]need), notes: make(map[subject]string), texts: make(map[string][]comment)}
 	for _, l := range launches {
 		if l.Doubt != nil && l.Tried {
 			m.widen("a value at " + diag.Cite(*l.Doubt) + " needs them")
@@ -92,7 +92,7 @@ func Print(d Dialect, address Address, launches ...*Launch) (*File, *diag.Diagno
 		p := &printer{
 			memory: m, dialect: d, address: address, together: len(launches) > 1,
 			taken: make(map[string]bool), globals: make(map[string]string), params: make(map[string]bool),
-			structs: make(map[string]*structType), sums: make(map[string]*sumType), texts: make(map[string][]comment),
+			structs: make(map[string]*structType), sums: make(map[string]*sumType),
 		}
 		if f, refusal := p.file(launches); !m.learnt {
 			return f, refusal
@@ -135,6 +135,8 @@ type memory struct {
 	notes  map[subject]string // the attributes of a variable on an FPGA
 	wide   string             // why int needs 64 bits, if it does
 	learnt bool
+
+	texts map[string][]comment // by file
 }
 
 func (m *memory) require(s subject, n need) {
@@ -171,7 +173,6 @@ type printer struct {
 	defining []*structType // innermost last
 	waiting  []*structType // named by those, and still to be defined
 	sums     map[string]*sumType
-	texts    map[string][]comment // by file
 
 	// The file's declarations, in the order in which they stand.
 	constants, forward, types, sharedVars, functions, kernels []string
