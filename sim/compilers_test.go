@@ -139,6 +139,9 @@ func (c *corpus) check(atLeast int) {
 	each("sycl", gpu, batch, func(t *testing.T, dirs []string) { agree(t, dirs, c.excused) })
 	each("sycl", fpga, batch, func(t *testing.T, dirs []string) { agree(t, dirs, "-Wno-unknown-attributes -DLANEBOOK_WITHOUT_FPGA") })
 	each("pipes", pipes, 1, func(t *testing.T, dirs []string) {
+		if out, err := shell(t, dirs[0], "make cuda"); err == nil || !strings.Contains(out, "there is no kernel.cu") {
+			t.Errorf("%s: make cuda: %v\n%s", dirs[0], err, out)
+		}
 		if out, err := shell(t, dirs[0], "make sycl TIMEOUT=60"); err != nil || !strings.Contains(out, "agree with lanebook's") {
 			t.Errorf("%s: %v\n%s", dirs[0], err, out)
 		}

@@ -105,8 +105,11 @@ func (p *printer) helper(o operation) string {
 		if !p.holdsFor(o, func(_, n analysis.Interval) bool { return n.Within(analysis.Interval{Hi: int64(p.bits(o.typ) - 1)}) }) {
 			return map[token.Token]string{token.SHL: "go::shl", token.SHR: "go::shr"}[o.op]
 		}
-	case (o.op == token.QUO || o.op == token.REM) && signed && p.bits(o.typ) >= 32:
-		if !p.holdsFor(o, func(x, y analysis.Interval) bool { return !x.Has(p.least(o.typ)) || !y.Has(-1) }) {
+	case o.op == token.QUO || o.op == token.REM:
+		// A compiler warns of a divisor that it knows to be 0, even where the division cannot run.
+		idle := o.pos.IsValid() && o.y.sign == 0 && p.holdsFor(o, func(_, y analysis.Interval) bool { return y.Within(analysis.Interval{}) })
+		safe := p.holdsFor(o, func(x, y analysis.Interval) bool { return !x.Has(p.least(o.typ)) || !y.Has(-1) })
+		if idle || signed && p.bits(o.typ) >= 32 && !safe {
 			return map[token.Token]string{token.QUO: "go::div", token.REM: "go::rem"}[o.op]
 		}
 	}
@@ -233,11 +236,11 @@ func (p *printer) unary(e *ast.UnaryExpr) expr {
 }
 
 func (p *printer) binary(e *ast.BinaryExpr) expr {
+	if value, ok := p.decided(e); ok {
+		return atom(fmt.Sprint(value))
+	}
 	switch levels[e.Op] {
 	case conjunction, disjunction:
-		if value, ok := p.decided(e); ok {
-			return atom(fmt.Sprint(value))
-		}
 		if _, ok := p.decided(e.X); ok {
 			return p.expr(e.Y)
 		}
@@ -255,17 +258,32 @@ func (p *printer) operands(list ...ast.Expr) []expr {
 	return p.ordered(len(list), func(i int) expr { return p.expr(list[i]) })
 }
 
-// decided returns the value of a condition that constants decide, without a look at the rest of it.
+// decided returns the value of a condition that is plain to see, so that no more of it need be printed.
 func (p *printer) decided(e ast.Expr) (value, ok bool) {
 	if v := p.fn.info.Types[e].Value; v != nil {
 		return v.String() == "true", true
 	}
-	if b, binary := ast.Unparen(e).(*ast.BinaryExpr); binary && (b.Op == token.LAND || b.Op == token.LOR) {
+	b, ok := ast.Unparen(e).(*ast.BinaryExpr)
+	if !ok {
+		return false, false
+	}
+	if b.Op == token.LAND || b.Op == token.LOR {
 		if value, ok = p.decided(b.X); ok && value == (b.Op == token.LAND) {
 			return p.decided(b.Y)
 		}
+		return value, ok
 	}
-	return value, ok
+	x, y, below := b.X, b.Y, b.Op == token.LSS || b.Op == token.GEQ
+	if p.fn.info.Types[x].Value != nil || p.isNil(x) {
+		x, y, below = y, x, b.Op == token.GTR || b.Op == token.LEQ
+	}
+	if n, constant := p.integer(y); below && constant && n == 0 && is(p.typeOf(x), types.IsUnsigned) && !p.callsUser(x) {
+		return b.Op == token.GEQ || b.Op == token.LEQ, true // and a compiler would warn of it
+	}
+	if target, known := p.callee(x); known {
+		return target.exists() == (b.Op == token.NEQ), true
+	}
+	return false, false
 }
 
 func (p *printer) compare(a ast.Expr, op token.Token, b ast.Expr) expr {
@@ -279,9 +297,6 @@ func (p *printer) compare(a ast.Expr, op token.Token, b ast.Expr) expr {
 	case isSlice(t):
 		return infix(p.view(a, 0).data, op, atom("nullptr"))
 	case isA[*types.Signature](t):
-		if target, ok := p.callee(a); ok {
-			return atom(fmt.Sprint(target.exists() == (op == token.NEQ)))
-		}
 		p.typ(t)
 		return infix(p.expr(a).member(".code"), op, atom("0"))
 	}

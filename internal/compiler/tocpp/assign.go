@@ -67,7 +67,7 @@ func (p *printer) destructure(names []ast.Expr, call ast.Expr) bool {
 	// In C++17 no lambda can capture such a name.
 	if p.has(subject{pos: p.fn.pos, name: "[&]"}, used) || slices.ContainsFunc(names, func(e ast.Expr) bool {
 		obj := p.fresh(e)
-		return obj != nil && (p.has(subject{pos: obj.Pos()}, captured|addressed|plain) || erased(p.typeOf(e)))
+		return obj != nil && (p.has(subject{pos: obj.Pos()}, captured|addressed|plain) || p.lifeOf(obj.Pos()) != inBlock || erased(p.typeOf(e)))
 	}) {
 		return false
 	}
@@ -138,7 +138,7 @@ func (p *printer) parallel(places, values []ast.Expr) {
 	var stores []*store
 	for i, e := range places {
 		if blank(e) || erased(p.typeOf(e)) {
-			p.drop(values[i])
+			stores = append(stores, &store{simple: true, right: p.apart(func() { p.drop(values[i]) })})
 			continue
 		}
 		st, t, n := new(store), p.typeOf(e), everything
@@ -168,12 +168,14 @@ func (p *printer) parallel(places, values []ast.Expr) {
 		p.emit(st.right.lines...)
 		changed := slices.ContainsFunc(stores[:j], func(earlier *store) bool { return earlier.changes(st.value.text, st.right.effects) })
 		ordered := slices.ContainsFunc(stores, func(other *store) bool { return other.right.writes }) && (st.right.writes || st.right.reads)
-		if changed || ordered && len(stores) > 1 {
+		if st.value.text != "" && (changed || ordered && len(stores) > 1) {
 			st.value = p.temporary("value", st.value)
 		}
 	}
 	for _, st := range stores {
-		p.emit(st.place.text + " = " + st.value.implicit().text + ";")
+		if st.place.text != "" {
+			p.emit(st.place.text + " = " + st.value.implicit().text + ";")
+		}
 	}
 }
 

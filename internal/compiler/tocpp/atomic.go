@@ -67,8 +67,9 @@ func (p *printer) atomic(row intrinsic.Func, e *ast.CallExpr) expr {
 		return p.exact(p.converted(e.Args[i], t, 0), t)
 	})
 	if row.Kind == intrinsic.Accumulate {
-		op, _ := ir.Combiner(p.static(e, 2), scalar(t))
-		return p.invoke("go::accumulate", xs[0], xs[1], atom("go::"+combiner(op)+"{}"))
+		return p.byOperation(e, t, func(op ir.Op) expr {
+			return p.invoke("go::accumulate", xs[0], xs[1], atom("go::"+combiner(op)+"{}"))
+		})
 	}
 	order, scope := p.synchronisation(e, len(letters), ir.Relaxed)
 	if name := classicAtomic(row, t, p.bits(t)); p.dialect == CUDA && name != "" && order == ir.Relaxed {

@@ -28,7 +28,7 @@ func (t target) exists() bool { return t.code != nil || t.library != nil }
 // callee returns the function that e stands for: a declared one, a method, or a func value that the host has made.
 func (p *printer) callee(e ast.Expr) (target, bool) {
 	e = ast.Unparen(e)
-	if !isA[*types.Signature](p.typeOf(e)) {
+	if t := p.typeOf(e); t == nil || !isA[*types.Signature](t) {
 		return target{}, false
 	}
 	if host, offset, ok := p.hostPlace(e); ok {
@@ -150,14 +150,11 @@ func (p *printer) resolve(fn *ssa.Function) target {
 	return target{code: fn, name: functionName(fn)}
 }
 
-// declared returns the target for a function or method. An instance is found among those that go/ssa has built
-// for the current function, and is nil if that has no use for it.
+// declared returns the target for a function or method. It is found among those that go/ssa has made for the current
+// function, and is nil if that has no use for it.
 func (p *printer) declared(obj *types.Func, typeArgs []types.Type) target {
-	if path := obj.Pkg().Path(); path == fromgo.SimPath || len(typeArgs) == 0 && p.fn.code.Prog.FuncValue(obj) == nil {
+	if obj.Pkg().Path() == fromgo.SimPath {
 		return target{library: obj}
-	}
-	if len(typeArgs) == 0 {
-		return p.resolve(p.fn.code.Prog.FuncValue(obj))
 	}
 	for in := range instructions(p.fn.code) {
 		for _, operand := range in.Operands(nil) {
@@ -167,7 +164,7 @@ func (p *printer) declared(obj *types.Func, typeArgs []types.Type) target {
 			}
 			fn = cmp.Or(wrappedBy(fn), fn)
 			own, _ := fn.Object().(*types.Func)
-			if own != nil && own.Origin() == obj.Origin() && withTypeArgs("", fn.TypeArgs()) == withTypeArgs("", typeArgs) {
+			if own != nil && own.Origin() == obj.Origin() && spellings(fn.TypeArgs()) == spellings(typeArgs) {
 				return p.resolve(fn)
 			}
 		}

@@ -29,10 +29,10 @@ func signatureKey(t types.Type) string {
 	sig := t.Underlying().(*types.Signature)
 	key := "func"
 	for _, t := range paramTypes(sig) {
-		key += " " + types.TypeString(t, nil)
+		key += " " + spelling(t)
 	}
 	for v := range sig.Results().Variables() {
-		key += ", " + types.TypeString(v.Type(), nil)
+		key += ", " + spelling(v.Type())
 	}
 	return key
 }
@@ -151,7 +151,12 @@ func (p *printer) funcValue(t target, typ types.Type) expr {
 // bound is for the list of a lambda's captures.
 func (p *printer) closure(sig *types.Signature, name, bound string, print func() []string) expr {
 	var params, lines []string
-	body := func() { lines = p.framed(sig.Results(), func() { params = print() }) }
+	body := func() {
+		lines = p.framed(sig.Results(), func() {
+			p.fn.frame.lambda = true
+			params = print()
+		})
+	}
 	returned := p.fn.frame.results != nil && copiesCaptures(p.fn.frame.results)
 	if !p.dynamic(sig) {
 		fx, ended := p.fx, p.ended
@@ -190,7 +195,7 @@ func (p *printer) lambdaCaptures(returned bool, lines []string) string {
 	}
 	var changing []string
 	for _, v := range p.fn.vars {
-		if !p.steady(v.subject) && p.visible(v.name) && mentions(strings.Join(lines, "\n"), v.name) {
+		if !p.steady(v.subject) && v.host == nil && v.name != "" && p.visible(v.name) && mentions(strings.Join(lines, "\n"), v.name) {
 			changing = append(changing, ", &"+v.name)
 		}
 	}

@@ -171,6 +171,9 @@ func (p *printer) symbolic(e ast.Expr) bool {
 		v := p.lookup(e)
 		return v.constant.text != "" || v.host != nil && !p.has(v.subject, addressed)
 	case *ast.BinaryExpr:
+		if (e.Op == token.QUO || e.Op == token.REM) && p.fn.info.Types[e.Y].Value == nil {
+			return false // it may be 0, behind a guard
+		}
 		return levels[e.Op] >= multiplicative && levels[e.Op] <= additive && p.wide == "" && p.symbolic(e.X) && p.symbolic(e.Y)
 	case *ast.CallExpr:
 		return p.simName(e) == "Const" && p.symbolic(e.Args[0])
@@ -200,13 +203,20 @@ func (p *printer) spell(e ast.Expr, global bool) expr {
 	return p.value(types.Typ[types.Int32], p.fn.info.Types[e].Value)
 }
 
+// uses returns those of a call, as the printer has reached it.
+func (p *printer) uses(call *ast.CallExpr) (all []fromgo.Use) {
+	for _, use := range p.kernel.Uses[call.Lparen] {
+		if p.fn.leadsTo(use.Calls) {
+			all = append(all, use)
+		}
+	}
+	return all
+}
+
 // fact returns what is known of an operand of a call, counted from the end if i is negative.
 // It fails if the call cannot run.
 func (p *printer) fact(call *ast.CallExpr, i int) (o fromgo.Operand, ok bool) {
-	for _, use := range p.kernel.Uses[call.Lparen] {
-		if !p.fn.leadsTo(use.Calls) {
-			continue
-		}
+	for _, use := range p.uses(call) {
 		own := use.Operands[(i+len(use.Operands))%len(use.Operands)]
 		if ok {
 			own.Known = own.Known && o.Known && own.Bits == o.Bits

@@ -13,19 +13,48 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// outlives reports whether a pointer to the memory that is made at pos may be used after the current block.
-// It refuses one that may be used after the function.
-func (p *printer) outlives(pos token.Pos, what string) (outlives bool) {
+// A life says where memory must be declared.
+type life uint8
+
+const (
+	inBlock    life = iota // where Go has it
+	inFunction             // at the top of its function
+	inKernel               // at the top of the kernel, which passes it down. Each call has its own, since none recurs
+)
+
+// lifeOf returns the life of the memory that is made at pos.
+func (p *printer) lifeOf(pos token.Pos) (l life) {
 	for _, origin := range p.fn.allocations[pos] {
 		f := &flow{printer: p, home: origin.Parent(), seen: make(map[holder]bool)}
 		f.follow(origin, 0, nil)
-		if f.escapes {
-			p.pos = pos
-			p.refuse("a pointer to "+what+" that outlives its function", "return the value, or let the caller pass the memory in")
+		switch {
+		case f.escapes && !(p.fn.kernel && p.fn.frame == p.kernel.top):
+			l = inKernel
+		case (f.escapes || f.kept || f.last > p.fn.frame.end) && p.fn.frame.depth > 0:
+			l = max(l, inFunction)
 		}
-		outlives = outlives || f.kept || f.last > p.fn.frame.end
 	}
-	return outlives && p.fn.frame.depth > 0
+	for fn := p.fn; l == inKernel && fn != nil; fn = fn.caller {
+		if fn.frame.lambda { // whose calls would share it
+			p.pos = pos
+			p.refuse("memory that outlives its function, under a func literal", "return the value, or let the caller pass the memory in")
+		}
+	}
+	return l
+}
+
+// hoist declares memory that does not live in its block, and returns it as a parameter of those who use it.
+// Its declaration has the given attributes.
+func (p *printer) hoist(l life, hint, typ, attributes string) *param {
+	pm, top := &param{typ: typ, pass: byReference, owner: p.fn}, p.fn.frame
+	if l == inKernel {
+		pm.name, pm.owner, top = p.paramName(hint), p.kernel.root, p.kernel.top
+		p.require(subject{pos: pm.owner.pos, name: pm.name}, used)
+	} else {
+		pm.name = p.lastingName(hint)
+	}
+	top.hoisted = append(top.hoisted, attributes+declaration(typ, pm.name)+";")
+	return pm
 }
 
 // allocations returns the memory that fn and its literals make and may point to, by position.
@@ -135,12 +164,12 @@ func (f *flow) store(p ssa.Value, loads int, calls []*ssa.Call) {
 			f.store(calls[n].Call.Args[slices.Index(p.Parent().Params, p)], loads, calls[:n])
 			return
 		}
-		f.escapes = f.escapes || !f.fn.kernel
+		f.escapes = true
 	case *ssa.FreeVar:
 		f.escapes = f.escapes || p.Parent() == f.home
 		f.follow(p, loads, calls)
 	default: // memory that is chosen at run time
-		f.escapes = f.escapes || !f.fn.kernel
+		f.escapes = true
 	}
 }
 

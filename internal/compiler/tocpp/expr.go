@@ -73,6 +73,10 @@ func prefix(op string, x expr) expr {
 	return expr{text: op + x.at(unary), level: unary}
 }
 
+func conditionalOf(cond, yes, no expr) expr {
+	return expr{text: cond.at(relational) + " ? " + yes.text + " : " + no.text, level: conditional}
+}
+
 // member returns a field of x, given as ".name", or an element.
 func (x expr) member(suffix string) expr {
 	if rest, ok := strings.CutPrefix(x.text, "*"); ok && x.level == unary && suffix[0] == '.' && rest[0] != '*' && rest[0] != '&' {
@@ -173,10 +177,12 @@ func (p *printer) discard(e ast.Expr) {
 // callsUser reports whether e has a call that may do more than compute its value.
 func (p *printer) callsUser(e ast.Expr) bool {
 	for n := range ast.Preorder(e) {
-		if call, ok := n.(*ast.CallExpr); ok && !p.fn.info.Types[call.Fun].IsType() && !p.fn.info.Types[call.Fun].IsBuiltin() {
-			if p.simName(call) == "" || !erased(p.typeOf(call)) {
-				return true
-			}
+		call, ok := n.(*ast.CallExpr)
+		if !ok || p.fn.info.Types[call.Fun].IsType() {
+			continue
+		}
+		if name := p.builtinName(call); name == "copy" || name == "" && (p.simName(call) == "" || !erased(p.typeOf(call))) {
+			return true
 		}
 	}
 	return false
@@ -224,13 +230,13 @@ func (p *printer) place(e ast.Expr, n need) expr {
 	if value := p.fn.info.Types[e].Value; value != nil {
 		return p.constant(e, value)
 	}
+	if target, ok := p.callee(e); ok && n&(assigned|addressed) == 0 {
+		return p.funcValue(target, p.typeOf(e))
+	}
 	if id := p.identifier(e); id != nil {
 		if v := p.lookup(id); v != nil {
 			return p.variable(v, n)
 		}
-	}
-	if target, ok := p.callee(e); ok {
-		return p.funcValue(target, p.typeOf(e))
 	}
 	switch e := e.(type) {
 	case *ast.SelectorExpr:

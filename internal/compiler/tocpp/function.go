@@ -51,6 +51,7 @@ type frame struct {
 	results *types.Tuple
 	named   []ast.Expr // the results, if they have names
 	returns int
+	lambda  bool
 	hoisted []string // declarations for its top
 
 	targets []*jumpTarget // innermost last
@@ -205,8 +206,14 @@ func (p *printer) parameters(names []*ast.Ident, typs []types.Type, uniform bool
 	for i, id := range names {
 		v := &variable{typ: typs[i]}
 		if id != nil && id.Name != "_" {
-			v, _ = p.newVariable(p.fn.info.Defs[id])
+			var hoisted bool
+			v, hoisted = p.newVariable(p.fn.info.Defs[id])
 			p.require(v.subject, whole)
+			if hoisted {
+				given := p.localName(id.Name + "_given")
+				p.emit(v.name + " = " + given + ";")
+				v = &variable{subject: v.subject, name: given, typ: v.typ}
+			}
 		}
 		if erased(v.typ) {
 			continue
@@ -216,7 +223,8 @@ func (p *printer) parameters(names []*ast.Ident, typs []types.Type, uniform bool
 			typ = p.localName("F")
 			deduced = append(deduced, "class "+typ)
 		}
-		params = append(params, declaration(typ, v.name))
+		idle := p.has(v.subject, assigned) && !p.has(v.subject, used|addressed)
+		params = append(params, when(idle, "[[maybe_unused]] ")+declaration(typ, v.name))
 	}
 	return params, deduced
 }

@@ -74,6 +74,27 @@ func combiner(op ir.Op) string {
 	}[op]
 }
 
+// byOperation returns what form gives for the sim.Op that is a call's third argument.
+// In a lambda that may be one of several, and is then chosen at run time.
+func (p *printer) byOperation(e *ast.CallExpr, t types.Type, form func(ir.Op) expr) (x expr) {
+	values := []uint64{0}
+	if uses := p.uses(e); uses != nil {
+		values = nil
+		for _, use := range uses {
+			values = append(values, use.Operands[2].Bits)
+		}
+	}
+	for i, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
+		op, _ := ir.Combiner(value, scalar(t))
+		if own := form(op); i == 0 {
+			x = own
+		} else {
+			x = conditionalOf(infix(p.expr(e.Args[2]), token.EQL, p.small(int(value))), own, x)
+		}
+	}
+	return x
+}
+
 // collective returns a barrier or a group algorithm.
 func (p *printer) collective(name string, row intrinsic.Func, e *ast.CallExpr) expr {
 	sub := name != "NDItem.Barrier" && p.subGroup(e)
@@ -93,14 +114,16 @@ func (p *printer) collective(name string, row intrinsic.Func, e *ast.CallExpr) e
 	case row.Kind == intrinsic.Shuffle:
 		return p.shuffle(ir.Route(row.Imm), sub, e, args)
 	case row.Kind == intrinsic.Scan:
-		op, _ := ir.Combiner(p.static(e, 2), scalar(t))
-		if p.dialect != CUDA {
-			return p.invoke("sycl::"+snakeCase(name)+"_over_group", p.group(sub), args[0], atom("sycl::"+combiner(op)+"<"+p.typ(t)+">()"))
-		}
-		if args = append(args, atom("go::"+combiner(op)+"{}")); row.Op == ir.ExclusiveScan {
-			args = append(args, p.exact(p.number(t, ir.Identity(op, scalar(t))), t))
-		}
-		return p.invoke(team+snakeCase(name), args...)
+		return p.byOperation(e, t, func(op ir.Op) expr {
+			if p.dialect != CUDA {
+				return p.invoke("sycl::"+snakeCase(name)+"_over_group", p.group(sub), args[0], atom("sycl::"+combiner(op)+"<"+p.typ(t)+">()"))
+			}
+			own := []expr{args[0], atom("go::" + combiner(op) + "{}")}
+			if row.Op == ir.ExclusiveScan {
+				own = append(own, p.exact(p.number(t, ir.Identity(op, scalar(t))), t))
+			}
+			return p.invoke(team+snakeCase(name), own...)
+		})
 	case p.dialect != CUDA && row.Kind == intrinsic.Barrier:
 		return p.invoke("sycl::group_barrier", p.group(sub))
 	case p.dialect != CUDA:

@@ -128,7 +128,7 @@ func (p *printer) inDimension(op ir.Op, e *ast.CallExpr) expr {
 	d := p.once("dimension", false, func() expr { return p.expr(e.Args[0]) })
 	x := p.query(op, dims-1)
 	for dim := dims - 2; dim >= 0; dim-- {
-		x = expr{text: infix(d, token.EQL, p.small(dim)).text + " ? " + p.query(op, dim).text + " : " + x.text, level: conditional}
+		x = conditionalOf(infix(d, token.EQL, p.small(dim)), p.query(op, dim), x)
 	}
 	return x
 }

@@ -18,6 +18,7 @@ import (
 type kernel struct {
 	*Launch
 	root      *function
+	top       *frame          // of that
 	names     map[string]bool // of its parameters, and of what its handler declares
 	captures  map[*fromgo.Variable]*variable
 	synthetic map[*ast.Ident]*variable // what each identifier of our own stands for
@@ -50,7 +51,8 @@ func (p *printer) launch(l *Launch) Call {
 		args[0] = k.synthetic[t.receiver.(*ast.Ident)]
 	}
 	for forwarded := true; forwarded; {
-		fn.frame = new(frame)
+		fn.frame, fn.kernel = new(frame), true
+		k.root, k.top = fn, fn.frame
 		p.inside(fn, func() {
 			p.bindAll(args)
 			var site token.Pos
@@ -60,10 +62,10 @@ func (p *printer) launch(l *Launch) Call {
 		})
 	}
 
-	k.root, fn.kernel = fn, true
 	p.fn = fn
 	_, typ, block := fn.syntax()
 	lines := p.framed(nil, func() {
+		k.top = fn.frame
 		own := p.apart(func() {
 			p.bindAll(args)
 			p.body(typ, block)

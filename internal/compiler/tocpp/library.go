@@ -145,12 +145,12 @@ func (p *printer) library(t target, sig *types.Signature, e *ast.CallExpr) expr 
 // math returns a call of a function of package math, or of its like in sim.
 func (p *printer) math(name string, single bool, args []expr) expr {
 	own := map[string]string{
-		"Max": "max", "Min": "min", "Inf": "inf", "IsNaN": "is_nan", "IsInf": "is_inf", "Signbit": "signbit",
+		"Max": "math_max", "Min": "math_min", "Dim": "dim", "Inf": "inf", "IsNaN": "is_nan", "IsInf": "is_inf", "Signbit": "signbit",
 		"Sincos": "sincos", "Modf": "modf",
 		"Float32bits": "bit_cast<uint32_t>", "Float64bits": "bit_cast<uint64_t>",
 		"Float32frombits": "bit_cast<float>", "Float64frombits": "bit_cast<double>",
 	}
-	renamed := map[string]string{"Abs": "fabs", "Mod": "fmod", "Dim": "fdim", "RoundToEven": "rint", "Gamma": "tgamma"}
+	renamed := map[string]string{"Abs": "fabs", "Mod": "fmod", "RoundToEven": "rint", "Gamma": "tgamma"}
 	switch _, _, known := kmath.Lookup(name); {
 	case own[name] != "":
 		return p.invoke("go::"+own[name], args...)
@@ -236,7 +236,7 @@ func (p *printer) verb(flags string, letter byte, arg ast.Expr) (string, func() 
 	case is(t, types.IsString):
 		return strings.ReplaceAll(fmt.Sprintf(flags+string(letter), p.printedText(arg)), "%", "%%"), nil
 	case is(t, types.IsBoolean):
-		return flags + "s", func() expr { return expr{text: p.expr(arg).at(relational) + ` ? "true" : "false"`, level: conditional} }
+		return flags + "s", func() expr { return conditionalOf(p.expr(arg), atom(`"true"`), atom(`"false"`)) }
 	case is(t, types.IsFloat) && strings.IndexByte("veEfFgG", letter) >= 0:
 		return flags + strings.Replace(string(letter), "v", "g", 1), as("double")
 	case is(t, types.IsInteger) && letter == 'c':

@@ -87,7 +87,7 @@ func (p *printer) rangeStmt(s *ast.RangeStmt, t *jumpTarget) {
 	// The user's variable does the counting, unless the body may change it or keep it.
 	var name string
 	key, _ := s.Key.(*ast.Ident)
-	own := s.Tok == token.DEFINE && !blank(s.Key) && p.steady(subject{pos: key.Pos()}) && !p.outlives(key.Pos(), key.Name)
+	own := s.Tok == token.DEFINE && !blank(s.Key) && p.steady(subject{pos: key.Pos()}) && p.lifeOf(key.Pos()) == inBlock
 	if own {
 		v, _ := p.newVariable(p.fn.info.Defs[key])
 		name = v.name

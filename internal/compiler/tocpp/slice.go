@@ -113,6 +113,9 @@ func (p *printer) view(e ast.Expr, n need) view {
 	case *ast.SliceExpr:
 		return p.slice(e, n)
 	case *ast.CallExpr:
+		if p.fn.info.Types[e.Fun].IsType() && p.isNil(e.Args[0]) {
+			return p.unpack(p.zero(t), t, everything)
+		}
 		if p.fn.info.Types[e.Fun].IsType() {
 			return p.view(e.Args[0], n)
 		}
@@ -218,7 +221,7 @@ func (p *printer) allocate(e ast.Expr, name string, s subject) func(need) view {
 			return p.localSlice(e, name)
 		}
 		pos = e.Lparen
-		v.capacity, _ = p.size(e, len(e.Args)-1, 1, false)
+		v.capacity, _ = p.size(e, len(e.Args)-1, 1, p.lifeOf(pos) != inBlock || p.fn.frame.wrapped > 0)
 		v.length = v.capacity
 		if len(e.Args) == 3 && p.has(s, length) {
 			v.length = p.once(name+"_len", true, func() expr { return p.conversion(e.Args[1], types.Typ[types.Int]) })

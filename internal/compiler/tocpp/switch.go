@@ -70,7 +70,9 @@ func (p *printer) nativeSwitch(s *ast.SwitchStmt, clauses []*ast.CaseClause) {
 
 func (p *printer) chain(s *ast.SwitchStmt, clauses []*ast.CaseClause) {
 	var tag ast.Expr
-	if s.Tag != nil {
+	if len(clauses) == 0 || len(clauses) == 1 && hasDefault(clauses) {
+		p.discard(s.Tag)
+	} else if s.Tag != nil {
 		tag = p.hold(s.Tag, "tag")
 	}
 	var arms []string

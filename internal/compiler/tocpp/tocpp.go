@@ -188,9 +188,9 @@ type printer struct {
 
 func (p *printer) file(launches []*Launch) (f *File, refusal *diag.Diagnostic) {
 	defer diag.Catch(&refusal)
-	f = new(File)
+	var calls []Call
 	for _, l := range launches {
-		f.Calls = append(f.Calls, p.launch(l))
+		calls = append(calls, p.launch(l))
 	}
 	dispatchers := p.dispatchers()
 	sections := []string{strings.Join(p.constants, "\n"), strings.Join(p.forward, "\n")}
@@ -198,9 +198,9 @@ func (p *printer) file(launches []*Launch) (f *File, refusal *diag.Diagnostic) {
 	sections = append(append(append(sections, p.functions...), dispatchers...), p.kernels...)
 	body := paragraphs(sections...)
 	body = paragraphs(p.support(body), body)
-	f.Text = paragraphs(p.heading(launches), p.includes(body), "namespace lanebook {", p.typedef(body), body,
+	text := paragraphs(p.heading(launches), p.includes(body), "namespace lanebook {", p.typedef(body), body,
 		"}  // namespace lanebook") + "\n"
-	return f, nil
+	return &File{text, calls}, nil
 }
 
 func (p *printer) heading(launches []*Launch) string {

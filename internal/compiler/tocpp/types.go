@@ -231,7 +231,7 @@ type structType struct {
 // structOf returns the record of a struct type, which may not be defined yet.
 // Types from two checks of a notebook are the same if they read the same.
 func (p *printer) structOf(t types.Type) *structType {
-	key := spelling(t, nil)
+	key := spelling(t)
 	s := p.structs[key]
 	if s == nil {
 		s = &structType{Struct: t.Underlying().(*types.Struct), name: "Struct"}
@@ -244,26 +244,35 @@ func (p *printer) structOf(t types.Type) *structType {
 	return s
 }
 
-// spelling returns a text that differs for types which need different structs.
-func spelling(t types.Type, outer []*types.Named) string {
-	text := ""
+// spelling returns a text that differs for types which differ in their names, their methods or their layout.
+// outer has the names of the types around t.
+func spelling(t types.Type, outer ...string) (text string) {
 	if named, ok := types.Unalias(t).(*types.Named); ok {
-		text = instanceName(named)
-		if slices.Contains(outer, named) {
+		text = types.Id(named.Obj().Pkg(), "_"+named.Obj().Name()) + spellings(slices.Collect(named.TypeArgs().Types()), outer...)
+		if slices.Contains(outer, text) {
 			return text
 		}
-		outer = append(outer, named)
+		outer = append(slices.Clip(outer), text)
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
 		for f := range u.Fields() {
-			text += "{" + f.Name() + " " + spelling(f.Type(), outer) + "}"
+			text += "{" + f.Name() + " " + spelling(f.Type(), outer...) + "}"
 		}
 		return text
 	case *types.Array:
-		return fmt.Sprint(text, "[", u.Len(), "]", spelling(u.Elem(), outer))
+		return fmt.Sprint(text, "[", u.Len(), "]", spelling(u.Elem(), outer...))
+	case *types.Pointer, *types.Slice:
+		return fmt.Sprintf("%s %T ", text, u) + spelling(elem(t), outer...)
 	}
 	return text + " " + types.TypeString(t.Underlying(), nil)
+}
+
+func spellings(list []types.Type, outer ...string) (text string) {
+	for _, t := range list {
+		text += "<" + spelling(t, outer...) + ">"
+	}
+	return text
 }
 
 // pointee is typ for a type that need not be complete. Within a struct's definition, another's can wait.
@@ -388,7 +397,7 @@ func (p *printer) equality(t types.Type) {
 
 // inMemory notes that global or local memory holds values of type t, which must keep their layout.
 func (p *printer) inMemory(t types.Type, seen map[string]bool) {
-	key := types.TypeString(t, nil)
+	key := spelling(t)
 	if seen[key] || erased(t) {
 		return
 	}

@@ -9,8 +9,6 @@ import (
 	"go/types"
 	"slices"
 	"strings"
-
-	"lanebook/internal/diag"
 )
 
 // A variable is one of the user's, or something that an identifier of our own stands for.
@@ -42,7 +40,7 @@ func (p *printer) lookup(id *ast.Ident) *variable {
 	case v == nil:
 		return p.capture(p.hostVariable(obj), obj.Name())
 	case v.host != nil || erased(v.typ):
-	case v.owner != p.fn: // this is a literal that has become a function of its own
+	case v.owner != p.fn: // it lives in a caller
 		p.require(v.subject, captured|plain|whole|everything|used)
 		p.use(&param{name: v.name, typ: p.typ(v.typ), pass: byReference, owner: v.owner})
 	case v.frame != p.fn.frame:
@@ -91,21 +89,23 @@ func (p *printer) variable(v *variable, n need) expr {
 	return expr{text: v.name, memory: p.shared(v)}
 }
 
-// newVariable makes obj known, under a new name. It reports whether that must be declared at the function's top,
+// newVariable makes obj known, under a new name. It reports whether it has been declared elsewhere,
 // since a pointer to it outlives its block.
-func (p *printer) newVariable(obj types.Object) (v *variable, hoist bool) {
+func (p *printer) newVariable(obj types.Object) (v *variable, hoisted bool) {
 	v = &variable{subject: subject{pos: obj.Pos()}, typ: p.concrete(obj.Type()), owner: p.fn, frame: p.fn.frame}
 	p.fn.vars[obj] = v
-	switch hoist = p.outlives(obj.Pos(), diag.Spelled(obj.Name())); {
+	switch life := p.lifeOf(obj.Pos()); {
 	case erased(v.typ):
 		v.place = func(need) expr { return atom("go::none{}") }
-	case hoist:
-		p.require(v.subject, plain|whole|everything)
-		v.name = p.lastingName(obj.Name())
-	default:
+	case life == inBlock:
 		v.name = p.localName(obj.Name())
+	default:
+		p.require(v.subject, plain|whole|everything)
+		pm := p.hoist(life, obj.Name(), p.typ(v.typ), p.alignas(v.typ)+p.attributes(v.subject))
+		v.name, v.owner = p.use(pm).text, pm.owner
+		return v, true
 	}
-	return v, hoist
+	return v, false
 }
 
 // declarator returns the type of v, and its name with the bounds of a C array.
@@ -169,12 +169,11 @@ func (p *printer) declare(obj types.Object, value ast.Expr) {
 		p.require(s, whole)
 		first = p.converted(value, t, p.needs[s]).implicit().text
 	}
-	v, hoist := p.newVariable(obj)
+	v, hoisted := p.newVariable(obj)
 	typ, name := p.declarator(v)
 	switch align := when(p.has(s, addressed), p.alignas(t)); {
 	case erased(t):
-	case hoist:
-		p.fn.frame.hoisted = append(p.fn.frame.hoisted, align+p.attributes(s)+declaration(typ, name)+";")
+	case hoisted:
 		p.emit(name + " = " + first + ";")
 	default:
 		p.emit(align + p.attributes(s) + declaration(typ, name) + " = " + first + ";")
@@ -211,21 +210,19 @@ func (p *printer) temporary(hint string, x expr) expr {
 // storage declares memory that an expression at pos makes, and returns its name. bounds are those of a C array.
 func (p *printer) storage(pos token.Pos, hint, typ, bounds, first string, s subject) string {
 	prefix := when(p.flagged("load4"), "alignas(16) ") + p.attributes(s)
-	if !p.outlives(pos, "this memory") && p.fn.frame.wrapped == 0 {
+	life := p.lifeOf(pos)
+	if life == inBlock && p.fn.frame.wrapped == 0 {
 		name := p.localName(hint)
 		p.emit(prefix + declaration(typ, name+bounds) + " = " + first + ";")
 		return name
 	}
-	name := p.lastingName(hint)
-	if bounds == "" {
-		p.fn.frame.hoisted = append(p.fn.frame.hoisted, prefix+declaration(typ, name)+";")
-		p.emit(name + " = " + first + ";")
-		return name
+	if bounds != "" {
+		typ, first = fmt.Sprintf("go::array<%s, %s>", typ, bounds[1:len(bounds)-1]), "{"+first+"}"
 	}
-	typ = fmt.Sprintf("go::array<%s, %s>", typ, bounds[1:len(bounds)-1])
-	p.fn.frame.hoisted = append(p.fn.frame.hoisted, prefix+typ+" "+name+";")
-	p.emit(name + " = {" + first + "};")
-	return name + ".data"
+	name := p.use(p.hoist(max(life, inFunction), hint, typ, prefix)).text
+	p.emit(name + " = " + first + ";")
+	p.fn.writes = p.fn.writes || life == inKernel
+	return name + when(bounds != "", ".data")
 }
 
 // mergeDeclarations joins the declarations from line i on, where they have one type.

@@ -285,7 +285,7 @@ func (s *shipment) files() (map[string][]byte, *diag.Diagnostic) {
 		for at, user := range users {
 			if at.op == ir.PipeRead && user == l && users[end{at.pipe, ir.PipeWrite}] == nil && (*Pipe)(at.pipe).ends[1].command != nil {
 				return nil, diag.Errorf(l.pos, diag.Unsupported, "cannot export %s without the kernel that writes its pipe", l.noun).
-					Help("give sim.Export to the first of the kernels that pipes join")
+					Help("they go in one folder: with sim.Export, give it to the first of them")
 			}
 		}
 	}

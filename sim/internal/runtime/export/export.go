@@ -99,7 +99,7 @@ func (f *Folder) Files() (map[string][]byte, *diag.Diagnostic) {
 	cuda, noCUDA := tocpp.Print(tocpp.CUDA, f.address, launches...)
 	sycl, noSYCL := tocpp.Print(dialect, f.address, launches...)
 	if noCUDA != nil && noSYCL != nil {
-		return nil, noSYCL
+		return nil, map[bool]*diag.Diagnostic{false: noCUDA, true: noSYCL}[pg.FPGA]
 	}
 	if pg.CUDA, pg.SYCL = cuda, sycl; cuda != nil {
 		all["kernel.cu"] = []byte(cuda.Text)

@@ -52,7 +52,7 @@ func (f *Folder) heading() string {
 	p := f.Kernels[0].Profile
 	h := heading{measurementVersion, p.Name, p.GlobalRange, p.Device, p.ModelVersion, p.Time, f.OrderMatters()}
 	for _, k := range f.Kernels[1:] { // they run side by side
-		h.Name, h.Predicted = h.Name+" + "+k.Profile.Name, max(h.Predicted, k.Profile.Time)
+		h.Name, h.Predicted = strings.Trim(h.Name+" + "+k.Profile.Name, " +"), max(h.Predicted, k.Profile.Time)
 	}
 	text, _ := json.Marshal(h) // it has only text and numbers
 	return strings.TrimSuffix(string(text), "}")
