@@ -17,22 +17,32 @@ die() {
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
-need_tools() {
-	if [ -n "${LANEBOOK_TOOLS:-}" ] || [ "$(cat "$tools/.packages" 2>/dev/null)" = "${packages[*]}" ]; then
+# install makes a conda environment in a folder, unless that has these packages already.
+install() {
+	local prefix=$1 conda
+	shift
+	if [ "$(cat "$prefix/.packages" 2>/dev/null)" = "$*" ]; then
 		return
 	fi
-	local conda
 	for conda in micromamba mamba conda; do
 		if have "$conda"; then
-			echo "Installing ${packages[*]} in $tools"
-			rm -rf "$tools"
-			"$conda" create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge "${packages[@]}" ||
-				die "$conda could not install ${packages[*]}"
-			echo "${packages[*]}" >"$tools/.packages"
+			echo "Installing $* in $prefix"
+			rm -rf "$prefix"
+			"$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" ||
+				die "$conda could not install $*"
+			echo "$*" >"$prefix/.packages"
 			return
 		fi
 	done
-	die "install micromamba, mamba or conda, which fetch Jupyter and golangci-lint for the tests"
+	die "install micromamba, mamba or conda, which fetch Jupyter, golangci-lint and the compilers for the tests"
+}
+
+need_tools() {
+	[ -n "${LANEBOOK_TOOLS:-}" ] || install "$tools" "${packages[@]}"
+	if [ -z "${LANEBOOK_COMPILERS:-}" ]; then
+		install "$PWD/.cache/compilers/cuda" cuda-nvcc cuda-version=13.0
+		install "$PWD/.cache/compilers/sycl" dpcpp_linux-64=2025.3 intel-opencl-rt make
+	fi
 }
 
 need_browser() {

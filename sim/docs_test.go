@@ -10,7 +10,7 @@ import (
 	"lanebook/interp"
 )
 
-var update = flag.Bool("update", false, "rewrite the messages in docs/reference/diagnostics.md")
+var update = flag.Bool("update", false, "rewrite the messages in docs/reference/diagnostics.md, and the golden files")
 
 // block returns the first fenced block of the given language in text.
 func block(text, language string) string {

@@ -82,7 +82,7 @@ func Apply(op ir.Op, t ir.Type, x, y Interval) (r Interval, exact bool) {
 		case op == ir.Div:
 			return x.union(Interval{-x.Hi, -max(x.Lo, -math.MaxInt64)}), true
 		case y.Lo >= 0:
-			x = x.meet(Interval{-y.Hi, y.Hi})
+			return x.union(point(0)).meet(Interval{-y.Hi, y.Hi}), true
 		}
 		return x.union(point(0)), true
 	case ir.Shr:
