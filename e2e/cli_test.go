@@ -60,16 +60,12 @@ func TestHelpAndVersion(t *testing.T) {
 	u.lanebook("help").want(0, all)
 	u.lanebook().want(2, all)
 	for command, options := range map[string][2]string{ // one that it has, and one that it has not
-		"run":                           {"--restricted", "--prefix"},
-		"install":                       {"--prefix", "--restricted"},
-		"doctor":                        {"--jupyter", "--output"},
-		"run ok.go --launch a":          "needs that",
-		"export ok.go":                  "needs -o",
-		"export -o out":                 "needs a program or notebook",
-		"export ok.go -o ok.ipynb":      "no folder",
-		"export ok.go -o out --limit 0": "at least 1",
-		"kernel":                        {"--restricted", "--jupyter"},
-		"setup-papermill":               {"--python", "--prefix"},
+		"run":             {"--restricted", "--prefix"},
+		"install":         {"--prefix", "--restricted"},
+		"doctor":          {"--jupyter", "--output"},
+		"export":          {"--limit", "--restricted"},
+		"kernel":          {"--restricted", "--jupyter"},
+		"setup-papermill": {"--python", "--prefix"},
 	} {
 		own := u.lanebook(command, "--help").want(0, "Usage:\n  lanebook "+command, options[0], "exit status").stdout
 		if strings.Contains(own, options[1]) {
@@ -100,6 +96,11 @@ func TestWrongCalls(t *testing.T) {
 		"run":                             "needs a .go or .ipynb file",
 		"run a.ipynb b.ipynb -o c.ipynb":  "use --in-place",
 		"run ok.ipynb --jobs 0":           "at least 1",
+		"run ok.go --launch a":            "needs that",
+		"export ok.go":                    "needs -o",
+		"export -o out":                   "needs a program or notebook",
+		"export ok.go -o ok.ipynb":        "no folder",
+		"export ok.go -o out --limit 0":   "at least 1",
 		"run --fast ok.go":                "--fast",
 		"run notes.txt":                   "neither a .go nor an .ipynb",
 		"run absent.go":                   "absent.go: no such file",

@@ -24,6 +24,7 @@ func TestExportedFolder(t *testing.T) {
 	u := newUser(t).withCompilers()
 	const name = "../$(touch owned) `x` \"*/\n#"
 	u.write("two.ipynb", notebook(scaling+`q.ParallelFor(sim.Range{4}, scale)
+sim.Fill(q, y, 0)
 q.ParallelFor(sim.Range{4}, scale, sim.Name("../$(touch owned) `+"`x`"+` \"*/\n#"));`))
 	u.lanebook("export", "two.ipynb", "-o", "all", "--limit", "1").want(0, "all/001-kernel\n")
 	u.lanebook("export", "two.ipynb", "-o", "none", "--launch", "typo").want(1, `no launch is named "typo"`)

@@ -226,7 +226,7 @@ func (a *Intervals) along(in *ir.Instr, b, next *ir.Block) Interval {
 	}
 	for _, l := range a.limits[in] {
 		entered := l.from == nil || len(l.to.Preds) == 1
-		if !(entered && l.to.Dominates(b)) && (l.from != b || l.to != next || next == nil) {
+		if (!entered || !l.to.Dominates(b)) && (l.from != b || l.to != next || next == nil) {
 			continue
 		}
 		lo, hi := a.value(l.lo), a.value(l.hi)

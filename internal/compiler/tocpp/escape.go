@@ -28,7 +28,7 @@ func (p *printer) lifeOf(pos token.Pos) (l life) {
 		f := &flow{printer: p, home: origin.Parent(), seen: make(map[holder]bool)}
 		f.follow(origin, 0, nil)
 		switch {
-		case f.escapes && !(p.fn.kernel && p.fn.frame == p.kernel.top):
+		case f.escapes && (!p.fn.kernel || p.fn.frame != p.kernel.top):
 			l = inKernel
 		case (f.escapes || f.kept || f.last > p.fn.frame.end) && p.fn.frame.depth > 0:
 			l = max(l, inFunction)

@@ -181,7 +181,7 @@ func (p *printer) plainWarps() bool {
 	for _, a := range accesses {
 		for _, b := range accesses {
 			// A load through one parameter and a later store through another are taken to be apart.
-			conflict := (a.Op.Writes() || b.Op.Writes()) && !(a.Op.IsAtomic() && b.Op.IsAtomic()) &&
+			conflict := (a.Op.Writes() || b.Op.Writes()) && (!a.Op.IsAtomic() || !b.Op.IsAtomic()) &&
 				analysis.MayShare(a.Args[0].Roots(), b.Args[0].Roots(), p.kernel.Restrict || !a.Op.Writes())
 			if conflict && slices.ContainsFunc(algorithms, func(in *ir.Instr) bool { return mayFollow(a, in) && mayFollow(in, b) }) {
 				return false

@@ -168,7 +168,7 @@ func (p *printer) branch(s *ast.BranchStmt, n int) {
 			p.escape(t.yield, func() { p.branch(s, i) })
 			return
 		}
-		direct = direct && !(t.native && (t.loop || s.Tok == token.BREAK))
+		direct = direct && (!t.native || !t.loop && s.Tok != token.BREAK)
 	}
 	p.require(subject{pos: label.Pos()}, used)
 	p.require(subject{pos: p.fn.pos, name: "goto"}, used)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,9 +60,14 @@ func TestSimFunctionsAreDecided(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	want := []string{"CompareMeasured", "Export", "LoadMeasurements", "Measure", "Measured"}
+	var refused []string
 	for _, name := range pkg.Scope().Names() {
 		if f, ok := pkg.Scope().Lookup(name).(*types.Func); ok && f.Exported() && New(".").Use(f) != nil {
-			t.Errorf("sim.%s is neither an intrinsic nor allowed; if it is meant to be refused, say so here", name)
+			refused = append(refused, name)
 		}
+	}
+	if !slices.Equal(refused, want) {
+		t.Errorf("of sim, %v are neither intrinsics nor allowed; only %v are meant to be refused", refused, want)
 	}
 }

@@ -76,7 +76,7 @@ type page struct {
 	Pipes      bool
 	OnCPU      bool   // a CPU can run the SYCL
 	Fuses      bool   // a compiler may fuse some product with a sum
-	SubGroups bool // the SYCL has them
+	SubGroups  bool   // the SYCL has them
 	Heading    string // of a measurement
 }
 
