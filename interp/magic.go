@@ -24,6 +24,7 @@ import (
 const help = `A cell is Go: imports, declarations and statements, in any order. Its last expression is shown.
 Tab completes a name, and Shift-Tab describes it. Package sim and the standard packages need no import.
 
+%%cuda [NAME]     makes the rest of the cell CUDA C++, and declares its kernels; flags for nvcc may follow
 %help             shows this
 %help NAME        describes a name, as in %help sim.Queue
 %who              lists what the notebook has defined
@@ -36,13 +37,13 @@ Tab completes a name, and Shift-Tab describes it. Package sim and the standard p
 !COMMAND          runs a shell command in the notebook's folder`
 
 func magics() []string {
-	return []string{"%budget", "%help", "%lock", "%param", "%reset", "%time", "%who"}
+	return []string{"%%cuda", "%budget", "%help", "%lock", "%param", "%reset", "%time", "%who"}
 }
 
 // validate reports a magic that is unknown or wrongly used.
 func (c cellRun) validate(s parse.Section) *diag.Diagnostic {
 	switch {
-	case s.Magic == "":
+	case s.Magic == "", s.Magic == "%%cuda":
 	case c.mode.restricted && s.Magic == "!":
 		return c.refuse(s, "shell commands", "a cell may not start processes")
 	case c.mode.restricted && s.Magic == "%reset":
@@ -82,6 +83,8 @@ func (c cellRun) runSection(ctx context.Context, s parse.Section) error {
 	switch s.Magic {
 	case "!":
 		return c.shell(ctx, s)
+	case "%%cuda":
+		return c.cuda(ctx, s)
 	case "%help":
 		return c.help(s)
 	case "%budget":

@@ -161,6 +161,7 @@ type Area = result.Area
 //		BottleneckFloat32       Bottleneck = "float32 arithmetic"
 //		BottleneckFloat64       Bottleneck = "float64 arithmetic"
 //		BottleneckInteger       Bottleneck = "integer arithmetic"
+//		BottleneckTensor        Bottleneck = "tensor cores"
 //		BottleneckSpecial       Bottleneck = "special functions" // roots, reciprocals, transcendentals and conversions
 //		BottleneckLocalMemory   Bottleneck = "local memory"      // wavefronts, bank conflicts among them
 //		BottleneckL1            Bottleneck = "L1 bandwidth"
@@ -199,6 +200,7 @@ const (
 	BottleneckFloat32       = result.BottleneckFloat32
 	BottleneckFloat64       = result.BottleneckFloat64
 	BottleneckInteger       = result.BottleneckInteger
+	BottleneckTensor        = result.BottleneckTensor
 	BottleneckSpecial       = result.BottleneckSpecial     // roots, reciprocals, transcendentals and conversions
 	BottleneckLocalMemory   = result.BottleneckLocalMemory // wavefronts, bank conflicts among them
 	BottleneckL1            = result.BottleneckL1
@@ -632,7 +634,7 @@ type Pipeline = result.Pipeline
 //		Groups             int64       // work-groups in the launch
 //		ComputeUnits       int         // the number of compute units that share those groups
 //		Registers          int         // on a GPU, the registers of 32 bits that each work-item has
-//		RegistersEstimated bool        // whether Registers is an estimate; false if the launch gave the option Registers
+//		RegistersEstimated bool        // whether Registers is an estimate; false if the option Registers or ptxas gave it
 //		LocalBytes         int         // bytes of local memory that each work-group has
 //		GroupLimits        GroupLimits // on a GPU, the work-groups per compute unit that each resource would allow
 //		Accesses           []Access    // the traffic of each load, store and atomic operation, in source order
@@ -678,6 +680,12 @@ type Pipeline = result.Pipeline
 //		PCIeToDevice int64       // bytes that the command moved over PCIe to the device, without its migrations
 //		PCIeToHost   int64       // bytes that the command moved over PCIe to the host, without its migrations
 //		Migrations   []Migration // what moved for the command; their times add up to Migration
+//
+//		// CUDA kernels. The sizes are exact, and zero without ptxas.
+//		CUDA            bool // whether the kernel is CUDA's, so that the profile is shown in its words
+//		StackBytes      int  // bytes of each thread's arrays and spills that are in memory, whose traffic is not modelled
+//		SpillStoreBytes int  // bytes of registers that the kernel's code stores for want of room
+//		SpillLoadBytes  int  // bytes that it loads back
 //		// contains filtered or unexported fields
 //	}
 type Profile = result.Profile
@@ -799,6 +807,8 @@ type Waves = result.Waves
 //		Barriers          int64 // barriers passed, counted for each sub-group
 //		Branches          int64 // conditions tested, counted for each sub-group
 //		DivergentBranches int64 // those of Branches on which a sub-group's work-items disagreed
+//		Float16Ops        int64 // the work-items' operations on floats of 16 bits, outside the tensor cores
+//		TensorOps         int64 // the multiplications and the additions of the matrix products on the tensor cores
 //	}
 type Work = result.Work
 
@@ -889,6 +899,7 @@ type Calibration = device.Calibration
 //		MaxGroupsX          int // the most work-groups in the last dimension of a range
 //		MaxGroupsYZ         int // the most work-groups in each of the other dimensions
 //		MaxGroupSizeZ       int // the most work-items of a work-group in the first of three dimensions
+//		ComputeCapability   int // of an NVIDIA GPU, times ten, for which CUDA is compiled; 0 stands for 90
 //		MaxParameterBytes   int // the most bytes that a kernel may capture
 //		MaxBarrierGroupSize int // the most work-items in a work-group that has barriers and no required size
 //
@@ -911,12 +922,14 @@ type Calibration = device.Calibration
 //		Float64Lanes int // work-items per cycle of float64 arithmetic
 //		IntegerLanes int // work-items per cycle of logic, shifts and comparisons, and as many again of multiplication
 //		SpecialLanes int // work-items per cycle of roots, reciprocals, transcendentals and conversions
+//		TensorLanes  int // multiply-adds of 16-bit floats per cycle on the tensor cores; 0 if there are none
 //		LocalLanes   int // work-items per cycle that local memory and L1 serve; a wavefront takes a whole sub-group's
 //
 //		// A GPU's latencies and other costs.
 //		ArithmeticLatency      int // cycles until the result of an integer or float32 instruction can be used
 //		Float64Latency         int // cycles until the result of a float64 instruction can be used
 //		SpecialLatency         int // cycles until the result of an instruction of SpecialLanes can be used
+//		TensorLatency          int // cycles until the result of an instruction of the tensor cores can be used
 //		ShuffleLatency         int // cycles to pass a value between the work-items of a sub-group
 //		BranchLatency          int // cycles that a branch takes
 //		BarrierLatency         int // cycles that any barrier takes

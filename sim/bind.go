@@ -4,6 +4,7 @@ package sim
 // and which knows the source of each call where a compiled program knows only its line.
 
 import (
+	"maps"
 	"reflect"
 	goruntime "runtime"
 	"slices"
@@ -163,6 +164,7 @@ func (n notebook) replacements() map[string]any {
 		"grade.Computed":       grading.Computed,
 		"grade.ComputedWithin": grading.ComputedWithin,
 	}
+	maps.Copy(funcs, n.cudaReplacements())
 	for name, f := range intrinsic.All {
 		switch {
 		case f.Kind == intrinsic.Atomic && f.Op == ir.AtomicUpdate:

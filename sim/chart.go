@@ -41,11 +41,18 @@ func LaneMap(p *Profile, access string) chart.Chart {
 		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "the profile has no access on a GPU that begins with %q", access).
 			Help("Profile.Accesses has the text of each"))
 	}
-	return public(c)
+	return public(inWordsOf(p, c))
+}
+
+func inWordsOf(p *Profile, c figure.Chart) figure.Chart {
+	if p.CUDA {
+		c.Reword(diag.InCUDA)
+	}
+	return c
 }
 
 // TouchMap shows which work-item touched which element of global memory, in a launch with up to 4,096 accesses.
-func TouchMap(p *Profile) chart.Chart { return public(report.TouchMap(nonNil(p)[0])) }
+func TouchMap(p *Profile) chart.Chart { return public(inWordsOf(p, report.TouchMap(nonNil(p)[0]))) }
 
 // ProfileCharts returns the charts in the view of a profile, folded ones too, so that they can be changed or saved.
 func ProfileCharts(p *Profile) []chart.Chart { return standard.profileCharts(caller(), p) }

@@ -6,7 +6,6 @@ package sim_test
 // A compiler takes seconds to read its headers, so the drivers of many folders are built as one program.
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -38,8 +37,8 @@ func compilers(t *testing.T) []string {
 	if testing.Short() {
 		t.Skip("needs nvcc and DPC++")
 	}
-	root, err := filepath.Abs(cmp.Or(os.Getenv("LANEBOOK_COMPILERS"), "../.cache/compilers"))
-	if _, missing := os.Stat(filepath.Join(root, "sycl", "bin", "icpx")); err != nil || missing != nil {
+	root := os.Getenv("LANEBOOK_COMPILERS")
+	if _, missing := os.Stat(filepath.Join(root, "sycl", "bin", "icpx")); missing != nil {
 		t.Fatal("no compilers: run ./test.sh once, or set LANEBOOK_COMPILERS")
 	}
 	return append(os.Environ(), "LD_LIBRARY_PATH="+root+"/sycl/lib", "PATH="+root+"/cuda/bin:"+root+"/sycl/bin:"+os.Getenv("PATH"))

@@ -69,13 +69,21 @@ func FMA[T Float](x, y, z T) T { return compute("FMA", x, y, z) }
 func compute[T Float](name string, args ...T) T {
 	var x [3]T
 	copy(x[:], args)
-	f, _, _ := kmath.Lookup(name)
-	return T(f(float64(x[0]), float64(x[1]), float64(x[2])))
+	return T(lookup(name, reflect.TypeFor[T]())(float64(x[0]), float64(x[1]), float64(x[2])))
+}
+
+func lookup(name string, t reflect.Type) (f func(x, y, z float64) float64) {
+	if t.Kind() == reflect.Float32 {
+		f, _, _ = kmath.Lookup32(name)
+	} else {
+		f, _, _ = kmath.Lookup(name)
+	}
+	return f
 }
 
 // erasedMath returns the replacement for the function of this file with the given name.
 func erasedMath(name string) (reflect.Value, bool) {
-	f, arity, ok := kmath.Lookup(name)
+	_, arity, ok := kmath.Lookup(name)
 	if !ok && name != "Rsqrt" {
 		return reflect.Value{}, false
 	}
@@ -87,7 +95,7 @@ func erasedMath(name string) (reflect.Value, bool) {
 		result := reflect.New(args[0].Type()).Elem()
 		switch {
 		case ok:
-			result.SetFloat(f(x[0], x[1], x[2]))
+			result.SetFloat(lookup(name, result.Type())(x[0], x[1], x[2]))
 		case result.Kind() == reflect.Float32:
 			result.SetFloat(float64(Rsqrt(float32(x[0]))))
 		default:

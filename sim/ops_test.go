@@ -13,6 +13,7 @@ import (
 	"lanebook/internal/binding"
 	"lanebook/internal/compiler/fromgo"
 	"lanebook/internal/compiler/ir"
+	"lanebook/internal/compiler/native"
 	"lanebook/internal/compiler/passes"
 	"lanebook/internal/diag"
 )
@@ -84,6 +85,8 @@ func emitSample(b *ir.Builder, op ir.Op, cells, pipe *ir.Instr) *ir.Instr {
 		switch {
 		case letter == 'p' && op.IsPipe():
 			args = append(args, pipe)
+		case op == ir.Meet:
+			args = append(args, b.Const(ir.U32, 1))
 		case letter == 'p':
 			args = append(args, cells)
 		case op.IsQuery(), op == ir.Attribute:
@@ -101,10 +104,16 @@ func emitSample(b *ir.Builder, op ir.Op, cells, pipe *ir.Instr) *ir.Instr {
 	switch in.Combine = ir.Add; op {
 	case ir.Math:
 		in.Text = "Pow"
+	case ir.Native:
+		in.Routine = native.Permute()
+	case ir.Across:
+		in.Routine, in.Imm = &ir.Routine{Exchange: func(w *ir.Warp) { w.Out[0][0] = w.In[0][0] }}, 1
 	case ir.Load, ir.Offset, ir.CheckAligned:
 		in.Imm = 1
 	}
-	if in.Type != ir.Void {
+	if in.Op == ir.Pointer {
+		b.Op(ir.Store, b.Offset(cells, b.Int(3), 8), b.Op(ir.Address, in))
+	} else if in.Type != ir.Void {
 		b.Op(ir.Store, b.Offset(cells, b.Int(3), 8), in)
 	}
 	return in

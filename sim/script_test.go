@@ -95,7 +95,7 @@ func judge(t *testing.T, name, source string, o *outcome) {
 
 // versions returns source, and then its cure if it has one.
 func versions(source string) []string {
-	cured := strings.Replace(source, "const buggy = true", "const buggy = false", 1)
+	cured := strings.Replace(source, " buggy = true", " buggy = false", 1)
 	if cured == source {
 		return []string{source}
 	}

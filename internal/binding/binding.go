@@ -87,6 +87,19 @@ type Runtime interface {
 	// Show draws the value of a cell's last expression, if it is one of the runtime's own.
 	// It may wait for a command, and so panic as any call into sim may.
 	Show(at *Site, v reflect.Value) (b rich.Bundle, ok bool)
+
+	// Text returns a source of CUDA, by the name with which diagnostics cite it.
+	Text(file string) (text string, ok bool)
+
+	// NewestKernels describes the kernels of the last call of cuda.Compile.
+	NewestKernels() []Kernel
+}
+
+// A Kernel is a CUDA kernel.
+type Kernel struct {
+	Name  string
+	Types []string // of its parameters, if they are known
+	Pos   diag.Pos
 }
 
 // A Site is a place where host code calls into sim or touches memory. It is never changed.

@@ -4,6 +4,7 @@ package textfile
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -36,3 +37,14 @@ func Decode(data []byte) ([]byte, error) {
 
 // Line returns the number of the line at an offset, from 1.
 func Line(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+
+// LineAt returns the line of a text that has a number, from 1, or "".
+func LineAt(text string, number int) string {
+	for line := range strings.Lines(text) {
+		number--
+		if number == 0 {
+			return strings.TrimRight(line, "\r\n")
+		}
+	}
+	return ""
+}

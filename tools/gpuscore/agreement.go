@@ -37,7 +37,7 @@ type pair struct {
 }
 
 func runBothWays(only string) (pairs []pair) {
-	whole, sampled := launch(bothWays, "none", only), launch(bothWays, "all", only)
+	whole, sampled := launch(bothWays, "none", only, ""), launch(bothWays, "all", only, "")
 	for i, fields := range whole {
 		pairs = append(pairs, pair{fields[0], parseOutcome(fields), parseOutcome(sampled[i])})
 	}

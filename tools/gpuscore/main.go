@@ -1,9 +1,9 @@
 // Gpuscore compares the model of the H100 with 70 launches that were measured on one.
 //
-//	go run ./tools/gpuscore [-sampled none|long|all] [-only NAME]
+//	go run ./tools/gpuscore [-sampled none|long|all] [-only NAME] [-cuda FILE]
 //
 // It prints each launch, and then the scores. The exit status is 1 if a count differs or two variants are in the
-// wrong order.
+// wrong order. With -cuda the kernels are not the Go ones but those that were measured, as in testdata/kernels.cu.
 //
 //	go run ./tools/gpuscore -agreement [-only NAME]
 //
@@ -23,6 +23,7 @@ import (
 func main() {
 	sampled := flag.String("sampled", "none", "which launches to sample: none, long or all")
 	only := flag.String("only", "", "run only the launches with this in their name")
+	source := flag.String("cuda", "", "run the kernels of this CUDA file, which takes nvcc")
 	agreement := flag.Bool("agreement", false, "compare sampled launches with whole ones instead")
 	flag.Parse()
 	if !slices.Contains([]string{"none", "long", "all"}, *sampled) || flag.NArg() > 0 {
@@ -33,7 +34,7 @@ func main() {
 		reportPairs(os.Stdout, runBothWays(*only))
 		return
 	}
-	rows := run(*sampled, *only)
+	rows := run(*sampled, *only, *source)
 	s := score(rows)
 	report(os.Stdout, rows, s)
 	if len(s.inexact)+len(s.misordered) > 0 {
@@ -46,9 +47,12 @@ func fatalf(format string, args ...any) {
 	os.Exit(2)
 }
 
-// launch runs a program from testdata with its two settings replaced. That prints a name and figures for each launch.
-func launch(program, sampled, only string) [][]string {
-	source := strings.Replace(program, `"none", ""`+"\n", fmt.Sprintf("%q, %q\n", sampled, only), 1)
+// launch runs a program from testdata with its settings replaced. That prints a name and figures for each launch.
+func launch(program, sampled, only, cuda string) [][]string {
+	source := strings.NewReplacer(
+		`"none", ""`+"\n", fmt.Sprintf("%q, %q\n", sampled, only),
+		`"none", "", ""`+"\n", fmt.Sprintf("%q, %q, %q\n", sampled, only, cuda),
+	).Replace(program)
 	lines, err := measure.Rows("launches.go", source)
 	if err != nil {
 		fatalf("%v", err)

@@ -53,9 +53,9 @@ type row struct {
 func (r row) timeError() float64 { return change(r.real.microseconds, r.model.microseconds) }
 
 // run models the launches, and pairs each with its measurement.
-func run(sampled, only string) (rows []row) {
+func run(sampled, only, cuda string) (rows []row) {
 	modelled := make(map[string][]string)
-	for _, fields := range launch(launches, sampled, only) {
+	for _, fields := range launch(launches, sampled, only, cuda) {
 		modelled[fields[0]] = fields
 	}
 	for line := range strings.Lines(measurements) {

@@ -11,7 +11,7 @@ func mustRun(t *testing.T, sampled, only string) []row {
 	if testing.Short() {
 		t.Skip("too long for the race detector")
 	}
-	return run(sampled, only)
+	return run(sampled, only, "")
 }
 
 // The limits are the scores of today's model, with the long launches sampled. Tighten them when it gets better.

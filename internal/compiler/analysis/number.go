@@ -42,6 +42,8 @@ func ExpressionOf(in *ir.Instr, number func(arg *ir.Instr) int) Expression {
 	}
 	if in.Op == ir.Math {
 		e.text = in.Text
+	} else if in.Routine != nil {
+		e.text = in.Routine.Name
 	}
 	return e
 }

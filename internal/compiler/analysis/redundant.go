@@ -85,6 +85,8 @@ func (r *redundancy) block(b *ir.Block, all []held) []held {
 		now := held{r.place(in), in, in.Args[0].Roots()}
 		overlaps := func(h held) bool { return r.overlap(h, now) }
 		switch i := find(all, now.place); {
+		case in.Volatile, in.Async:
+			all, unseen = slices.DeleteFunc(all, overlaps), nil
 		case in.Op == ir.Load && i >= 0:
 			r.found[in.ID] = true
 			r.reuse(in, all[i].access)
@@ -127,7 +129,7 @@ func hold(all []held, h held) []held {
 
 // synchronises reports whether others' writes may show after in, and the work-item's own must.
 func synchronises(in *ir.Instr) bool {
-	return in.Op == ir.Barrier || in.Op == ir.Fence ||
+	return in.Op == ir.Barrier || in.Op == ir.Fence || in.Op == ir.Await || in.Op == ir.Meet && in.Imm == 1 ||
 		in.Op.IsCollective() && in.Scope == ir.Group ||
 		in.Op.IsAtomic() && in.Order != ir.Relaxed
 }

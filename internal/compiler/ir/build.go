@@ -164,6 +164,63 @@ func (b *Builder) Extract(from *Instr, t Type, i int) *Instr {
 	return in
 }
 
+// Native emits a routine of one work-item, whose result has type t.
+func (b *Builder) Native(r *Routine, t Type, args ...*Instr) *Instr {
+	in := b.Emit(Native, t, args...)
+	in.Routine = r
+	return in
+}
+
+// Across emits a routine of a sub-group, and returns its n results of type t.
+func (b *Builder) Across(r *Routine, t Type, n int, args ...*Instr) []*Instr {
+	in := b.Emit(Across, t, args...)
+	in.Routine, in.Imm = r, uint64(n)
+	return b.Results(in)
+}
+
+// Results returns all the values of a Load or an Across that has just been emitted.
+func (b *Builder) Results(in *Instr) []*Instr {
+	all := []*Instr{in}
+	for i := 1; i < int(in.Imm); i++ {
+		all = append(all, b.Extract(in, in.Type, i))
+	}
+	return all
+}
+
+// Load emits a load of n adjacent elements, and returns them.
+func (b *Builder) Load(t Type, n int, p *Instr) []*Instr {
+	in := b.Emit(Load, t, p)
+	in.Imm = uint64(n)
+	return b.Results(in)
+}
+
+// Bitcast returns the bits of x as a t of the same size.
+func (b *Builder) Bitcast(t Type, x *Instr) *Instr {
+	switch {
+	case x.Type == t:
+		return x
+	case x.Type.Integer() && t.Integer():
+		return b.Convert(t, x)
+	}
+	return b.Emit(Bitcast, t, x)
+}
+
+// If emits then, to be run where cond holds. It returns then's values there, and otherwise the given ones.
+func (b *Builder) If(cond *Instr, otherwise []*Instr, then func() []*Instr) []*Instr {
+	yes, no := b.Branch(cond)
+	after := b.NewBlock()
+	b.Block = after
+	for _, x := range otherwise {
+		b.Emit(Phi, x.Type)
+	}
+	b.Block = no
+	b.Jump(after, otherwise...)
+	b.Block = yes
+	b.Jump(after, then()...)
+	b.Block = after
+	return slices.Clone(after.Instrs)
+}
+
 // NewBlock adds an empty block.
 func (b *Builder) NewBlock() *Block {
 	k := b.Kernel

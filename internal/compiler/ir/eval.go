@@ -34,20 +34,26 @@ func eval(op Op, a operands) uint64 {
 	return math.Float64bits(r) | FromBool(cond)
 }
 
-// Function returns what an arithmetic or a Math instruction computes from its arguments.
+// Function returns what an arithmetic, a Math or a Native instruction computes from its arguments.
 // Math on an F32 is computed in float64 and then rounded.
 func (in *Instr) Function() func(x, y, z uint64) uint64 {
 	op, from, t := in.Op, in.Args[0].Type, in.Type
+	if op == Native {
+		return func(x, y, z uint64) uint64 { return t.Wrap(in.Routine.Eval(x, y, z)) }
+	}
 	if op != Math {
 		return func(x, y, z uint64) uint64 { return eval(op, operands{x, y, z, from, t}) }
 	}
 	f, _, _ := kmath.Lookup(in.Text)
+	if t == F32 {
+		f, _, _ = kmath.Lookup32(in.Text)
+	}
 	return func(x, y, z uint64) uint64 { return FromFloat(t, f(ToFloat(t, x), ToFloat(t, y), ToFloat(t, z))) }
 }
 
-// Fold returns the value of an arithmetic or a Math instruction, if known gives that of every argument.
+// Fold returns the value of an instruction that has a [Instr.Function], if known gives that of every argument.
 func (in *Instr) Fold(known func(arg *Instr) (uint64, bool)) (uint64, bool) {
-	if !in.Op.IsArithmetic() && in.Op != Math {
+	if !in.Op.IsArithmetic() && in.Op != Math && in.Op != Native {
 		return 0, false
 	}
 	var values [3]uint64

@@ -95,6 +95,13 @@ type Instr struct {
 	Combine Op
 	Order   Order
 	Scope   Scope
+	Routine *Routine
+
+	// Volatile marks an access that a compiler must make as it stands.
+	Volatile bool
+
+	// Async marks a store that is not done until an Await has covered it.
+	Async bool
 
 	// Optional marks a load of a part of a larger value, which is dropped if nothing uses it.
 	Optional bool

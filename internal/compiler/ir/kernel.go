@@ -15,6 +15,9 @@ type Kernel struct {
 	Data  map[*Var]*Data // of each constant Var
 
 	CapturedBytes int64 // of the host's variables that it uses, each taken whole
+
+	// Tag is in each address that the kernel holds as an integer, so that one from another launch is known for what it is.
+	Tag uint8
 }
 
 // An Argument is the value of a parameter.

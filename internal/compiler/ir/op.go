@@ -53,7 +53,11 @@ const (
 
 	Select // cond, x, y
 	Math   // up to three floats; Text is the name of a function of package math
+	Native // up to three values; Routine
 	Offset // pointer, index: pointer + index*Imm
+
+	Address // pointer: the integer that the device would hold for it
+	Pointer // address: the pointer back, or one that cannot be followed
 
 	// The work-item's place in the launch.
 	GlobalID    // dimension
@@ -66,7 +70,7 @@ const (
 	Members     // the number of work-items there
 
 	Phi     // one value for each of Block.Preds
-	Extract // Load or pipe operation: its value number Imm
+	Extract // Load, Across or pipe operation: its value number Imm
 
 	// Go's run-time checks, and ours. Text is what is checked.
 	CheckIndex     // index, length
@@ -85,8 +89,10 @@ const (
 	AtomicStore    // pointer, x; Order, Scope
 	AtomicExchange // pointer, x; Order, Scope. Yields the old value, as do the next two
 	AtomicCAS      // pointer, expected bits, x; Order, Scope
-	AtomicUpdate   // pointer, x; Combine, Order, Scope. See [Instr.Accumulates]
+	AtomicUpdate   // pointer, x; Combine or else Routine, Order, Scope. See [Instr.Accumulates]
 	Fence          // Order, Scope
+	Commit         // closes the work-item's batch of asynchronous stores
+	Await          // waits for all of its closed batches but the last Imm
 
 	// Each of these waits for the whole work-group or sub-group, as Scope says. Text is the call.
 	Barrier
@@ -94,6 +100,10 @@ const (
 	InclusiveScan // x; Combine
 	ExclusiveScan // x; Combine
 	Shuffle       // x, member: that work-item's x, or its own if there is none. Imm is a [Route]
+	Count         // cond: for how many it holds
+
+	Meet   // mask: waits for those lanes of the sub-group. With Imm 1 it is a barrier for them. Text is the call
+	Across // values...; Routine, which has Imm results. It works on the lanes that run it, mostly right after a Meet
 
 	PipeRead  // pipe: yields whether it read, and Extract yields the parts. See [Instr.Waits]
 	PipeWrite // pipe, parts...: yields whether it wrote
@@ -114,6 +124,7 @@ const (
 	Renew   // Var begins a new life with its old contents
 	Header  // marks the header of a source loop
 	Steer   // pointer, a field of [Steering] counted from 1, its value
+	Window  // address: to or from CUDA's window on shared memory, as Imm says
 	Watch   // values...: keeps them, so that the front end can see what becomes of them
 
 	NumOps
@@ -221,7 +232,11 @@ var ops = [256]opInfo{
 
 	Select: {name: "select", args: "bTT", result: "T", flags: pure},
 	Math:   {name: "math", args: "TT*", result: "T", flags: pure | hasText},
+	Native: {name: "native", args: "??*", result: "T", flags: pure},
 	Offset: {name: "offset", args: "pi", result: "p", flags: pure | hasImm},
+
+	Address: {name: "address", args: "p", result: "i", flags: pure},
+	Pointer: {name: "pointer", args: "i", result: "p", flags: pure},
 
 	GlobalID:    {name: "globalid", args: "i", result: "i", flags: pure | query},
 	LocalID:     {name: "localid", args: "i", result: "i", flags: pure | query},
@@ -252,12 +267,18 @@ var ops = [256]opInfo{
 	AtomicCAS:      {name: "atomic.cas", args: "pTT", result: "T", flags: modifies},
 	AtomicUpdate:   {name: "atomic.update", args: "pT", result: "T", flags: modifies},
 	Fence:          {name: "fence", result: "-", flags: ordered},
+	Commit:         {name: "commit", result: "-"},
+	Await:          {name: "await", result: "-", flags: hasImm},
 
 	Barrier:       {name: "barrier", result: "-", flags: collective | hasScope},
 	Reduce:        {name: "reduce", args: "T", result: "T", flags: collective | hasScope},
 	InclusiveScan: {name: "scan.inclusive", args: "T", result: "T", flags: collective | hasScope},
 	ExclusiveScan: {name: "scan.exclusive", args: "T", result: "T", flags: collective | hasScope},
 	Shuffle:       {name: "shuffle", args: "Ti", result: "T", flags: collective | hasScope},
+	Count:         {name: "count", args: "b", result: "i", flags: collective | hasScope},
+
+	Meet:   {name: "meet", args: "w", result: "-", flags: hasImm},
+	Across: {name: "across", args: "?*", result: "T"},
 
 	PipeRead:  {name: "pipe.read", args: "p", result: "b", flags: pipe | hasImm},
 	PipeWrite: {name: "pipe.write", args: "p?*", result: "b", flags: pipe | hasImm},
@@ -276,6 +297,7 @@ var ops = [256]opInfo{
 	Renew:   {name: "renew", result: "-", flags: transient},
 	Header:  {name: "header", result: "-", flags: transient},
 	Steer:   {name: "steer", args: "pii", result: "-", flags: transient},
+	Window:  {name: "window", args: "i", result: "i", flags: pure | transient | hasImm},
 	Watch:   {name: "watch", args: "?*", result: "-", flags: transient},
 }
 

@@ -63,6 +63,9 @@ func (in *Instr) format(names map[*Instr]string) string {
 	if in.Op.has(hasText) {
 		parts = append(parts, in.Text)
 	}
+	if in.Routine != nil {
+		parts = append(parts, in.Routine.Name)
+	}
 	if in.Op.has(hasOrder) {
 		parts = append(parts, in.Order.String())
 	}

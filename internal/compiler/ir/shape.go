@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +26,10 @@ type Shape struct {
 	Form          Form
 	Global, Local []int // of equal length; but Local is one number unless Form is NDRange
 	SubGroupSize  int
+
+	// CUDA says that the kernel has CUDA's rules and words. Its memory has no types, and a work-item
+	// that has ended counts as having reached every barrier.
+	CUDA bool
 }
 
 // Items returns the number of work-items.
@@ -83,10 +88,24 @@ func (s Shape) Who(group, lane int) string {
 		return "the task"
 	}
 	id := s.Item(group, lane)
-	if len(id) == 1 {
-		return fmt.Sprint("work-item ", id[0])
+	if !s.CUDA {
+		return "work-item " + tuple(id)
 	}
-	return "work-item (" + strings.ReplaceAll(strings.Trim(fmt.Sprint(id), "[]"), " ", ",") + ")"
+	var thread, block []int // with x first
+	for d, i := range slices.Backward(id) {
+		thread, block = append(thread, i%s.Local[d]), append(block, i/s.Local[d])
+	}
+	if s.Groups() == 1 {
+		return "thread " + tuple(thread)
+	}
+	return "thread " + tuple(thread) + " of block " + tuple(block)
+}
+
+func tuple(id []int) string {
+	if len(id) == 1 {
+		return fmt.Sprint(id[0])
+	}
+	return "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(id), "[]"), " ", ",") + ")"
 }
 
 func product(r []int) int {

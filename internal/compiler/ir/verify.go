@@ -118,9 +118,13 @@ func (f *Func) wellFormed(in *Instr) bool {
 		return in.Var.Index < len(f.Vars) && f.Vars[in.Var.Index] == in.Var
 	case Extract:
 		from := in.Args[0]
-		return from.Op == PipeRead || from.Op == Load && in.Imm < from.Imm
+		return from.Op == PipeRead || (from.Op == Load || from.Op == Across) && in.Imm < from.Imm
 	case Load:
 		return in.Imm > 0
+	case Native:
+		return in.Routine.Eval != nil && len(in.Args) <= 3
+	case Across:
+		return in.Routine.Exchange != nil && in.Imm > 0
 	case Attribute:
 		return in.Args[0].Op == Const
 	}

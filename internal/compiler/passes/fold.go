@@ -86,6 +86,10 @@ func simpler(b *ir.Builder, in *ir.Instr) *ir.Instr {
 		return in.Args[2-x.Imm]
 	case op == ir.Static && (x.Op == ir.Const || x.Type == ir.Ptr):
 		return x
+	case op == ir.Bitcast && x.Op == ir.Bitcast && x.Args[0].Type == in.Type:
+		return x.Args[0]
+	case op == ir.Convert && x.Op == ir.Convert && keepsBits(x) && x.Args[0].Type == in.Type:
+		return x.Args[0]
 	case op == ir.Not && x.Op == ir.Eq:
 		in.Op, in.Args = ir.Ne, slices.Clone(x.Args)
 	case op == ir.Offset && y.Op == ir.Const:
@@ -114,6 +118,12 @@ func simpler(b *ir.Builder, in *ir.Instr) *ir.Instr {
 		return identity(op, x, y)
 	}
 	return nil
+}
+
+// keepsBits reports whether a conversion is of an integer to one of the same size.
+func keepsBits(in *ir.Instr) bool {
+	from := in.Args[0].Type
+	return from.Integer() && in.Type.Integer() && from.Size() == in.Type.Size()
 }
 
 // onlyValue returns the one value other than itself that a phi merges, or nil.

@@ -7,6 +7,7 @@ package passes
 // Each other load then asks its block's predecessors, and gets a phi where there are several.
 
 import (
+	"maps"
 	"slices"
 
 	"lanebook/internal/compiler/ir"
@@ -39,12 +40,18 @@ func variable(p *ir.Instr, space ir.Space) (v *ir.Var, offset int64, exact bool)
 	return root.Var, offset, exact
 }
 
-// promotable returns the private variables that are only loaded and stored, at constant offsets.
+// promotable returns the private variables that are only loaded and stored, at constant offsets, and each byte as one type.
 func promotable(f *ir.Func) map[*ir.Var]bool {
 	vars, pinned := make(map[*ir.Var]bool), make(map[*ir.Var]bool)
+	owners := make(map[slot]slot)
 	for in := range f.Instrs {
 		if in.Op == ir.Declare {
 			vars[in.Var] = true
+		}
+		if in.Op.IsAccess() {
+			if v, offset, exact := variable(in.Args[0], ir.Private); exact && !pinned[v] {
+				pinned[v] = !claim(owners, in, v, offset)
+			}
 		}
 		addresses := in.Op == ir.Load || in.Op == ir.Store || in.Op == ir.Offset
 		for i, arg := range in.Args {
@@ -53,10 +60,25 @@ func promotable(f *ir.Func) map[*ir.Var]bool {
 			}
 		}
 	}
-	for v := range pinned {
-		delete(vars, v)
-	}
+	maps.DeleteFunc(vars, func(v *ir.Var, _ bool) bool { return pinned[v] })
 	return vars
+}
+
+// claim notes in owners the scalar to which each byte of an access belongs, and reports whether none had another.
+func claim(owners map[slot]slot, access *ir.Instr, v *ir.Var, offset int64) bool {
+	elem, _ := access.Accessed()
+	size := int64(elem.Size())
+	if offset == 0 && access.Width() == v.Size && v.Layout == nil { // a register
+		return true
+	}
+	for i := range access.Width() {
+		at, own := slot{v: v, offset: offset + i}, slot{v: v, offset: offset + i/size*size, typ: elem}
+		if other, ok := owners[at]; ok && other != own || at.offset < 0 || at.offset >= v.Size {
+			return false
+		}
+		owners[at] = own
+	}
+	return true
 }
 
 // promote reports whether there was anything to promote.

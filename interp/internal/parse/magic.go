@@ -19,7 +19,7 @@ type Section struct {
 
 // Sections divides a cell at its magics and commands. Each starts a line where a statement could, and ends with
 // that line. The exception is %time, which takes the whole statement on its line, or else all the Go up to the next
-// magic.
+// magic. %%cuda takes the rest of the cell.
 //
 // A line such as !done is Go if it is an expression, and defined reports that the name at its offset
 // in text means something. That text is the cell so far, as [Blank] leaves it.
@@ -39,6 +39,9 @@ func Sections(code string, defined func(text string, name int) bool) []Section {
 		if code[start] == '%' {
 			s.Body = start + len(strings.Fields(code[start:s.End])[0])
 			s.Magic = "%" + strings.TrimLeft(code[start:s.Body], "%")
+		}
+		if s.Magic == "%cuda" {
+			s.Magic, s.End = "%%cuda", len(code)
 		}
 		if s.Magic == "%time" && !empty(code[s.Body:s.End]) {
 			s.End = statementEnd(code, s.Body)
@@ -125,7 +128,9 @@ func Blank(code string, sections []Section) string {
 			end = s.Body
 		}
 		for i := s.Start; i < end; i++ {
-			text[i] = ' '
+			if text[i] != '\n' {
+				text[i] = ' '
+			}
 		}
 	}
 	return string(text)

@@ -25,6 +25,7 @@ import (
 	"lanebook/internal/budget"
 	"lanebook/internal/diag"
 	"lanebook/internal/rich"
+	"lanebook/internal/textfile"
 	"lanebook/interp/internal/assist"
 	"lanebook/interp/internal/host/machine"
 	"lanebook/interp/internal/host/stdlib"
@@ -172,10 +173,17 @@ func (s *Session) commit(cell *typecheck.Cell) (run []machine.Callee) {
 
 // Line returns the source line at a position, or "".
 func (s *Session) Line(at diag.Pos) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.checker.Line(at)
+	text, ok := s.runtime.Text(at.File)
+	if !ok {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		text = s.checker.Text(at.File)
+	}
+	return textfile.LineAt(text, at.Line)
 }
+
+// NewestKernels describes the kernels of the last call of cuda.Compile.
+func (s *Session) NewestKernels() []binding.Kernel { return s.runtime.NewestKernels() }
 
 // Assist calls f with an assistant for the newest definitions, which f must not keep.
 func (s *Session) Assist(f func(assist.Assistant)) {

@@ -8,6 +8,7 @@ import (
 	types "github.com/go-echarts/go-echarts/v2/types"
 	sim "lanebook/sim"
 	sim_chart "lanebook/sim/chart"
+	sim_cuda "lanebook/sim/cuda"
 	sim_display "lanebook/sim/display"
 	sim_grade "lanebook/sim/grade"
 	reflect "reflect"
@@ -490,6 +491,19 @@ func simPackage(importPath string) *Package {
 			Types: map[string]reflect.Type{
 				"Chart":  reflect.TypeFor[sim_chart.Chart](),
 				"Series": reflect.TypeFor[sim_chart.Series](),
+			},
+		}
+	case "lanebook/sim/cuda":
+		return &Package{
+			Values: map[string]reflect.Value{
+				"Compile": reflect.ValueOf(sim_cuda.Compile),
+				"Load":    reflect.ValueOf(sim_cuda.Load),
+			},
+			Types: map[string]reflect.Type{
+				"Config": reflect.TypeFor[sim_cuda.Config](),
+				"Dim":    reflect.TypeFor[sim_cuda.Dim](),
+				"Kernel": reflect.TypeFor[sim_cuda.Kernel](),
+				"Module": reflect.TypeFor[sim_cuda.Module](),
 			},
 		}
 	case "lanebook/sim/display":

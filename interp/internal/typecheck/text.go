@@ -9,10 +9,7 @@ import (
 	"go/token"
 	"runtime"
 	"slices"
-	"strings"
 	"unique"
-
-	"lanebook/internal/diag"
 )
 
 // Name keeps the text of a cell for quoting, and returns the file name for its positions.
@@ -41,18 +38,6 @@ func (c *Checker) Text(file string) string {
 	n, _ := fmt.Sscanf(file, "cell[%d.%d]", &id.count, &id.repeat) // most have only the first number
 	if handle, ok := c.cells[id]; ok && n > 0 {
 		return handle.Value()
-	}
-	return ""
-}
-
-// Line returns the source line at a position, or "".
-func (c *Checker) Line(at diag.Pos) string {
-	n := 0
-	for line := range strings.Lines(c.Text(at.File)) {
-		n++
-		if n == at.Line {
-			return strings.TrimRight(line, "\r\n")
-		}
 	}
 	return ""
 }

@@ -56,6 +56,7 @@ func Same(a, b Device) bool {
 	for _, d := range []*Device{&a, &b} {
 		d.Calibration, d.Fabric = CalibrationOf(d), *FabricOf(d)
 		d.Index, d.MaxParameterBytes, d.MaxBarrierGroupSize = 0, 0, 0
+		d.ComputeCapability, d.TensorLanes, d.TensorLatency = 0, 0, 0
 		d.MaxGroupsX, d.MaxGroupsYZ, d.MaxGroupSizeZ = 0, 0, 0
 	}
 	return reflect.DeepEqual(a, b)

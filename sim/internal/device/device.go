@@ -54,6 +54,7 @@ type Device struct {
 	MaxGroupsX          int // the most work-groups in the last dimension of a range
 	MaxGroupsYZ         int // the most work-groups in each of the other dimensions
 	MaxGroupSizeZ       int // the most work-items of a work-group in the first of three dimensions
+	ComputeCapability   int // of an NVIDIA GPU, times ten, for which CUDA is compiled; 0 stands for 90
 	MaxParameterBytes   int // the most bytes that a kernel may capture
 	MaxBarrierGroupSize int // the most work-items in a work-group that has barriers and no required size
 
@@ -76,12 +77,14 @@ type Device struct {
 	Float64Lanes int // work-items per cycle of float64 arithmetic
 	IntegerLanes int // work-items per cycle of logic, shifts and comparisons, and as many again of multiplication
 	SpecialLanes int // work-items per cycle of roots, reciprocals, transcendentals and conversions
+	TensorLanes  int // multiply-adds of 16-bit floats per cycle on the tensor cores; 0 if there are none
 	LocalLanes   int // work-items per cycle that local memory and L1 serve; a wavefront takes a whole sub-group's
 
 	// A GPU's latencies and other costs.
 	ArithmeticLatency      int // cycles until the result of an integer or float32 instruction can be used
 	Float64Latency         int // cycles until the result of a float64 instruction can be used
 	SpecialLatency         int // cycles until the result of an instruction of SpecialLanes can be used
+	TensorLatency          int // cycles until the result of an instruction of the tensor cores can be used
 	ShuffleLatency         int // cycles to pass a value between the work-items of a sub-group
 	BranchLatency          int // cycles that a branch takes
 	BarrierLatency         int // cycles that any barrier takes

@@ -45,7 +45,7 @@ func (g *Group) validate(s *site, lanes Mask) *Access {
 	} else {
 		first, last = extremes(lanes, a.Base, a.Offsets)
 	}
-	o := m.Objects[Pointer(first).Object()]
+	o := m.object(Pointer(first))
 	a.Object, a.Lo, a.Hi = o, Pointer(first).Offset(), Pointer(last).Offset()+s.width
 	within := (first^last)>>offsetBits == 0
 	if o.Space == ir.Private {
@@ -55,6 +55,9 @@ func (g *Group) validate(s *site, lanes Mask) *Access {
 	}
 	if !within {
 		g.validateEach(s, a)
+	}
+	if m.Kernel.Shape.CUDA && a.Object != nil && a.Object.holdsPointers() {
+		a.Object, a.Pattern = nil, nil // so that each lane's word is looked at
 	}
 	switch {
 	case m.journal == nil || len(a.Lanes) == 0:
@@ -89,7 +92,7 @@ func (g *Group) validateEach(s *site, a *Access) {
 	shared := true
 	for lane := range a.Lanes.All {
 		p := a.Pointer(lane)
-		o := g.Machine.Objects[p.Object()]
+		o := g.Machine.object(p)
 		if !s.allows(o, p, lane) {
 			g.Fail(lane, s.in, func() *diag.Diagnostic { return g.badPointer(s.in, lane, p) })
 			continue
@@ -154,12 +157,7 @@ func (g *Group) moveSpans(move spanMover, row []uint64, a *Access) bool {
 // load returns the handler of a load. Each of its adjacent elements goes to a slot of its own.
 func (p *plan) load(in *ir.Instr) handler {
 	s, size := p.site(in), uint64(in.Type.Size())
-	dsts := make([]int, in.Imm)
-	dsts[0] = p.slot[in.ID]
-	for _, part := range p.parts[in] {
-		dsts[part.Imm] = p.slot[part.ID]
-	}
-	gather := gatherer(in.Type)
+	dsts, gather := p.results(in), gatherer(in.Type)
 	one := make([]uint64, 1)
 	var bySpans spanMover
 	if len(dsts) == 1 {
@@ -290,8 +288,12 @@ func scatterChanged[T integer](effects []Effect, x, offsets []uint64, to place, 
 //go:norace
 func (g *Group) read(p Pointer, t ir.Type) uint64 {
 	at := g.Host(p)
-	if t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global {
-		return uint64(g.Machine.fromHost(*(*unsafe.Pointer)(at)))
+	switch m := g.Machine; {
+	case t == ir.Ptr && m.Objects[p.Object()].Space == ir.Global:
+		return uint64(m.fromHost(*(*unsafe.Pointer)(at)))
+	case m.Kernel.Shape.CUDA && m.pointerAt(p) != nil:
+		within := p.Offset() % 8
+		return t.Wrap(m.address(m.fromHost(*(*unsafe.Pointer)(unsafe.Add(at, -within)))) >> (8 * within))
 	}
 	var x uint64
 	switch t.Size() {
@@ -318,6 +320,7 @@ func (g *Group) write(in *ir.Instr, lane int, p Pointer, t ir.Type, x uint64) Ef
 	g.Machine.progress += uint64(changed)
 	at := g.Host(p)
 	switch size := t.Size(); {
+	case g.Machine.Kernel.Shape.CUDA && g.writeUntyped(in, lane, p, t, x):
 	case t == ir.Ptr && g.Machine.Objects[p.Object()].Space == ir.Global:
 		if host, ok := g.Machine.toHost(Pointer(x)); ok {
 			*(*unsafe.Pointer)(at) = host

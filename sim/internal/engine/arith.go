@@ -56,6 +56,22 @@ func oneLaneOf(in *ir.Instr, f loop) func(x, y uint64) uint64 {
 
 // ternary returns the handler that applies f to up to three operands. The last stands for those that are missing.
 func (p *plan) ternary(in *ir.Instr, f func(x, y, z uint64) uint64) handler {
+	return p.ternaryLoop(in, f, tripleLoopOf(f))
+}
+
+// A tripleLoop is a [loop] with three operands.
+type tripleLoop func(d, x, y, z []uint64)
+
+func tripleLoopOf(f func(x, y, z uint64) uint64) tripleLoop {
+	return func(d, x, y, z []uint64) {
+		for i := range d {
+			d[i] = f(x[i], y[i], z[i])
+		}
+	}
+}
+
+// ternaryLoop is ternary, given a loop that does what f does.
+func (p *plan) ternaryLoop(in *ir.Instr, f func(x, y, z uint64) uint64, all tripleLoop) handler {
 	args := p.slots(in.Args)
 	dst, a, b, c := p.slot[in.ID], args[0], args[min(1, len(args)-1)], args[len(args)-1]
 	return func(g *Group, lanes Mask) {
@@ -64,8 +80,8 @@ func (p *plan) ternary(in *ir.Instr, f func(x, y, z uint64) uint64) handler {
 			return
 		}
 		x, y, z, d := g.source(a, lanes), g.source(b, lanes), g.source(c, lanes), g.target(dst)
-		for i := range lanes.All {
-			d[i] = f(x[i], y[i], z[i])
+		for _, r := range lanes {
+			all(d[r.Lo:r.Hi], x[r.Lo:r.Hi], y[r.Lo:r.Hi], z[r.Lo:r.Hi])
 		}
 	}
 }

@@ -27,7 +27,9 @@ func (p *plan) atomic(in *ir.Instr) handler {
 		for lane := range Mask(g.Machine.AtomicOrder(a.Lanes)).All {
 			at := a.Pointer(lane)
 			old, x := g.read(at, t), operand[lane]
-			if in.Op == ir.AtomicUpdate {
+			if in.Routine != nil {
+				x = t.Wrap(in.Routine.Eval(old, x, 0))
+			} else if in.Op == ir.AtomicUpdate {
 				x = ir.Eval(in.Combine, t, t, old, x)
 			}
 			if in.Op == ir.AtomicLoad || in.Op == ir.AtomicCAS && !sameValue(t, old, expected[lane]) {
@@ -72,7 +74,7 @@ func (g *Group) checkSpace(a *Access) {
 
 // adder returns a loop for in if it adds integers, which is the common case, or else nil.
 func adder(in *ir.Instr) func(old, x, offsets []uint64, to place) {
-	if in.Op != ir.AtomicUpdate || in.Combine != ir.Add {
+	if in.Op != ir.AtomicUpdate || in.Combine != ir.Add || in.Routine != nil {
 		return nil
 	}
 	return [ir.NumTypes]func(old, x, offsets []uint64, to place){

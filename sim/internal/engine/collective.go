@@ -43,6 +43,9 @@ func teamName(scope ir.Scope) string {
 
 // collectiveGate returns the gate of a collective that begins a step.
 func (p *plan) collectiveGate(in *ir.Instr, step int) gate {
+	if p.m.Kernel.Shape.CUDA {
+		return blockGate(step)
+	}
 	var counters []int
 	for l := in.Block.Loop; l != nil; l = l.Parent {
 		counters = append(counters, p.iteration[l])
@@ -106,6 +109,9 @@ func (g *Group) explainDeadlock() *diag.Diagnostic {
 		}
 	}
 	in := at[first]
+	if in.Op == ir.Meet || g.Machine.Kernel.Shape.CUDA {
+		return g.explainMeeting(at, first)
+	}
 	other, _ := g.Team(in.Scope, first)
 	for at[other] == in {
 		other++
@@ -131,15 +137,22 @@ func (g *Group) diverged(in *ir.Instr, lane, other int, how string) *diag.Diagno
 func (p *plan) collective(in *ir.Instr) handler {
 	args, dst := p.slots(in.Args), p.slot[in.ID]
 	var combine loop
-	if in.Op != ir.Barrier && in.Op != ir.Shuffle {
+	if in.Op != ir.Barrier && in.Op != ir.Shuffle && in.Op != ir.Count {
 		combine = portableLoop(in.Combine, in.Type, in.Type, 0)
 	}
 	return func(g *Group, lanes Mask) {
 		if in.Scope == ir.Group {
 			g.flush()
+			g.sync(in, g.everyone) // with those that have ended
+		} else {
+			g.sync(in, lanes)
 		}
-		g.sync(in, lanes)
-		if in.Op == ir.Barrier {
+		switch in.Op {
+		case ir.Barrier:
+			return
+		case ir.Count:
+			yes, _ := g.split(args[0], lanes, nil, nil)
+			g.assign(dst, lanes, g.Machine.uniform(uint64(yes.Count())))
 			return
 		}
 		xs, sources, d := g.source(args[0], lanes), g.source(args[len(args)-1], lanes), g.target(dst)

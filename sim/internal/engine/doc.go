@@ -20,8 +20,11 @@
 //
 // A branch splits the mask by its condition, and each part becomes ready at another step. Since the earliest step
 // always goes first, the lanes meet again where their paths join. Lanes wait at a barrier until the others have
-// arrived (collective.go). Lanes that poll memory (poll.go) or wait on a pipe (pipe.go) are parked, so that other
+// arrived (collective.go), or those that a mask names (meet.go).
+// Lanes that poll memory (poll.go) or wait on a pipe (pipe.go) are parked, so that other
 // lanes, other groups and other commands can run. All state is in the Machine: no goroutine stands behind it.
+//
+// A CUDA kernel holds addresses as integers, and sees no types in memory (address.go). It prints as C does (printc.go).
 //
 // # Fast paths
 //

@@ -39,6 +39,8 @@ type Group struct {
 	running    int      // lanes that have not returned
 	released   int      // the step of the atomic operation whose turn it is, or 0; see Reverse
 
+	meetings
+
 	failed     []uint64 // by lane: 1 after a fault
 	justFailed bool     // a lane has failed in the instruction that is running
 	faultLane  int      // the lane of the machine's fault, if it is in this group; or -1
@@ -88,6 +90,7 @@ func (g *Group) begin(index int) {
 	}
 	clear(g.due)
 	g.anyBlocked = false
+	g.meetings.reset(g.Size)
 	if g.Machine.fault != nil {
 		clear(g.failed)
 	}
@@ -159,7 +162,7 @@ func (g *Group) next() *step {
 			return g.Machine.plan.steps[step]
 		}
 	}
-	if g.Machine.reversed && g.release() {
+	if g.anyBlocked && g.regroup() || g.Machine.reversed && g.release() {
 		return g.next()
 	}
 	return nil
@@ -316,7 +319,7 @@ func (g *Group) follow(e *edge, lanes Mask) {
 	}
 }
 
-// sync tells the observers that lanes have passed a fence, a pipe operation or a collective.
+// sync tells the observers that lanes have passed an operation that orders accesses.
 func (g *Group) sync(in *ir.Instr, lanes Mask) {
 	for _, o := range g.Machine.observers {
 		o.Sync(g, in, lanes)

@@ -15,7 +15,8 @@ type Observer interface {
 	// Access is called after lanes have accessed memory, of any space.
 	Access(g *Group, a *Access)
 
-	// Sync is called when lanes pass a fence or a pipe operation that succeeds, and when they have met for a collective.
+	// Sync is called when lanes pass a fence, a Commit, an Await or a pipe operation that succeeds, and when they have
+	// met for a collective or at a Meet that is a barrier.
 	Sync(g *Group, in *ir.Instr, lanes Mask)
 }
 

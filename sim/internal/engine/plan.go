@@ -73,7 +73,7 @@ func newPlan(m *Machine) *plan {
 	stepOf := p.cutSteps()
 	p.assignSlots(stepOf)
 	for in := range k.Instrs {
-		for l := in.Block.Loop; l != nil && in.Op.IsCollective() && p.iteration[l] == 0; l = l.Parent {
+		for l := in.Block.Loop; l != nil && in.Op.IsCollective() && !k.Shape.CUDA && p.iteration[l] == 0; l = l.Parent {
 			p.iteration[l] = p.newSlot()
 		}
 	}
@@ -99,7 +99,7 @@ func (p *plan) cutSteps() []int {
 		p.entry = append(p.entry, len(p.steps))
 		p.steps = append(p.steps, &step{block: b})
 		for _, in := range b.Instrs {
-			if in.Op.IsCollective() || in.Waits() || p.m.reversed && in.Op.IsAtomic() {
+			if in.Op.IsCollective() || in.Op == ir.Meet || in.Waits() || p.m.reversed && in.Op.IsAtomic() {
 				p.steps = append(p.steps, &step{block: b, gate: in})
 			}
 			if in.Op == ir.Extract {
@@ -119,6 +119,8 @@ func (p *plan) addInstr(i int, in *ir.Instr) {
 		switch {
 		case in.Op.IsCollective():
 			s.admit = p.collectiveGate(in, i)
+		case in.Op == ir.Meet:
+			s.admit = meetGate(in, i)
 		case in.Op.IsAtomic():
 			s.admit = atomicGate(i)
 		default:
@@ -153,8 +155,16 @@ func (p *plan) handler(in *ir.Instr) handler {
 	switch code := in.Op; {
 	case code.IsUnary(), code.IsBinary(), code == ir.Offset:
 		return p.binary(in)
-	case code.IsArithmetic(), code == ir.Math:
+	case code == ir.Math && in.Text == "FMA" && in.Type == ir.F32 && !p.m.plain:
+		return p.ternaryLoop(in, in.Function(), vectorFMA(in.Function()))
+	case code.IsArithmetic(), code == ir.Math, code == ir.Native:
 		return p.ternary(in, in.Function())
+	case code == ir.Address:
+		return p.ternary(in, func(x, _, _ uint64) uint64 { return p.m.address(Pointer(x)) })
+	case code == ir.Pointer:
+		return p.ternary(in, func(x, _, _ uint64) uint64 { return uint64(p.m.pointer(x)) })
+	case code == ir.Across:
+		return p.across(in)
 	case code == ir.Select:
 		return p.ternary(in, selectValue)
 	case code == ir.Member, code == ir.Members:
@@ -171,7 +181,7 @@ func (p *plan) handler(in *ir.Instr) handler {
 		return p.store(in)
 	case code.IsAtomic():
 		return p.atomic(in)
-	case code == ir.Fence:
+	case code == ir.Fence, code == ir.Commit, code == ir.Await:
 		return func(g *Group, lanes Mask) { g.sync(in, lanes) }
 	case code.IsCollective():
 		return p.collective(in)
@@ -185,7 +195,12 @@ func (p *plan) handler(in *ir.Instr) handler {
 		return func(g *Group, lanes Mask) {
 			g.running -= lanes.Count()
 			g.Machine.progress++
+			if p.m.Kernel.Shape.CUDA && g.running > 0 {
+				g.exit(lanes)
+			}
 		}
+	case code == ir.Meet:
+		return nil // its gate does it all
 	case code.IsLeaf(), code == ir.Phi, code == ir.Extract, code == ir.Attribute, code == ir.Jump, code == ir.Branch:
 		return nil // slots and edges see to these
 	}

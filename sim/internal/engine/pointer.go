@@ -84,6 +84,9 @@ func (m *Machine) bindObjects() {
 			if l.Var != nil {
 				p = varPointer(l.Var)
 			}
+			if m.Kernel.Shape.CUDA {
+				p = Pointer(m.address(p))
+			}
 			binary.LittleEndian.PutUint64(data[l.Offset:], uint64(p))
 		}
 		m.Objects[v.Index+1].base = unsafe.Pointer(unsafe.SliceData(data))
@@ -193,12 +196,32 @@ func (g *Group) zero(v *ir.Var, lanes Mask) {
 	}
 }
 
+// object returns the object that p points into, which is nil's if there is no such object.
+func (m *Machine) object(p Pointer) *Object {
+	if i := p.Object(); i < len(m.Objects) {
+		return m.Objects[i]
+	}
+	return m.Objects[0]
+}
+
+// locate returns the object that p has most likely come from, and its offset, which is negative before the start.
+func (m *Machine) locate(p Pointer) (*Object, int64) {
+	o, offset := m.object(p), p.Offset()
+	if offset >= max(o.Size, 1<<(offsetBits-1)) {
+		return m.object(p + 1<<offsetBits), offset - 1<<offsetBits
+	}
+	return o, offset
+}
+
 // Describe names the place that p points to, as the kernel knows it.
 func (m *Machine) Describe(p Pointer) string {
-	o, offset := m.Objects[p.Object()], p.Offset()
+	o, offset := m.locate(p)
 	pointee := func(name string, l *ir.Layout, offset int64) string {
 		if path := l.Path(offset); path != "" {
 			return name + path
+		}
+		if m.Kernel.Shape.CUDA {
+			return name
 		}
 		return "*" + name
 	}
@@ -206,6 +229,8 @@ func (m *Machine) Describe(p Pointer) string {
 	switch {
 	case o.Var != nil && o.Space == ir.Local:
 		return pointee(o.Var.Name, o.Var.Layout, offset)
+	case o.Var != nil && o.Space == ir.Constant && m.Kernel.Shape.CUDA:
+		return o.Var.Name + o.Var.Layout.Path(offset)
 	case o.Var != nil:
 		return o.Var.Name + o.Var.Layout.Path(offset%stride(o.Var))
 	case param != nil && param.Elem != nil && param.Len >= 0:

@@ -50,6 +50,9 @@ func (g *Group) flush() {
 
 // format returns what one lane prints.
 func (g *Group) format(in *ir.Instr, lane int) string {
+	if g.Machine.Kernel.Shape.CUDA {
+		return g.formatC(in, lane)
+	}
 	var args []any // as fmt takes them
 	for i := 0; i < len(in.Args); i++ {
 		t, x := in.Args[i].Type, g.Value(in.Args[i], lane)
@@ -77,6 +80,9 @@ func (p *plan) panic(in *ir.Instr) handler {
 	return func(g *Group, lanes Mask) {
 		for lane := range lanes.All {
 			g.Fail(lane, in, func() *diag.Diagnostic {
+				if g.Machine.Kernel.Shape.CUDA {
+					return diag.Errorf(in.Pos, diag.Panic, "%s %s", g.Who(lane), strings.TrimSpace(in.Text+" "+g.format(in, lane)))
+				}
 				if in.Imm == 1 {
 					return diag.Errorf(in.Pos, diag.KernelLanguage,
 						"kernels do not support recursion, nor functions that compiled code made").

@@ -28,6 +28,16 @@ func (p *plan) slots(values []*ir.Instr) []int {
 	return slots
 }
 
+// results returns the slots of all the values of a Load or an Across.
+func (p *plan) results(in *ir.Instr) []int {
+	slots := make([]int, in.Imm)
+	slots[0] = p.slot[in.ID]
+	for _, part := range p.parts[in] {
+		slots[part.Imm] = p.slot[part.ID]
+	}
+	return slots
+}
+
 // assignSlots gives each value its slot. Leaves have the first ones.
 func (p *plan) assignSlots(stepOf []int) {
 	k := p.m.Kernel

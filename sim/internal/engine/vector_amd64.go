@@ -55,6 +55,27 @@ func vectorLoop(in *ir.Instr, portable loop) loop {
 	}
 }
 
+// vectorFMA returns the fastest loop for f, the fused multiply-add of float32s.
+func vectorFMA(f func(x, y, z uint64) uint64) tripleLoop {
+	portable := tripleLoopOf(f)
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
+		return portable
+	}
+	return func(d, x, y, z []uint64) {
+		most := len(d) &^ 3
+		if most > 0 {
+			_, _, _ = x[most-1], y[most-1], z[most-1]
+			if quadFMA32(&d[0], &x[0], &y[0], &z[0], most) != 0 {
+				most = 0 // processors differ in the NaNs that they make
+			}
+		}
+		portable(d[most:], x[most:], y[most:], z[most:])
+	}
+}
+
+// quadFMA32 returns 0 unless some result is a NaN.
+func quadFMA32(d, x, y, z *uint64, lanes int) uint64
+
 // vectorGather returns a function that loads spans of a type, or nil.
 func vectorGather(t ir.Type) spanMover {
 	if !cpu.X86.HasAVX2 {

@@ -10,3 +10,5 @@ func vectorLoop(_ *ir.Instr, portable loop) loop                { return portabl
 func vectorExtremes([]uint64, uint64) (lo, hi uint64, done int) { return ^lo, 0, 0 }
 func vectorGather(ir.Type) spanMover                            { return nil }
 func vectorScatter(ir.Type) spanMover                           { return nil }
+
+func vectorFMA(f func(x, y, z uint64) uint64) tripleLoop { return tripleLoopOf(f) }

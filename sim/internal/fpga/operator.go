@@ -70,7 +70,15 @@ func (d *Design) operator(n *node) cost {
 		return d.costOf(f.Pipe)
 	case op == ir.Print:
 		return d.costOf(f.Print)
-	case op.IsCollective():
+	case op == ir.Native:
+		return d.costOf(f.FloatAdd)
+	case op == ir.Across && n.src.Routine.Work != ir.MatrixWork:
+		return d.gate(f.Select, n)
+	case op == ir.Across:
+		return d.costOf(f.FloatFunction)
+	case op == ir.Address, op == ir.Pointer, op == ir.Commit, op == ir.Await:
+		return cost{}
+	case op.IsCollective(), op == ir.Meet:
 		c := d.costOf(f.Barrier)
 		if n.src.Scope == ir.Group {
 			c.delay += cycle * min(d.kernel.Shape.GroupSize()/d.lanes, maxCycles)

@@ -122,6 +122,22 @@ func (a *Allocation) Slice(offset, n int64) []byte {
 // Define records whether n bytes at an offset have been written.
 func (a *Allocation) Define(offset, n int64, defined bool) { a.Mark(&a.Defined, offset, n, defined) }
 
+// Refine makes the granules of a no larger than size, for a kernel that writes parts of its elements.
+func (a *Allocation) Refine(size int) {
+	shift := uint8(bits.TrailingZeros(uint(size)))
+	if shift >= a.Shift {
+		return
+	}
+	for _, s := range []*Set{&a.Defined, &a.SampledOut} {
+		var fine Set
+		for lo, hi := range s.All() {
+			fine.Put(lo<<(a.Shift-shift), hi<<(a.Shift-shift), true)
+		}
+		*s = fine
+	}
+	a.Shift = shift
+}
+
 // AllDefined reports whether every granule of n bytes at an offset has been written.
 func (a *Allocation) AllDefined(offset, n int64) bool {
 	end := (offset + n) >> a.Shift

@@ -36,7 +36,7 @@ type Footprint struct {
 	Bytes      int64
 	Shift      uint8        // see [Element]
 	Allocation *Allocation  // nil for the host's ordinary memory
-	Granules   [NumUses]Set // of each scalar that was touched, at least the first
+	Granules   [NumUses]Set // that were touched
 
 	Pins []unsafe.Pointer // into other objects, if the range may span several
 }

@@ -21,7 +21,7 @@ func (pg *page) gpuLaunch(p *result.Profile, src Source) {
 	pg.heading(cmp.Or(p.Name, "Kernel"), p.Device)
 	pg.callout(summary(p), advice(p))
 	sampled := "Sampled: " + count(p.SampledGroups, "work-group") + " ran, and all counts are scaled up from theirs."
-	pg.say(launchSize(p), when(p.Sampled, sampled), transfers(p))
+	pg.say(launchSize(p), when(p.Sampled, sampled), transfers(p), unmodelled(p))
 	listing, whole := listings(p, src)
 	pg.table(listing)
 	all := accesses(p)
@@ -48,6 +48,15 @@ func (pg *page) gpuLaunch(p *result.Profile, src Source) {
 	pg.table(whole)
 	pg.table(accessTable(all, src))
 	pg.table(countTable(p))
+}
+
+// unmodelled says what the time of a kernel leaves out or has to assume.
+func unmodelled(p *result.Profile) string {
+	spills := when(p.SpillStoreBytes > 0, ", and spills "+size(int64(p.SpillStoreBytes))+" of registers")
+	return join(" ",
+		when(p.StackBytes > 0, "ptxas keeps "+size(int64(p.StackBytes))+" for each thread in private memory"+spills+
+			". That traffic is not modelled, so the kernel may be much slower."),
+		when(p.Work.TensorOps+p.Work.Float16Ops > 0, "The costs of tensor cores, 16-bit floats and asynchronous copies are estimates."))
 }
 
 // summary says in one sentence what bounds a kernel, how near the limit it is, and where to look.
@@ -141,6 +150,8 @@ func countTable(p *result.Profile) table {
 		{"Active lanes per instruction", when(w.ActiveLanes > 0, short(w.ActiveLanes))},
 		{"float32 operations", positive(w.Float32Ops)},
 		{"float64 operations", positive(w.Float64Ops)},
+		{"16-bit float operations", positive(w.Float16Ops)},
+		{"tensor core operations", positive(w.TensorOps)},
 		{"Atomic operations", positive(w.Atomics)},
 		{"Reads of captured arrays: requests, and their distinct addresses",
 			when(constant.Requests > 0, number(constant.Requests)+", "+number(constant.Wavefronts))},

@@ -27,7 +27,7 @@ func occupancyChart(p *result.Profile) figure.Chart {
 		bars.Add(string(resource), use, bar(allowed, label).MarkedIf(limits))
 	}
 	add(result.LimitSubGroups, l.SubGroups, count(p.GroupSize, "work-item")+" per group")
-	add(result.LimitRegisters, l.Registers, number(p.Registers)+" per work-item"+estimate(p.RegistersEstimated))
+	add(result.LimitRegisters, l.Registers, number(p.Registers)+" per work-item"+estimate(p.RegistersEstimated)+when(p.CUDA && !p.RegistersEstimated, " (exact)"))
 	add(result.LimitLocalMemory, l.LocalMemory,
 		either(p.LocalBytes > 0, size(int64(p.LocalBytes))+" per group", "none used"))
 	add(result.LimitGroups, l.Groups, "the hardware's cap")

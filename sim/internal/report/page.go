@@ -13,6 +13,7 @@ import (
 	"html"
 	"strings"
 
+	"lanebook/internal/diag"
 	"lanebook/internal/rich"
 	"lanebook/sim/internal/report/figure"
 )
@@ -24,6 +25,7 @@ type page struct {
 	all        []figure.Chart // folded or not
 	live       bool           // some chart has a plot, for the script to replace with a live one
 	source     string         // if set, the Source of every chart
+	cuda       bool           // it is in CUDA's words
 }
 
 // Chart shows charts, each under the last.
@@ -47,8 +49,17 @@ func EChart(e figure.EChart) (rich.Bundle, error) {
 
 func escape(text string) string { return html.EscapeString(figure.Clean(text)) }
 
+// words returns text in the words of the page's language.
+func (pg *page) words(text string) string {
+	if pg.cuda {
+		return diag.InCUDA(text)
+	}
+	return text
+}
+
 // line writes text as a line of the plain form, and into a template for the HTML.
 func (pg *page) line(template, text string) {
+	text = pg.words(text)
 	fmt.Fprintf(&pg.html, template, escape(text))
 	fmt.Fprintln(&pg.text, figure.Clean(text))
 }
@@ -93,6 +104,7 @@ func (pg *page) draw(charts ...figure.Chart) {
 func (pg *page) cards(charts []figure.Chart) string {
 	for i, c := range charts {
 		charts[i].Source = cmp.Or(pg.source, c.Source)
+		charts[i].Reword(pg.words)
 		pg.live = pg.live || c.Plot != nil
 	}
 	pg.all = append(pg.all, charts...)
@@ -102,7 +114,7 @@ func (pg *page) cards(charts []figure.Chart) string {
 // fold writes charts that show when their title is clicked. They are absent from the text and the picture.
 func (pg *page) fold(title string, charts ...figure.Chart) {
 	if len(charts) > 0 {
-		fmt.Fprintf(&pg.html, folded+"%s</details>", escape(title), pg.cards(charts))
+		fmt.Fprintf(&pg.html, folded+"%s</details>", escape(pg.words(title)), pg.cards(charts))
 	}
 }
 

@@ -19,7 +19,7 @@ func Profile(p *result.Profile, src Source) rich.Bundle { return profilePage(p, 
 func ProfileCharts(p *result.Profile, src Source) []figure.Chart { return profilePage(p, src).all }
 
 func profilePage(p *result.Profile, src Source) *page {
-	pg := &page{source: models(p)}
+	pg := &page{source: models(p), cuda: p.CUDA}
 	switch p.Command {
 	case result.CommandCopy, result.CommandFill, result.CommandPrefetch, result.CommandHostTask:
 		kind := string(p.Command)
@@ -61,6 +61,13 @@ func launchSize(p *result.Profile) string {
 	}
 	if len(p.GlobalRange) == 0 {
 		return ""
+	}
+	if p.CUDA {
+		var grid, block []int // with x first
+		for i, n := range slices.Backward(p.LocalRange) {
+			grid, block = append(grid, p.GlobalRange[i]/n), append(block, n)
+		}
+		return shape(grid) + " block" + when(p.Groups != 1, "s") + " of " + shape(block) + " thread" + when(p.GroupSize != 1, "s") + "."
 	}
 	text := shape(p.GlobalRange) + " work-item" + when(slices.Max(p.GlobalRange) != 1, "s")
 	groups := " in " + count(p.Groups, "work-group") + " of "

@@ -61,10 +61,19 @@ func (pg *page) table(t table) {
 		return
 	}
 	var shown []int
-	for i := range t.columns {
+	for i, c := range t.columns {
+		t.columns[i].name = pg.words(c.name)
+		for _, r := range t.rows {
+			if c.content != code {
+				r.cells[i] = pg.words(r.cells[i])
+			}
+		}
 		if slices.ContainsFunc(t.rows, func(r *row) bool { return r.cells[i] != "" }) {
 			shown = append(shown, i)
 		}
+	}
+	for _, r := range t.rows {
+		r.note = pg.words(r.note)
 	}
 	if t.folded {
 		fmt.Fprintf(&pg.html, folded+"%s</details>", escape(t.title), t.html(shown))

@@ -19,6 +19,8 @@ type Work struct {
 	Barriers          int64 // barriers passed, counted for each sub-group
 	Branches          int64 // conditions tested, counted for each sub-group
 	DivergentBranches int64 // those of Branches on which a sub-group's work-items disagreed
+	Float16Ops        int64 // the work-items' operations on floats of 16 bits, outside the tensor cores
+	TensorOps         int64 // the multiplications and the additions of the matrix products on the tensor cores
 }
 
 // A Line is all that happened on one line of the source, whichever call led there.
@@ -84,6 +86,7 @@ const (
 	BottleneckFloat32       Bottleneck = "float32 arithmetic"
 	BottleneckFloat64       Bottleneck = "float64 arithmetic"
 	BottleneckInteger       Bottleneck = "integer arithmetic"
+	BottleneckTensor        Bottleneck = "tensor cores"
 	BottleneckSpecial       Bottleneck = "special functions" // roots, reciprocals, transcendentals and conversions
 	BottleneckLocalMemory   Bottleneck = "local memory"      // wavefronts, bank conflicts among them
 	BottleneckL1            Bottleneck = "L1 bandwidth"

@@ -41,7 +41,7 @@ type Profile struct {
 	Groups             int64       // work-groups in the launch
 	ComputeUnits       int         // the number of compute units that share those groups
 	Registers          int         // on a GPU, the registers of 32 bits that each work-item has
-	RegistersEstimated bool        // whether Registers is an estimate; false if the launch gave the option Registers
+	RegistersEstimated bool        // whether Registers is an estimate; false if the option Registers or ptxas gave it
 	LocalBytes         int         // bytes of local memory that each work-group has
 	GroupLimits        GroupLimits // on a GPU, the work-groups per compute unit that each resource would allow
 	Accesses           []Access    // the traffic of each load, store and atomic operation, in source order
@@ -87,6 +87,12 @@ type Profile struct {
 	PCIeToDevice int64       // bytes that the command moved over PCIe to the device, without its migrations
 	PCIeToHost   int64       // bytes that the command moved over PCIe to the host, without its migrations
 	Migrations   []Migration // what moved for the command; their times add up to Migration
+
+	// CUDA kernels. The sizes are exact, and zero without ptxas.
+	CUDA            bool // whether the kernel is CUDA's, so that the profile is shown in its words
+	StackBytes      int  // bytes of each thread's arrays and spills that are in memory, whose traffic is not modelled
+	SpillStoreBytes int  // bytes of registers that the kernel's code stores for want of room
+	SpillLoadBytes  int  // bytes that it loads back
 
 	measured *Measurement
 }

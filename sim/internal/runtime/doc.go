@@ -25,6 +25,7 @@
 //	reorder.go     the further run in reverse, for a kernel whose atomics make the order matter
 //	sampled.go     running only some work-groups
 //	pipe.go        pipes between kernels
+//	cuda.go        a CUDA kernel, which package module loads, with variable.go for its variables
 //	source.go      its kernel as C++
 //	export.go      writing it to a folder, and measuring it
 //

@@ -41,6 +41,7 @@ type launch struct {
 	sampler    *sample.Sampler // nil if all groups run
 	sharedEnds []*pipeEnd      // of pipes, of which it has been warned
 	orderCheck *orderCheck     // nil unless the order of its work-items may matter
+	finest     int             // the narrowest store that may be to any allocation; see refine
 	spent      time.Duration   // running, by the host's clock
 
 	shipment *shipment      // nil unless it is to be exported
@@ -49,8 +50,7 @@ type launch struct {
 
 // launchCommand compiles a kernel and returns the command that runs it.
 func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
-	d := &q.Device
-	shape := l.shape(d, o)
+	shape := l.shape(&q.Device, o)
 	var k *ir.Kernel
 	var snapshot *fromgo.Snapshot
 	var refusal *diag.Diagnostic
@@ -58,6 +58,12 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 	if refusal != nil {
 		panic(refusal)
 	}
+	return q.kernelCommand(at, k, newSource(snapshot, o), o)
+}
+
+// kernelCommand returns the command that runs k. src is nil unless that is a Go kernel.
+func (q *Queue) kernelCommand(at *binding.Site, k *ir.Kernel, src *source, o *Options) *Command {
+	d, shape := &q.Device, k.Shape
 	q.rt.charge(launchSteps + compileSteps*k.NumInstrs)
 	q.rt.checkCaptures(at, k)
 	checkMemory(at.Pos, d, k, o)
@@ -68,31 +74,34 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 		ir.ParallelFor: result.CommandParallelFor,
 		ir.NDRange:     result.CommandNDRange,
 	}
-	c := q.newCommand(at, "the kernel", kind[l.Form], o)
+	c := q.newCommand(at, "the kernel", kind[shape.Form], o)
 	p := c.profile
 	p.Name = cmp.Or(p.Name, k.Name)
 	if p.Name != "" {
 		c.noun = fmt.Sprintf("the kernel %q", p.Name)
 	}
-	if l.Form != ir.SingleTask {
+	if shape.Form != ir.SingleTask {
 		p.GlobalRange = shape.Global
 	}
-	if l.Form == ir.NDRange {
+	if shape.Form == ir.NDRange {
 		p.LocalRange = shape.Local
 	}
 	p.GroupSize, p.Groups = shape.GroupSize(), int64(shape.Groups())
 	p.ComputeUnits, p.LocalBytes = d.ComputeUnits, int(k.LocalBytes())
 
-	task := &launch{Command: c, kernel: k, options: o, model: processor{}}
+	p.CUDA = shape.CUDA
+	task := &launch{Command: c, kernel: k, options: o, model: processor{}, finest: 8}
 	switch d.Kind {
 	case result.KindGPU:
 		task.model, c.unit = newGPUModel(task), q.unit(compute)
 	case result.KindFPGA:
 		task.model = newFPGAModel(task)
 	}
-	task.checkPortable()
-	c.task, c.source = task, newSource(snapshot, o)
-	task.prepareExport()
+	c.task, c.source = task, src
+	if src != nil {
+		task.checkPortable()
+		task.prepareExport()
+	}
 	if o.CompileOnly {
 		c.task, c.ran = immediate(func() {}), false
 	}
@@ -122,7 +131,13 @@ func (rt *Runtime) checkCaptures(at *binding.Site, k *ir.Kernel) {
 
 // advance runs the launch as far as it can go, and completes its profile if that is to its end.
 func (l *launch) advance(*Command) (ended, progressed bool) {
+	if l.kernel.Shape.CUDA {
+		defer inCUDA()
+	}
 	if l.machine == nil {
+		if l.kernel.Shape.CUDA {
+			l.refine()
+		}
 		if l.shipment != nil {
 			l.beginExport()
 		}
@@ -197,6 +212,9 @@ func (l *launch) runChecked() (ended, progressed bool) {
 		panic(l.explain(l.orderCheck.advise(l.checker, l.machine.Fault(), false)))
 	}
 	for _, w := range l.machine.Warnings() {
+		if l.kernel.Shape.CUDA {
+			w.InCUDA()
+		}
 		l.rt.warn(w)
 	}
 	return true, true
@@ -246,14 +264,24 @@ func (l *launch) explain(d *diag.Diagnostic) *diag.Diagnostic {
 
 // waits says where and why a launch that has not ended waits.
 func (l *launch) waits() []diag.Note {
+	d := &diag.Diagnostic{Notes: l.machine.Waits()}
 	if l.sampler != nil {
-		return append(l.machine.Waits(), diag.Note{Pos: l.pos, Message: sampledNote})
+		d.Note(l.pos, sampledNote)
 	}
-	return l.machine.Waits()
+	if l.kernel.Shape.CUDA {
+		d.InCUDA()
+	}
+	return d.Notes
 }
 
 // Find implements [engine.World].
-func (l *launch) Find(p unsafe.Pointer) (*memory.Allocation, int64) { return l.rt.memory.Find(p, 1) }
+func (l *launch) Find(p unsafe.Pointer) (*memory.Allocation, int64) {
+	a, offset := l.rt.memory.Find(p, 1)
+	if a != nil {
+		a.Refine(l.finest)
+	}
+	return a, offset
+}
 
 // Stdout implements [engine.World].
 func (l *launch) Stdout() io.Writer { return l.rt.Host.Stdout() }

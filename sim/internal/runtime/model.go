@@ -55,7 +55,11 @@ type gpuModel struct {
 func newGPUModel(l *launch) model {
 	d, p := &l.queue.Device, l.profile
 	fit := func() { p.Occupancy, p.GroupLimits = device.Fit(d, p.GroupSize, p.Registers, p.LocalBytes) }
-	if given := l.options.Registers; given == nil {
+	given := l.options.Registers
+	if u := l.options.usage; u != nil && given == nil {
+		given, p.StackBytes, p.SpillStoreBytes, p.SpillLoadBytes = &u.Registers, u.StackBytes, u.SpillStores, u.SpillLoads
+	}
+	if given == nil {
 		// Where a group would not fit, a compiler that knew its size would spill instead.
 		p.Registers, p.RegistersEstimated = codegen.Registers(d, l.kernel), true
 		fit()
@@ -110,6 +114,7 @@ func (m *gpuModel) finish(p *result.Profile) device.Cost {
 		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
 		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
 	}, p)
+	cost.Estimated = cost.Estimated || p.StackBytes > 0 // whose traffic is not modelled
 	m.rt.charge(2 * modelSteps * work) // its advice models them again
 	return cost
 }

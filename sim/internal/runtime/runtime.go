@@ -55,6 +55,11 @@ type Runtime struct {
 	now  device.Picoseconds          // the host's modelled time
 	busy map[unit]device.Picoseconds // until when
 
+	quoted       sync.Map // the text of each source of CUDA, by name; it has a lock of its own
+	newestModule *Module
+	compiled     int // counts the texts of CUDA that are no cells
+	cudaLaunches int
+
 	exporter   exporter
 	recordings []*Recording
 	warned     []string // in this cell; see repeats

@@ -11,6 +11,7 @@ import (
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
+	"lanebook/sim/internal/runtime/module"
 )
 
 // A Launch is a kernel and its ranges.
@@ -32,6 +33,8 @@ type Options struct {
 	RequiredGroupSize []int
 	SIMD, Registers   *int
 	TargetMHz         *int
+
+	usage *module.Usage // what ptxas has said of the kernel
 }
 
 const (

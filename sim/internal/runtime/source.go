@@ -50,6 +50,10 @@ func (s *source) launch() *tocpp.Launch {
 func (c *Command) Source(at *binding.Site, cuda bool) string {
 	c.rt.enter()
 	defer c.rt.leave(at)
+	if c.profile.CUDA {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s is CUDA already, and only Go kernels are translated", c.cite()).
+			Help("read its own source"))
+	}
 	if c.source == nil {
 		panic(diag.Errorf(at.Pos, diag.Unsupported, "%s has no source, since it is no kernel", c.cite()).
 			Help("use the event of a ParallelFor, an NDRange or a SingleTask"))

@@ -104,6 +104,10 @@ func (c *Checker) Sync(g *engine.Group, in *ir.Instr, lanes engine.Mask) {
 		for lane := range lanes.All {
 			state.fence(lane, in)
 		}
+	case in.Op == ir.Meet:
+		state.meet(g, lanes)
+	case in.Op == ir.Commit, in.Op == ir.Await:
+		c.await(g, in, lanes)
 	case in.Op.IsCollective():
 		for lo, hi := range g.Teams(in.Scope, lanes) {
 			state.barrier(in.Scope, lo, hi)
@@ -149,7 +153,7 @@ func (c *Checker) global(o *engine.Object) *object {
 // localShift returns the logarithm of a local variable's granule.
 func localShift(v *ir.Var) uint8 { return uint8(bits.TrailingZeros64(uint64(v.Layout.Smallest()))) }
 
-// A scalarAccess is one lane's use of one scalar.
+// A scalarAccess is one lane's use of one granule.
 type scalarAccess struct {
 	g       *engine.Group
 	state   *group
@@ -166,8 +170,8 @@ func (t *scalarAccess) item() uint32 { return t.state.start + uint32(t.lane) }
 // Access implements [engine.Observer].
 func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 	t := scalarAccess{g: g, state: c.groups[g], in: a.Instr, use: useOf(a.Instr)}
-	elem, n := a.Instr.Accessed()
-	size := elem.Size()
+	elem, _ := a.Instr.Accessed()
+	size := int64(elem.Size())
 	var o *object
 	if a.Object != nil {
 		o = c.object(t.state, a.Object)
@@ -180,7 +184,7 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 		lanes = c.machine.AtomicOrder(lanes)
 	}
 	for _, r := range lanes {
-		bulk := o != nil && c.checkRun(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width, n == 1)
+		bulk := o != nil && !c.async && c.checkRun(&t, o, a.Base, a.Offsets[r.Lo:r.Hi], a.Width)
 		if bulk && (o.shadow == nil || c.raceFreeLoad(a.Instr, a.Object)) {
 			continue
 		}
@@ -198,9 +202,9 @@ func (c *Checker) Access(g *engine.Group, a *engine.Access) {
 					t.use = memory.AtomicRead
 				}
 			}
-			for i := range n {
-				t.at, t.changes = p+engine.Pointer(i*size), a.Effects[t.lane]>>i&1 != 0
-				if !c.checkScalar(&t, o, bulk) {
+			for i := int64(0); i < a.Width; i += 1 << o.shift {
+				t.at, t.changes = p+engine.Pointer(i), a.Effects[t.lane]>>(i/size)&1 != 0
+				if c.async && !c.checkAsync(&t) || !c.checkScalar(&t, o, bulk) {
 					return
 				}
 			}
@@ -223,8 +227,8 @@ func useOf(in *ir.Instr) memory.Use {
 
 // checkRun does all but the race check at once for a run of lanes, and reports whether it could.
 // It leaves anything that may be a fault to checkScalar.
-func (c *Checker) checkRun(t *scalarAccess, o *object, base uint64, offsets []uint64, width int64, scalar bool) bool {
-	if o.rules != nil || c.restrict || t.in.Op == ir.AtomicCAS {
+func (c *Checker) checkRun(t *scalarAccess, o *object, base uint64, offsets []uint64, width int64) bool {
+	if width < 1<<o.shift || o.rules != nil || c.restrict || t.in.Op == ir.AtomicCAS {
 		return false
 	}
 	first := base + offsets[0]
@@ -235,7 +239,7 @@ func (c *Checker) checkRun(t *scalarAccess, o *object, base uint64, offsets []ui
 		lowest, highest = min(lowest, p), max(highest, p)
 	}
 	from, to := engine.Pointer(lowest).Offset(), engine.Pointer(highest).Offset()+width
-	if engine.Pointer(lowest).Note() != engine.Pointer(highest).Note() || differ != 0 && !scalar {
+	if engine.Pointer(lowest).Note() != engine.Pointer(highest).Note() || differ != 0 && width > 1<<o.shift {
 		return false
 	}
 	if lo, hi := from>>o.shift, to>>o.shift; o.defined != nil && o.defined.Next(lo, min(hi, lo+maxScan), false) < hi {
@@ -260,7 +264,7 @@ func (c *Checker) checkRun(t *scalarAccess, o *object, base uint64, offsets []ui
 // maxScan is the most granules that are worth scanning to learn that all of a run's are defined.
 const maxScan = 1 << 14
 
-// checkScalar checks one use of one scalar, and reports whether the launch goes on.
+// checkScalar checks one use of one granule, and reports whether the launch goes on.
 // If bulk is set, checkRun has done all but the race check.
 func (c *Checker) checkScalar(t *scalarAccess, o *object, bulk bool) bool {
 	granule := t.at.Offset() >> o.shift

@@ -12,6 +12,7 @@
 //	shadow.go         the shadow memory
 //	remedy.go         where the remedy for a race is chosen and worded
 //	uninitialized.go  where a read of memory that nothing has written is detected
+//	async.go          where a use of an asynchronous copy before its wait is detected
 //	restrict.go       where a false sim.Restrict is detected
 //	reduction.go      where another use of a variable of sim.Accumulate is detected
 //	static.go         which accesses cannot race, judging by the IR alone

@@ -194,7 +194,7 @@ func (f *Filter) access(a *engine.Access) bool {
 	if o == nil {
 		return true
 	}
-	lo, hi := a.Lo>>o.shift, a.Hi>>o.shift
+	lo, hi := a.Lo>>o.shift, (a.Hi-1)>>o.shift+1
 	if o.global == nil && f.spec.raceFreeLoad(a.Instr, a.Object) && f.allDefined(o, lo, hi) {
 		return true
 	}
@@ -266,7 +266,6 @@ const cachedWords = 1 << 12
 // byScalar is access for lanes that reach several objects, or use several granules each.
 func (f *Filter) byScalar(a *engine.Access) bool {
 	use, atomic := useOf(a.Instr), a.Instr.Op.IsAtomic()
-	elem, n := a.Instr.Accessed()
 	for lane := range a.Lanes.All {
 		p := a.Pointer(lane)
 		o := f.object(f.machine.Objects[p.Object()])
@@ -276,8 +275,8 @@ func (f *Filter) byScalar(a *engine.Access) bool {
 		if atomic && !o.safeAtomic(a.Instr) {
 			return false
 		}
-		for i := range n {
-			if !f.checkWord(o, use, (p.Offset()+int64(i*elem.Size()))>>o.shift, f.lanes[lane:lane+1]) {
+		for at := p.Offset(); at < p.Offset()+a.Width; at += 1 << o.shift {
+			if !f.checkWord(o, use, at>>o.shift, f.lanes[lane:lane+1]) {
 				return false
 			}
 		}

@@ -9,8 +9,14 @@ package sanitize
 //
 // A release and an acquire synchronise if the scope of each, and of the atomics that connect fences, includes both
 // work-items. Sequential consistency adds no order beyond acquire and release. Group algorithms order as barriers do.
+//
+// CUDA's guide hands volatile data on with a fence and a flag, and has no fence on the side that reads. Such accesses
+// and atomic ones go past L1, and are not made before the flag is seen. So in CUDA they need no acquire, except
+// after a compare-and-swap, which takes a lock.
 
 import (
+	"math/bits"
+
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/engine"
 	"lanebook/sim/internal/sanitize/vclock"
@@ -24,7 +30,9 @@ type order struct {
 	groupSize, subGroupSize uint32
 
 	grouped    bool     // the program can see its work-groups
-	usesClocks bool     // the kernel has both a release and an acquire
+	usesClocks bool     // the kernel has both a release and an acquire, or a barrier for part of a sub-group
+	cuda       bool
+	async      bool     // it has an asynchronous store
 	narrow     bool     // it has an atomic or a fence of less than the device's scope
 	narrowest  ir.Scope // of the scopes through which atomics can synchronise
 	locations  uint64   // counts the syncVars
@@ -33,7 +41,7 @@ type order struct {
 func newOrder(k *ir.Kernel) order {
 	o := order{
 		groupSize: uint32(k.Shape.GroupSize()), subGroupSize: uint32(k.Shape.SubGroupSize),
-		grouped: k.Shape.Form == ir.NDRange,
+		grouped: k.Shape.Form == ir.NDRange, cuda: k.Shape.CUDA,
 	}
 	var releases, acquires bool
 	for in := range k.Instrs {
@@ -41,13 +49,17 @@ func newOrder(k *ir.Kernel) order {
 			releases, acquires = releases || in.Order.Releases(), acquires || in.Order.Acquires()
 			o.narrow = o.narrow || in.Scope < ir.Device
 		}
+		o.async = o.async || in.Async
+		o.usesClocks = o.usesClocks || in.Op == ir.Meet && in.Imm == 1 && !allLanes(in.Args[0])
 	}
-	o.usesClocks = releases && acquires
+	o.usesClocks = o.usesClocks || releases && acquires
 	if !o.narrow || !o.grouped {
 		o.narrowest = ir.Device
 	}
 	return o
 }
+
+func allLanes(mask *ir.Instr) bool { return mask.Op == ir.Const && mask.Imm == 1<<ir.WarpSize-1 }
 
 // An epoch identifies an access: who made it, when, and by which instruction. Times begin at 1.
 type epoch struct {
@@ -99,12 +111,15 @@ type group struct {
 	barrierTime    uint32   // the time of its last barrier
 	subBarrierTime []uint32 // by lane: that of its sub-group's
 	items          []item   // by lane, if the kernel usesClocks
+	strong         bool     // the access being checked is volatile or atomic
 	locals         []*object
+	copies
 }
 
 // An item holds the vector clocks of a work-item.
 type item struct {
 	clock      *vclock.Clock         // what happens before its next access
+	seen       *vclock.Clock         // in CUDA, what also happens before it if it is strong
 	released   [scopes]*vclock.Clock // as of its last release fence with at least each scope
 	unacquired [scopes]*vclock.Clock // what an acquire fence would add, from relaxed reads
 }
@@ -120,6 +135,7 @@ func (g *group) begin(from *engine.Group) {
 	}
 	clear(g.subBarrierTime)
 	clear(g.items)
+	g.copies = copies{}
 }
 
 // ordered reports whether e happens before what a lane does now.
@@ -132,7 +148,7 @@ func (g *group) ordered(e epoch, lane int) bool {
 			return true
 		}
 	}
-	return g.usesClocks && g.covered(e, g.items[lane].clock)
+	return g.usesClocks && (g.covered(e, g.items[lane].clock) || g.strong && g.covered(e, g.items[lane].seen))
 }
 
 // covered reports whether a clock includes e, by the time of its work-item, its sub-group or its work-group.
@@ -154,12 +170,34 @@ func (g *group) barrier(scope ir.Scope, lo, hi int) {
 	if !g.usesClocks {
 		return
 	}
-	var all *vclock.Clock
+	var all, seen *vclock.Clock
 	for _, it := range g.items[lo:hi] {
-		all = vclock.Join(it.clock, all)
+		all, seen = vclock.Join(it.clock, all), vclock.Join(it.seen, seen)
 	}
 	for lane := lo; lane < hi; lane++ {
-		g.items[lane].clock = all
+		g.items[lane].clock, g.items[lane].seen = all, seen
+	}
+}
+
+// meet orders the lanes that have met at a barrier with a mask. Those that are less than a sub-group tell each other
+// their pasts, as if each had released and then acquired.
+func (g *group) meet(from *engine.Group, lanes engine.Mask) {
+	for lane := range lanes.All {
+		lo, hi := from.Team(ir.SubGroup, lane)
+		members := from.Members(lane)
+		switch {
+		case lane != lo+bits.TrailingZeros32(members): // the first of them speaks for all
+		case !g.usesClocks || bits.OnesCount32(members) == hi-lo:
+			g.barrier(ir.SubGroup, lo, hi)
+		default:
+			var all *vclock.Clock
+			for rest := members; rest != 0; rest &= rest - 1 {
+				all = vclock.Join(all, g.past(lo+bits.TrailingZeros32(rest)))
+			}
+			for rest := members; rest != 0; rest &= rest - 1 {
+				g.items[lo+bits.TrailingZeros32(rest)].clock = all
+			}
+		}
 	}
 }
 
@@ -167,7 +205,7 @@ func (g *group) barrier(scope ir.Scope, lo, hi int) {
 func (g *group) past(lane int) *vclock.Clock {
 	g.now++
 	id := g.start + uint32(lane)
-	return g.items[lane].clock.With(g.teamKey(ir.Group, id), g.barrierTime).
+	return vclock.Join(g.items[lane].clock, g.items[lane].seen).With(g.teamKey(ir.Group, id), g.barrierTime).
 		With(g.teamKey(ir.SubGroup, id), g.subBarrierTime[lane]).With(itemKey+uint64(id), g.now)
 }
 
@@ -207,6 +245,9 @@ func (g *group) acquire(lane int, in *ir.Instr, ch *syncVar) {
 		} else {
 			it.unacquired[scope] = vclock.Join(it.unacquired[scope], c)
 		}
+		if g.cuda && in.Op != ir.AtomicCAS {
+			it.seen = vclock.Join(it.seen, c)
+		}
 	}
 }
 
@@ -237,5 +278,5 @@ func (g *group) release(lane int, in *ir.Instr, ch *syncVar) {
 // them before its own accesses there, though strictly a write that follows a release fence is not released.
 // This is what lets the last work-group reset the counter by which it found itself to be last.
 func (g *group) acquiredLast(lane int, ch *syncVar) bool {
-	return g.usesClocks && g.items[lane].clock.Get(ch.key) == ch.writes
+	return g.usesClocks && max(g.items[lane].clock.Get(ch.key), g.items[lane].seen.Get(ch.key)) == ch.writes
 }

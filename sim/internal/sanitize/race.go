@@ -18,6 +18,7 @@ import (
 // checkRace checks an access against the shadow of its granule, and adds it. It reports whether the launch goes on.
 func (c *Checker) checkRace(t *scalarAccess, s *shadow, granule int64) bool {
 	g, at := t.state, s.cell(granule)
+	g.strong = t.in.Volatile || t.use.Atomic()
 	now := epoch{t.item(), g.now, uint32(t.in.ID)}
 	if s.local && !g.usesClocks && s.last(at) < g.barrierTime {
 		s.forget(at)
@@ -213,7 +214,7 @@ func (c *Checker) raceError(t *scalarAccess, prior epoch) *diag.Diagnostic {
 	who, how := c.who(prior.item), "with no barrier between"
 	if distance == ir.Device {
 		how = "with nothing to order the two"
-		if c.grouped {
+		if c.grouped && !c.machine.Kernel.Shape.CUDA { // which names the block already
 			who += " of another work-group"
 		}
 	}

@@ -68,6 +68,10 @@ func NewSpeculation(m *engine.Machine, command Command, restrict bool) *Speculat
 	if k.Shape.Items() == 1 || k.Shape.GroupSize() >= int(atomicsOnly) || !m.Simple() || restrict && sharesObjects(m) {
 		return nil
 	}
+	untyped := func(o *engine.Object) bool { return k.Shape.CUDA && o.Allocation != nil && o.Allocation.Pointers }
+	if newOrder(k).async || slices.ContainsFunc(m.Objects, untyped) {
+		return nil
+	}
 	s := &Speculation{summary: summarize(m), command: command, globals: make([]*globalObject, len(m.Objects))}
 	for i, object := range m.Objects {
 		if a := object.Allocation; a != nil {

@@ -6,13 +6,16 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"lanebook/sim"
+	"lanebook/sim/cuda"
 )
 
 // The scoring command sets these: which launches are sampled ("none", "long" or "all"), and a part of the names of those that run.
-const sampled, only = "none", ""
+// With the path of kernels.cu as source, the kernels are that file's.
+const sampled, only, source = "none", "", ""
 
 type item = sim.NDItem
 
@@ -45,11 +48,68 @@ func (l launch) run(prepare func() func(item)) {
 	if sampled == "all" || sampled == "long" && l.long {
 		options = append(options, sim.Sampled())
 	}
-	p := q.NDRange(global, local, prepare(), options...).Profile()
+	var p *sim.Profile
+	if source == "" {
+		p = q.NDRange(global, local, prepare(), options...).Profile()
+	} else {
+		p = l.inCUDA(options).Profile()
+	}
 	fmt.Printf("%s\t%.3f\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%.2f\t%v\t%s\n", name, float64(p.Time)/1000,
 		p.GlobalLoads.Requests, p.GlobalLoads.Sectors, p.GlobalStores.Requests, p.GlobalStores.Sectors,
 		p.Levels.L2.Read/32, p.Levels.DRAM.Read, p.Work.Instructions, p.Registers, 100*p.Waves.AchievedOccupancy,
 		p.Sampled && p.SampledGroups < p.Groups, p.Bottleneck)
+}
+
+var module *cuda.Module
+
+// inCUDA launches the kernel that l is named for, with the arguments in its name.
+func (l launch) inCUDA(options []sim.Option) *sim.Event {
+	if module == nil {
+		module = cuda.Load(source)
+	}
+	words, given := strings.Fields(l.name), map[string]int{}
+	for _, word := range words[1:] {
+		key, value, _ := strings.Cut(word, "=")
+		given[key], _ = strconv.Atoi(value)
+	}
+	grid, block, n := append(l.grid, 1), append(l.block, 1), given["n"]
+	items := grid[0] * grid[1] * block[0] * block[1]
+	kernel, _, _ := strings.Cut(words[0], "<")
+	family, _, _ := strings.Cut(kernel, "_")
+	var args []any
+	switch {
+	case kernel == "vecadd":
+		args = []any{floats(n), floats(n), output(n), n}
+	case kernel == "copy_strided":
+		n = items*given["stride"] + given["offset"]
+		args = []any{floats(n), output(n), given["stride"], given["offset"]}
+	case family == "copy":
+		args = []any{floats(4 << 22), output(4 << 22)}
+	case kernel == "gather":
+		args = []any{floats(given["span"]), keys(items, uint32(given["span"])), output(items)}
+	case kernel == "move_aos":
+		args = []any{floats(6 * items)}
+	case kernel == "move_soa":
+		args = []any{floats(items), floats(items)}
+	case family == "transpose", family == "stencil5":
+		args = []any{floats(n * n), output(n * n), n}
+	case kernel == "reduce_shuffle":
+		args = []any{floats(n), floats(grid[0]), n}
+	case family == "reduce":
+		args = []any{floats(n), output(grid[0])}
+	case family == "matmul":
+		args = []any{floats(n * n), floats(n * n), output(n * n), n}
+	case family == "histogram":
+		args = []any{keys(n, uint32(given["span"])), filled[uint32](256, 0), n}
+	case kernel == "lcg48":
+		args = []any{keys(items, 1<<20), given["steps"]}
+	case kernel == "fma_chain":
+		args = []any{floats(2 * items), given["steps"]}
+	case kernel == "diverge":
+		args = []any{floats(items), given["run"], given["steps"]}
+	}
+	c := cuda.Config{Grid: cuda.Dim{X: grid[0], Y: grid[1]}, Block: cuda.Dim{X: block[0], Y: block[1]}, SharedBytes: l.local, Options: options}
+	return module.Launch(q, "k_"+words[0], c, args...)
 }
 
 func line(groups, size int, long bool, format string, args ...any) launch {

@@ -29,7 +29,7 @@ const (
 func accessOf(path, name string) access {
 	name = member(name)
 	switch {
-	case path == SimPath, path == SimPath+"/grade", strings.HasPrefix(path, SimPath+"/internal/"),
+	case path == SimPath, path == SimPath+"/grade", path == SimPath+"/cuda", strings.HasPrefix(path, SimPath+"/internal/"),
 		path == "runtime", path == "reflect" && name != "DeepEqual":
 		return noAccess
 	case scans(path, name), path == "sort":

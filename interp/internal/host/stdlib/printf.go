@@ -24,11 +24,14 @@ const (
 	formatted        // as fmt.Printf
 	scanned          // as fmt.Scan
 	expected         // as fmt.Printf, unless the argument before the format is true
+	bare             // it wants the values themselves, and none of their methods
 )
 
 func styleOf(path, name string, fn reflect.Type) style {
 	n := fn.NumIn()
 	switch {
+	case path == SimPath+"/cuda":
+		return bare
 	case !fn.IsVariadic() || fn.In(n-1) != reflect.TypeFor[[]any]():
 		return noOperands
 	case scans(path, name):
@@ -57,6 +60,21 @@ func boxed(x any) bool {
 	return false
 }
 
+// bared returns an argument of the type any or []any without its Boxes, and any other as it is.
+func bared(arg reflect.Value) reflect.Value {
+	switch x := arg.Interface().(type) {
+	case []any:
+		x = slices.Clone(x)
+		for i := range x {
+			x[i] = value.Bare(x[i])
+		}
+		return reflect.ValueOf(x)
+	case value.Box:
+		return reflect.ValueOf(x.V)
+	}
+	return arg
+}
+
 // adapt changes a call's arguments where package fmt would look at a Box in place of its value, or could end the
 // process.
 func (s style) adapt(vm value.Machine, args []reflect.Value) {
@@ -64,7 +82,10 @@ func (s style) adapt(vm value.Machine, args []reflect.Value) {
 	if s == expected && !args[last-2].Bool() {
 		s = formatted
 	}
-	if s == noOperands || s == expected {
+	if s == bare {
+		args[last] = bared(args[last])
+	}
+	if s == noOperands || s == expected || s == bare {
 		return
 	}
 	operands, _ := reflect.TypeAssert[[]any](args[last])

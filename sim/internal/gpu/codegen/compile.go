@@ -65,6 +65,8 @@ type walk struct {
 	slots    map[slot]*Op
 	loaded   map[key]*Op // the load or store that has the value at an address
 	stores   []*Op       // in this run
+	copying  []*Op       // the loads of the asynchronous copies since the last Commit,
+	batches  [][]*Op     // and of those before it
 }
 
 // edges are the ways into a block that the walk has found.
@@ -259,8 +261,7 @@ func (c *compiler) placeIn(r *Run, op *Op) *Op {
 
 // effect places an op that stays even if nothing uses its result.
 func (c *compiler) effect(op *Op) *Op {
-	c.effects = append(c.effects, op)
-	return c.place(op)
+	return c.effectOnly(c.place(op))
 }
 
 // level returns the innermost loop around the current place in which op varies.

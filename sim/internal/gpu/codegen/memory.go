@@ -73,8 +73,15 @@ func (c *compiler) access(in *ir.Instr) *Op {
 	op := &Op{Instr: in, Pipe: Memory, Count: 1, Args: append([]*Op{base}, c.operands(in.Args[1:])...), address: at}
 	elem, n := in.Accessed()
 	k := key{op: ir.Load, typ: elem, args: [3]*Op{base}, imm: at.Offset<<3 | int64(n&7)}
-	if in.Op == ir.Load {
+	switch {
+	case in.Op == ir.Load && in.Volatile:
+		op.After = c.lastAlias(op)
+		return c.effect(op)
+	case in.Op == ir.Load:
 		return c.load(op, k)
+	case in.Async: // nothing waits for the data before an Await does
+		c.copying = append(c.copying, c.effectOnly(op.Args[1]))
+		op.Args = op.Args[:1]
 	}
 	if in.Accumulates() {
 		op.Args[1] = c.reduce(op.Args[1], elem, ir.Group)
@@ -85,10 +92,16 @@ func (c *compiler) access(in *ir.Instr) *Op {
 	op.After = c.lastAlias(op)
 	c.stores = append(c.stores, op)
 	maps.DeleteFunc(c.loaded, func(_ key, known *Op) bool { return c.mayAlias(op, known) })
-	if in.Op == ir.Store && n == 1 {
+	if in.Op == ir.Store && n == 1 && !in.Async {
 		c.remember(k, op)
 	}
 	return c.effect(op)
+}
+
+// effectOnly keeps an op that has been placed, although nothing may use its result.
+func (c *compiler) effectOnly(op *Op) *Op {
+	c.effects = append(c.effects, op)
+	return op
 }
 
 // isOrdered reports whether in is an atomic operation that is also a fence.

@@ -29,10 +29,14 @@ const (
 	Integer
 	Multiply // of integers
 	Special
+	Tensor // an instruction is [TensorProducts] multiply-adds of 16 bits
 	Memory // a load, a store or an atomic operation; its cost depends on its addresses
 	Shuffle
 	Barrier
 )
+
+// TensorProducts is the work of one instruction of the tensor cores: a product of 16 by 16 and 16 by 8 elements.
+const TensorProducts = 16 * 16 * 8
 
 // An Op is one instruction, or a few that belong together.
 type Op struct {

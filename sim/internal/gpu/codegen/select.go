@@ -61,10 +61,64 @@ func (c *compiler) other(in *ir.Instr) *Op {
 			shuffle.Args = append(shuffle.Args, t.Atom)
 		}
 		return shuffle
+	case op == ir.Address, op == ir.Pointer:
+		return c.operand(in.Args[0])
+	case op == ir.Native:
+		return c.pure(key{op: op, text: in.Routine.Name}, c.routineCost(in), c.operands(in.Args)...)
+	case op == ir.Across:
+		cost := c.routineCost(in)
+		cost.Args = c.operands(in.Args)
+		return c.effect(&cost)
+	case op == ir.Count:
+		return c.barrier(in.Scope, c.operand(in.Args[0]))
+	case op == ir.Meet && in.Imm == 1:
+		return c.barrier(ir.SubGroup)
+	case op == ir.Meet: // it is part of the instruction that follows
+		return c.place(new(Op))
+	case op == ir.Commit:
+		c.batches = append(c.batches, c.copying)
+		c.copying = nil
+		return c.effect(&Op{Count: 1})
+	case op == ir.Await:
+		return c.await(int(in.Imm))
 	case op == ir.Print, op.IsPipe():
 		return c.effect(&Op{Count: 1, Args: c.operands(in.Args)})
 	}
 	panic(in.Op.Unhandled("the GPU model"))
+}
+
+// routineCost returns the cost of a Native or an Across. Two floats of 16 bits count as one float32.
+func (c *compiler) routineCost(in *ir.Instr) Op {
+	switch r := in.Routine; r.Work {
+	case ir.IntegerWork:
+		return c.simple(Integer, in.Type)
+	case ir.SingleWork, ir.HalfWork:
+		return c.float(ir.F32, plain)
+	case ir.DoubleWork:
+		return c.float(ir.F64, plain)
+	case ir.SpecialWork:
+		return c.special()
+	case ir.DivisionWork:
+		return c.routine(c.calibration.Divide, in.Type, 1)
+	case ir.ShuffleWork:
+		return Op{Pipe: Shuffle, Count: 1 + oneIf(isWide(in.Type)), Latency: c.device.ShuffleLatency}
+	case ir.MatrixWork:
+		weight := r.ElementBits
+		if weight == 64 { // such products go at twice the rate of plain float64 arithmetic, or so
+			return Op{Pipe: Float64, Count: r.Flops / 4, Latency: c.device.Float64Latency * r.Flops / 4}
+		}
+		n := max(1, r.Flops/2*ir.WarpSize*weight/16/TensorProducts)
+		return Op{Pipe: Tensor, Count: n, Latency: c.device.TensorLatency}
+	}
+	return Op{}
+}
+
+// await waits for the loads of the asynchronous copies that the walk has passed, but for those of the last batches.
+func (c *compiler) await(last int) *Op {
+	done := max(0, len(c.batches)-last)
+	loads := slices.DeleteFunc(slices.Concat(c.batches[:done]...), func(op *Op) bool { return !c.available(op) })
+	c.batches = c.batches[done:]
+	return c.barrier(ir.SubGroup, loads...)
 }
 
 // fold evaluates what unrolling has made constant.

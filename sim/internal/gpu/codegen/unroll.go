@@ -66,7 +66,11 @@ func (c *compiler) factor(l *ir.Loop, exit *ir.Block, asked, room int) int {
 		for in := range l.Instrs {
 			loads += oneIf(in.Op == ir.Load && c.space(in) == ir.Global)
 		}
-		for 2*n <= stageFactor*stageFactor && 2*n*size <= maxPartSize && 2*n*loads <= maxPartLoads {
+		most := stageFactor * stageFactor
+		if c.kernel.Shape.CUDA { // its PTX has been through the first stage
+			most = stageFactor
+		}
+		for 2*n <= most && 2*n*size <= maxPartSize && 2*n*loads <= maxPartLoads {
 			n *= 2
 		}
 	}
@@ -97,7 +101,7 @@ func bodyOf(l *ir.Loop, exit *ir.Block) *ir.Block {
 // isCounted reports whether the trips of l are known when it begins, and nothing in it forbids unrolling.
 func isCounted(l *ir.Loop, exit *ir.Block) bool {
 	for in := range l.Instrs {
-		if in.Op.IsCollective() || in.Block.Loop != l && innerTrips(in.Block.Loop) == 0 {
+		if in.Op.IsCollective() || in.Op == ir.Meet || in.Block.Loop != l && innerTrips(in.Block.Loop) == 0 {
 			return false
 		}
 	}
@@ -258,7 +262,7 @@ func (c *compiler) branchBack(l *ir.Loop, exit *ir.Block) {
 func (c *compiler) newScope(l *ir.Loop) *scope {
 	s := &scope{parent: c.scope, depth: c.scope.depth + 1, preheader: c.run, barrierFree: gpu.BarrierFree(l.Instrs)}
 	for in := range l.Instrs {
-		if in.Op == ir.Fence || in.Op == ir.Barrier || isOrdered(in) {
+		if in.Op == ir.Fence || in.Op == ir.Barrier || in.Op == ir.Await || in.Op == ir.Meet || isOrdered(in) {
 			s.writes = [2]bool{true, true}
 		}
 		if !in.Op.Writes() {

@@ -56,6 +56,7 @@ func (m *model) fillCauses(s *solution) []float64 {
 	add(result.BottleneckFloat64, onUnit(floatPipe(float64Pipe)), float64Pipe)
 	add(result.BottleneckInteger, onUnit(busy[integer]), integer)
 	add(result.BottleneckSpecial, onUnit(busy[specialPipe]), specialPipe)
+	add(result.BottleneckTensor, onUnit(busy[tensorPipe]), tensorPipe)
 	add(result.BottleneckIssue, onUnit(busy[issue]), issue)
 
 	// Where several things add up, the greatest stands for their sum.

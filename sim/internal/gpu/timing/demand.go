@@ -6,6 +6,8 @@ package timing
 // for its wavefronts. What the caches counted beyond L1 is divided by the rates of L2, DRAM and PCIe.
 
 import (
+	"cmp"
+
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/gpu/cache"
@@ -26,6 +28,7 @@ const (
 	integerPipe
 	multiplyPipe
 	specialPipe
+	tensorPipe
 	barrierUnit
 	local // local memory and L1 are one array
 	l1
@@ -114,6 +117,8 @@ func (m *model) pipe(op *codegen.Op) (resource, float64) {
 		return multiplyPipe, ratio(lanes, m.IntegerLanes)
 	case codegen.Special:
 		return specialPipe, ratio(lanes, m.SpecialLanes)
+	case codegen.Tensor: // a device without tensor cores multiplies as it does float32s
+		return tensorPipe, ratio(mul(op.Count, codegen.TensorProducts), cmp.Or(m.TensorLanes, m.Float32Lanes))
 	case codegen.Shuffle:
 		return local, ratio(lanes, m.LocalLanes)
 	case codegen.Barrier:

@@ -81,7 +81,11 @@ func addWork(w *result.Work, in *ir.Instr, b *flow.Block) {
 	case in.Op == ir.Branch:
 		w.Branches += b.SubGroups
 		w.DivergentBranches += b.Divergent
-	case in.Op == ir.Barrier:
+	case in.Routine != nil && in.Routine.Work == ir.MatrixWork:
+		w.TensorOps += round(mul(b.Items, in.Routine.Flops))
+	case in.Routine != nil && in.Routine.Work == ir.HalfWork:
+		w.Float16Ops += round(mul(b.Items, in.Routine.Flops))
+	case in.Op == ir.Barrier, in.Op == ir.Count:
 		w.Barriers += b.SubGroups
 	case in.Type == ir.F32:
 		w.Float32Ops += round(mul(b.Items, floatOps(in)))
@@ -93,6 +97,8 @@ func addWork(w *result.Work, in *ir.Instr, b *flow.Block) {
 // floatOps returns the floating-point operations of one work-item in an instruction that yields a float.
 func floatOps(in *ir.Instr) int {
 	switch in.Op {
+	case ir.Native:
+		return in.Routine.Flops
 	case ir.Math:
 		switch in.Text {
 		case "FMA":

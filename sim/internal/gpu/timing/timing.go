@@ -20,6 +20,7 @@ import (
 
 	"lanebook/internal/compiler/ir"
 	"lanebook/sim/internal/device"
+	"lanebook/sim/internal/gpu"
 	"lanebook/sim/internal/gpu/cache"
 	"lanebook/sim/internal/gpu/codegen"
 	"lanebook/sim/internal/gpu/flow"
@@ -71,7 +72,7 @@ func Estimate(l *Launch, p *result.Profile) (cost device.Cost, work int) {
 	s := m.solve()
 	m.fillProfile(s)
 	m.advise(s)
-	return device.Cost{Time: m.picoseconds(s.total), Estimated: !l.Measured}, m.program.NumOps
+	return device.Cost{Time: m.picoseconds(s.total), Estimated: !l.Measured || gpu.Uncalibrated(l.Kernel)}, m.program.NumOps
 }
 
 func (m *model) compile(restrict bool) {

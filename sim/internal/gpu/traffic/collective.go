@@ -13,7 +13,7 @@ import (
 // Sync implements [engine.Observer].
 func (c *Counter) Sync(g *engine.Group, in *ir.Instr, all engine.Mask) {
 	width := c.kernel.Shape.SubGroupSize
-	if !in.Op.IsCollective() || in.Op == ir.Barrier || in.Scope != ir.Group || g.Size <= width {
+	if !in.Op.IsCollective() || in.Op == ir.Barrier || in.Op == ir.Count || in.Scope != ir.Group || g.Size <= width {
 		return
 	}
 	own := func(lane int) int { return lane }
