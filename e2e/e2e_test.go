@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -41,6 +42,9 @@ type installation struct {
 var shared func() (*installation, error)
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		return // all of these need outside tools
+	}
 	dir, err := os.MkdirTemp("", "lanebook-e2e")
 	if err != nil {
 		panic(err)

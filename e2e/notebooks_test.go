@@ -39,10 +39,11 @@ func (u *user) transcript(name string) string {
 }
 
 // TestShippedNotebooks reruns the tour, the questions and the write-ups, and compares them with the committed outputs.
-// To refresh those: lanebook run --in-place notebooks/tour.ipynb notebooks/{questions,writeups}/*.ipynb
+// Those with CUDA run without nvcc, from the PTX beside them.
+// To refresh those: lanebook run --in-place notebooks/tour.ipynb notebooks/{questions,writeups,cuda}/*.ipynb
 func TestShippedNotebooks(t *testing.T) {
 	t.Parallel()
-	names := []string{"tour.ipynb"}
+	names := []string{"tour.ipynb", "cuda/pasted-kernel.ipynb"}
 	for _, folder := range []string{"questions", "writeups"} {
 		found, err := fs.Glob(os.DirFS("../notebooks"), folder+"/*.ipynb")
 		if names = append(names, found...); len(found) < 5 {

@@ -24,7 +24,7 @@ func (p Point) Norm() int { return p.X*p.X + p.Y*p.Y }
 func (p *Point) Nudge(by int) { p.X += by }
 func origin() Point { return Point{} }
 const limit = 3
-pixel := Pixel{}
+pixel := Pixel{} // is the first
 größe, 变量 := 1, "s"
 q := sim.NewQueue(sim.H100())`)
 	return nb
@@ -99,7 +99,7 @@ func TestInspect(t *testing.T) {
 	t.Parallel()
 	nb := assisted(t)
 	for code, want := range map[string][]string{
-		"pixel‸":                     {"var pixel Pixel"},
+		"pixel‸":                     {"var pixel Pixel\n\nis the first"},
 		"li‸mit":                     {"const limit untyped int = 3"},
 		"Point‸":                     {"type Point struct {", "// in pixels", "A Point is a place.", "func (*Point).Nudge(by int)"},
 		"pixel.Norm‸":                {"func (Point).Norm() int\n\nNorm is the square of the length."},

@@ -28,11 +28,10 @@ var cudaWords = strings.NewReplacer(
 // InCUDA returns text in CUDA's words.
 func InCUDA(text string) string { return cudaWords.Replace(text) }
 
-// InCUDA puts d into CUDA's words, and returns it.
-func (d *Diagnostic) InCUDA() *Diagnostic {
+// InCUDA puts d into CUDA's words.
+func (d *Diagnostic) InCUDA() {
 	d.Message, d.Remedy = InCUDA(d.Message), InCUDA(d.Remedy)
 	for i := range d.Notes {
 		d.Notes[i].Message = InCUDA(d.Notes[i].Message)
 	}
-	return d
 }

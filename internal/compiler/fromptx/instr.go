@@ -123,6 +123,8 @@ func (c *compiler) translate() {
 		c.mma()
 	case "ldmatrix":
 		c.loadMatrix()
+	case "tex", "tld4", "txq", "suld", "sust", "sured", "suq":
+		c.unknown()
 	default:
 		if name := c.takeType(); isFloat(name) {
 			c.set(c.operand(0), c.floatArithmetic(name))

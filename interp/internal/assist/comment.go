@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"lanebook/internal/diag"
 	"lanebook/interp/internal/parse"
 )
 
 // comment returns the doc comment of the name that is declared at pos, in source that the checker has read:
 // the comments on the lines just above, or else the one at the end of the line.
-func (a Assistant) comment(pos token.Pos) string {
-	at := a.Checker.Position(pos)
+func (a Assistant) comment(at diag.Pos) string {
 	text := a.Checker.Text(at.File)
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	var s scanner.Scanner

@@ -201,14 +201,17 @@ func (a Assistant) doc(obj types.Object) string {
 	case name != nil:
 		if src := a.Checker.SourceOf(name.Imported()); src != nil {
 			for _, pos := range src.Clauses() {
-				if doc := a.comment(pos); doc != "" {
+				if doc := a.comment(a.Checker.Position(pos)); doc != "" {
 					return doc
 				}
 			}
 		}
 		return symbols.Doc(name.Imported().Path(), "package")
 	case value.InNotebook(obj.Pkg()) || a.Checker.SourceOf(obj.Pkg()) != nil:
-		return a.comment(obj.Pos())
+		if def := a.Env.Lookup(obj.Name()); def != nil && def.Var != nil && !obj.Pos().IsValid() {
+			return a.comment(def.Var.Place) // an earlier cell's variable is declared anew, at no place
+		}
+		return a.comment(a.Checker.Position(obj.Pos()))
 	case obj.Parent() == obj.Pkg().Scope():
 		return symbols.Doc(obj.Pkg().Path(), obj.Name())
 	}

@@ -46,6 +46,7 @@ type Var struct {
 	Addr unsafe.Pointer // set by whoever runs its cell
 
 	Pos   token.Pos // of its declaration
+	Place diag.Pos  // the same, for when the file set has dropped its cell
 	since token.Pos // where that cell begins
 }
 

@@ -147,7 +147,7 @@ func (cc *cellChecker) hoist(first *unitBuilder) (env *Env, renamed []*ast.Ident
 				continue
 			}
 			def := variable(id.Name, obj.Type())
-			def.Var.Pos, def.Var.since = id.Pos(), cc.base
+			def.Var.Pos, def.Var.Place, def.Var.since = id.Pos(), cc.Position(id.Pos()), cc.base
 			cc.Env.define(def)
 			if outer[id.Name] {
 				id.Name += mark

@@ -90,7 +90,7 @@ func (g *Group) begin(index int) {
 	}
 	clear(g.due)
 	g.anyBlocked = false
-	g.meetings.reset(g.Size)
+	g.reset(g.Size)
 	if g.Machine.fault != nil {
 		clear(g.failed)
 	}

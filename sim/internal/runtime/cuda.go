@@ -164,7 +164,8 @@ func inCUDA() {
 	switch r := recover().(type) {
 	case nil:
 	case *diag.Diagnostic:
-		panic(r.InCUDA())
+		r.InCUDA()
+		panic(r)
 	default:
 		panic(r)
 	}

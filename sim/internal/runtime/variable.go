@@ -54,6 +54,9 @@ func (m *Module) variable(at *binding.Site, q *Queue, s *ptx.Symbol) *variable {
 			for j := range min(ptx.SizeOf(s.Type), 8) {
 				value.Bytes[offset+j] = byte(x.Bits >> (8 * j))
 			}
+		case to != nil && to.Space == ptx.Function:
+			panic(diag.Errorf(at.Pos, diag.Unsupported, "the simulator does not have pointers to functions, or virtual functions, as in %s",
+				fromptx.VariableName(s)).Help("use a template or a switch"))
 		case to == nil || to.Space != ptx.Global || ptx.SizeOf(s.Type) != 8 || x.Bits >= uint64(to.Size) || m.variable(at, q, to).Allocation == nil:
 			panic(diag.Errorf(at.Pos, diag.Unsupported, "the simulator does not have the initial value of %s, which points to %s",
 				fromptx.VariableName(s), x.Text).Help("use an index or a switch in its place"))

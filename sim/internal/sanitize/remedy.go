@@ -381,10 +381,13 @@ func (c *Checker) FenceRemedy() string {
 	after, before := "each atomic that takes a lock or sees a signal", "each that gives one"
 	if signal, wait := race.handOver(c.machine.Kernel, c.uses); signal != nil && wait != nil {
 		after, before = "the atomic at "+diag.Cite(wait.Pos), "the one at "+diag.Cite(signal.Pos)
+		if signal == wait {
+			before = "it"
+		}
 	}
 	remedy := "the atomics put the two work-items in order, but not their data: that takes an acquire and a release. " +
-		"Have every work-item call sim.Fence() after " + after + ", before it uses the data, " +
-		"and again before " + before + ", once it has used it"
+		"Have every work-item call sim.Fence() after " + after + ", if it goes on to use the data, " +
+		"and before " + before + ", if it has used the data"
 	tooNarrow := func(in *ir.Instr) bool { return (in.Op.IsAtomic() || in.Op == ir.Fence) && in.Scope < race.distance }
 	if slices.ContainsFunc(c.sites, tooNarrow) {
 		remedy += ". The atomics and the fences need sim." + race.distance.String()

@@ -24,7 +24,9 @@ const (
 	reportMark  = "// ptxas: "
 )
 
-func digest(parts ...string) string { return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:32] }
+func digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:32]
+}
 
 func digestOf(path string) string {
 	data, _ := os.ReadFile(path) // one that is gone has the digest of an empty one

@@ -41,13 +41,13 @@ type Host struct {
 type Module struct {
 	Name string // by which its lines are cited
 
-	host       Host
-	text       string
-	dir        string // in which its includes are looked for first
-	isPTX      bool
-	flags      []string
-	keep       string // the file of --keep-ptx
-	programs   map[target]*Program
+	host     Host
+	text     string
+	dir      string // in which its includes are looked for first
+	isPTX    bool
+	flags    []string
+	keep     string // the file of --keep-ptx
+	programs map[target]*Program
 }
 
 // A target is what a program is compiled for.
@@ -179,9 +179,11 @@ func (m *Module) Kernel(name string, capability int) (*Program, *fromptx.Kernel)
 	if !m.isPTX && instance.MatchString(name) && strings.Contains(m.text, template[strings.LastIndex(template, ":")+1:]) {
 		t.instance = name
 		with := m.program(t)
-		for _, k := range with.Kernels { // its name may be spelled in another way, as with default arguments
-			if same(k) || !slices.ContainsFunc(p.Kernels, func(old *fromptx.Kernel) bool { return old.Name == k.Name }) {
-				return with, k
+		for _, s := range with.Module.Vars { // its name may be spelled in another way, as with default arguments
+			for _, k := range with.Kernels {
+				if s.Name == instanceName && len(s.Init) == 1 && s.Init[0].Text == k.Func.Name {
+					return with, k
+				}
 			}
 		}
 	}

@@ -24,6 +24,7 @@ import (
 const (
 	mainFile     = "lanebook.cu"
 	instanceFile = "lanebook-instance.cu"
+	instanceName = "lanebook_instance" // a variable that points to the instance
 )
 
 // restrictedPatience is how long nvcc may take in the restricted mode.
@@ -74,10 +75,10 @@ func (m *Module) compile(t target) (text string, includes []string) {
 	m.host.Charge()
 	source := fmt.Sprintf("#line 1 %q\n%s\n", mainFile, m.text)
 	if t.instance != "" {
-		source += fmt.Sprintf("\n#line 1 %q\nvoid *lanebook_instance = (void *)%s;\n", instanceFile, t.instance)
+		source += fmt.Sprintf("\n#line 1 %q\n__device__ void *%s = (void *)%s;\n", instanceFile, instanceName, t.instance)
 	}
 	inFolder(mainFile, source, func(path string) {
-		out, err := m.nvcc(t.capability, "-ptx", "-lineinfo", "-I", m.dir, "-MD", "-MF", path+".d", "-o", path+".ptx", path)
+		out, err := m.nvcc(t.capability, "-ptx", "-lineinfo", "-I", m.dir, "-MMD", "-MF", path+".d", "-o", path+".ptx", path)
 		if err != nil {
 			panic(m.compileError(out, err))
 		}
@@ -154,6 +155,9 @@ func (m *Module) compileError(out string, err error) *diag.Diagnostic {
 		switch {
 		case d == nil:
 			d = diag.Errorf(at, diag.Compile, "%s", text)
+			if strings.Contains(text, "requires separate compilation") {
+				d = diag.Errorf(at, diag.Unsupported, "the simulator does not have device launches (%s)", text).Help("launch from the host")
+			}
 		case at.File != "":
 			d.Note(at, "%s", text)
 		}
