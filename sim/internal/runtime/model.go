@@ -115,7 +115,7 @@ func (m *gpuModel) finish(p *result.Profile) device.Cost {
 		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
 	}, p)
 	cost.Estimated = cost.Estimated || p.StackBytes > 0 // whose traffic is not modelled
-	m.rt.charge(2 * modelSteps * work) // its advice models them again
+	m.rt.charge(2 * modelSteps * work)                  // its advice models them again
 	return cost
 }
 

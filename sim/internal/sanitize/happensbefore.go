@@ -29,8 +29,8 @@ const scopes = ir.Device + 1
 type order struct {
 	groupSize, subGroupSize uint32
 
-	grouped    bool     // the program can see its work-groups
-	usesClocks bool     // the kernel has both a release and an acquire, or a barrier for part of a sub-group
+	grouped    bool // the program can see its work-groups
+	usesClocks bool // the kernel has both a release and an acquire, or a barrier for part of a sub-group
 	cuda       bool
 	async      bool     // it has an asynchronous store
 	narrow     bool     // it has an atomic or a fence of less than the device's scope
