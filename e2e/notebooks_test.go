@@ -58,9 +58,9 @@ func TestShippedNotebooks(t *testing.T) {
 				t.Errorf("want outputs, in under 1 MB; got %d bytes", size)
 			}
 			u.lanebook("run", "--check", name).want(0)
-			u.run(u.python, "-m", "jupyter", "nbconvert", "--execute", "--to", "notebook", "--output-dir", ".", "--output", "theirs", name).want(0)
+			u.run(u.python, "-m", "jupyter", "nbconvert", "--execute", "--to", "notebook", "--output", "theirs", name).want(0)
 			u.setenv("GOMAXPROCS", "1")
-			u.lanebook("run", "--check", "theirs.ipynb").want(0)
+			u.lanebook("run", "--check", filepath.Join(filepath.Dir(name), "theirs.ipynb")).want(0)
 		})
 	}
 }

@@ -72,7 +72,7 @@ func TestComplete(t *testing.T) {
 		{"import \"math/b‸", "math/b", "math/big math/bits"},
 		{"// pix‸", "pix", ""},
 		{"\"pix‸\"", "pix", ""},
-		{"%‸", "%", "%budget %help %lock %param %reset %time %who"},
+		{"%‸", "%", "%%cuda %budget %help %lock %param %reset %time %who"},
 		{"x := 1\n%ti‸", "%ti", "%time"},
 		{"!echo {\n%time pixel.Sh‸", "Sh", "Shade"},
 		{"%help sim.NewQ‸", "NewQ", "NewQueue"},

@@ -125,6 +125,7 @@ func (n notebook) replacements() map[string]any {
 		"Fill":         fill,
 		"Prefetch":     prefetch,
 		"ToDevice":     func(at *binding.Site, q *Queue, s value) value { return q.queue.ToDevice(at, s) },
+		"ToConstant":   func(at *binding.Site, q *Queue, s value) value { return q.queue.ToConstant(at, s) },
 		"ToHost":       func(at *binding.Site, q *Queue, s value) value { return q.queue.ToHost(at, s) },
 
 		"NewBuffer":         n.newBuffer,
@@ -142,8 +143,13 @@ func (n notebook) replacements() map[string]any {
 		"Accumulate":            n.accumulate,
 
 		"Const":  func(_ *binding.Site, v value) value { return v },
-		"Load4":  n.load4,
-		"Store4": n.store4,
+		"Load2":  n.loadVector(2),
+		"Load4":  n.loadVector(4),
+		"Load8":  n.loadVector(8),
+		"Store2": n.storeVector,
+		"Store4": n.storeVector,
+		"Store8": n.storeVector,
+		"View":   n.view,
 
 		"FillHost":     n.fillHost,
 		"Iota":         n.iota,
@@ -187,16 +193,4 @@ func erased(arity int, f func(args []reflect.Value) reflect.Value) reflect.Value
 		}
 		return []reflect.Value{reflect.ValueOf(f(args))}
 	})
-}
-
-func (n notebook) load4(at *binding.Site, s reflect.Value, i int) reflect.Value {
-	part := s.Slice3(0, s.Len(), s.Len()).Slice(i, i+4)
-	n.rt.Touch(at, binding.Load, part, 0)
-	return part.Convert(reflect.ArrayOf(4, s.Type().Elem()))
-}
-
-func (n notebook) store4(at *binding.Site, s reflect.Value, i int, v reflect.Value) {
-	part := s.Slice3(0, s.Len(), s.Len()).Slice(i, i+4)
-	n.rt.Touch(at, binding.Store, part, 0)
-	reflect.Copy(part, v)
 }

@@ -99,7 +99,7 @@ func (c *corpus) addArchive(path, last string) {
 		c.add(file.Name+" of "+filepath.Base(path), func(mode interp.Mode) {
 			nb := mode.New()
 			for i, cell := range append([]string{string(archive.Comment)}, strings.Split(string(file.Data)+last, "----\n")...) {
-				if o := runCell(limited(c.t), nb, i+1, cell); o.failed {
+				if o := runCell(limited(c.t), nb, i+1, cell); o.failed && !strings.Contains(cell, "// want ") {
 					c.t.Errorf("%s: %s", file.Name, &o.stderr)
 				}
 			}
@@ -197,6 +197,12 @@ func TestExportedLanguage(t *testing.T) {
 	c.addArchive("testdata/cells/language.txtar", "")
 	c.addArchive("testdata/classics.txtar", "try(999)")
 	c.check(60)
+}
+
+func TestExportedModernKernels(t *testing.T) {
+	c := newCorpus(t)
+	c.addArchive("testdata/cells/modern.txtar", "")
+	c.check(18)
 }
 
 func TestExportedPrograms(t *testing.T) {

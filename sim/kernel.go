@@ -85,17 +85,4 @@ type (
 
 	// Number is any integer or floating-point type.
 	Number interface{ Integer | Float }
-
-	// A Vec2 has Go's layout, and takes one access where its address is aligned to its size.
-	Vec2[T Number] [2]T
-
-	// A Vec4 has Go's layout, and takes one access where its address is aligned to its size.
-	// No access is wider than 16 bytes.
-	Vec4[T Number] [4]T
 )
-
-// Load4 reads s[i:i+4] in one access. In a kernel, an address that is not aligned for it is an error.
-func Load4[T Number](s []T, i int) Vec4[T] { return Vec4[T](s[i:]) }
-
-// Store4 writes s[i:i+4] in one access. In a kernel, an address that is not aligned for it is an error.
-func Store4[T Number](s []T, i int, v Vec4[T]) { *(*Vec4[T])(s[i:]) = v }

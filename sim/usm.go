@@ -75,3 +75,9 @@ func ToDevice[T any](q *Queue, data []T) []T {
 func ToHost[T any](q *Queue, s []T) []T {
 	return sliceOf[T](q.queue.ToHost(caller(), reflect.ValueOf(s)))
 }
+
+// ToConstant is ToDevice for a GPU's constant memory, which holds 64 KiB: CUDA's __constant__. Kernels may only read it.
+// It is quick where a sub-group reads one address, and takes a pass for each further one. Memcpy can change it.
+func ToConstant[T any](q *Queue, data []T) []T {
+	return sliceOf[T](q.queue.ToConstant(callerFor[T](), reflect.ValueOf(data)))
+}

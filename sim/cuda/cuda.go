@@ -32,13 +32,15 @@ func Compile(source string, flags ...string) *Module { panic(needsSource()) }
 func (m *Module) Kernels() []string { panic(needsSource()) }
 
 // Dim is CUDA's dim3. A zero counts as 1.
-type Dim struct{ X, Y, Z int }
+type Dim struct {
+	X, Y, Z int // X varies fastest
+}
 
 // Config is what stands between <<< and >>>.
 type Config struct {
-	Grid, Block Dim
-	SharedBytes int // for extern __shared__
-	Options     []sim.Option
+	Grid, Block Dim          // in blocks, and in threads
+	SharedBytes int          // for extern __shared__
+	Options     []sim.Option // such as sim.Sampled()
 }
 
 // Launch submits a kernel. The Event, its Profile and the diagnostics are those of a Go kernel, and cite the lines of

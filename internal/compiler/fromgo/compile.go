@@ -60,6 +60,8 @@ type compiler struct {
 	sources map[*ssa.Function]*syntax
 	locals  map[localKey]*ir.Var
 
+	required map[*ir.Instr]*diag.Diagnostic // by the Watch of a condition: the fault unless it holds
+
 	captures map[*ir.Var]types.Type // the type of each copied variable
 	copies   map[*Variable]*ir.Var
 	params   map[paramKey]*ir.Instr
@@ -88,6 +90,7 @@ func (s *Snapshot) newCompiler() *compiler {
 		parts:    make(map[types.Type][]part),
 		sources:  make(map[*ssa.Function]*syntax),
 		locals:   make(map[localKey]*ir.Var),
+		required: make(map[*ir.Instr]*diag.Diagnostic),
 		captures: make(map[*ir.Var]types.Type),
 		copies:   make(map[*Variable]*ir.Var),
 		params:   make(map[paramKey]*ir.Instr),

@@ -11,6 +11,7 @@ import (
 	"lanebook/internal/compiler/intrinsic"
 	"lanebook/internal/compiler/ir"
 	"lanebook/internal/diag"
+	"lanebook/internal/kmath"
 )
 
 // This file translates the functions of package sim that kernels call, each as its row in package intrinsic says.
@@ -37,6 +38,32 @@ func (c *compiler) intrinsic(name string, f intrinsic.Func, call *libraryCall) v
 	case intrinsic.Barrier, intrinsic.Scan, intrinsic.Vote, intrinsic.Shuffle:
 		c.needGroups()
 		return c.collective(f, args)
+	case intrinsic.Narrow:
+		return value{c.narrow(name, kmath.Format(f.Imm), slices.Concat(args...))}
+	case intrinsic.Partition:
+		c.needGroups()
+		return value{c.partition(args[0], args[1][0])}
+	case intrinsic.Ballot, intrinsic.Match, intrinsic.ActiveLanes:
+		c.needGroups()
+		return value{c.masked(f.Kind, args)}
+	case intrinsic.ScanFunc:
+		c.needGroups()
+		return c.scanFunc(f, call)
+	case intrinsic.MatrixLoad, intrinsic.MatrixStore, intrinsic.MatrixMad:
+		c.needGroups()
+		return c.matrix(f, call)
+	case intrinsic.CopyAsync:
+		switch f.Op {
+		case ir.Store:
+			c.copyAsync(args[0][0], args[1][0], elem(sig.Params().At(0).Type()))
+		case ir.Await:
+			c.require(c.Op(ir.Le, c.Int(0), args[0][0]), "takes no negative number", "give it 0 to wait for all batches")
+			c.Op(f.Op, c.static(args[0][0]))
+		default:
+			c.Op(f.Op)
+		}
+	case intrinsic.View:
+		return c.view(args[0], elem(sig.Params().At(0).Type()), elem(sig.Results().At(0).Type()))
 	case intrinsic.Atomic, intrinsic.Accumulate:
 		return c.atomic(f, call)
 	case intrinsic.Pipe:
@@ -76,6 +103,29 @@ func (c *compiler) intrinsic(name string, f intrinsic.Func, call *libraryCall) v
 
 func (c *compiler) static(x *ir.Instr) *ir.Instr { return c.Op(ir.Static, x) }
 
+// require refuses the call that is being translated unless cond holds, which must be known at submission.
+func (c *compiler) require(cond *ir.Instr, fault, remedy string) {
+	c.required[c.Op(ir.Watch, c.static(cond))] = c.Errorf("%s %s", c.Text, fault).Help("%s", remedy)
+}
+
+// either translates yes where cond holds, and no elsewhere. If cond is known at submission, only one is left.
+func (c *compiler) either(cond *ir.Instr, yes, no func() value) value {
+	first, second := c.Branch(cond)
+	c.Block = first
+	x := yes()
+	first, c.Block = c.Block, second
+	y := no()
+	second, c.Block = c.Block, c.NewBlock()
+	after := c.Block
+	merged := each(x, func(part *ir.Instr) *ir.Instr { return c.Emit(ir.Phi, part.Type) })
+	c.Block = first
+	c.Jump(after, x...)
+	c.Block = second
+	c.Jump(after, y...)
+	c.Block = after
+	return merged
+}
+
 // A localKey identifies a call of sim.Local. Its instruction cannot:
 // each cell has its own copy of a generic function's instance.
 type localKey struct {
@@ -104,10 +154,10 @@ func (c *compiler) steer(p *ir.Instr, call *libraryCall) {
 	}
 }
 
-// vectorAt returns the address of s[i:i+4], which must be aligned for the vector type t.
+// vectorAt returns the address of the vector at s[i], which must be aligned for the vector type t.
 func (c *compiler) vectorAt(s value, i *ir.Instr, t types.Type) *ir.Instr {
 	p := c.element(s, i, elem(t))
-	c.Op(ir.CheckIndex, c.Op(ir.Add, i, c.Int(3)), s[1])
+	c.Op(ir.CheckIndex, c.Op(ir.Add, i, c.Int(t.Underlying().(*types.Array).Len()-1)), s[1])
 	c.Op(ir.CheckAligned, p).Imm = uint64(min(16, sizeof(t)))
 	return p
 }

@@ -2,6 +2,7 @@ package fromgo
 
 import (
 	"lanebook/internal/compiler/ir"
+	"lanebook/internal/compiler/native"
 	"lanebook/internal/diag"
 )
 
@@ -22,13 +23,21 @@ func (c *compiler) settle(in *ir.Instr) {
 	case op == ir.Static:
 		c.Fail(c.Errorf("%s needs a value that is known when the kernel is submitted", in.Text).
 			Help("use constants, captured numbers and the launch's ranges, but no work-item's id, loop counter or memory"))
+	case c.required[in] != nil && in.Args[0].Imm == 0:
+		c.Fail(c.required[in])
+	case op == ir.Await:
+		in.Imm = pop()
+	case in.Async:
+		c.settleCopy(in)
+	case op == ir.Across && in.Routine == nil:
+		in.Routine, in.Combine = native.Scan(in.Combine, c.combiner(pop(), in.Type), in.Type), ir.Invalid
 	case op == ir.Steer:
 		c.settleSteering(in)
 	case op == ir.Reserve:
 		c.reserve(in.Var, in.Args[0])
 	case op.IsCollective():
 		in.Scope = ir.Group
-		if sub := pop(); sub == 1 {
+		if code := pop(); code != workGroup {
 			in.Scope = ir.SubGroup
 		}
 		if op != ir.Barrier && op != ir.Shuffle && in.Combine == ir.Invalid {

@@ -8,6 +8,7 @@ import (
 	"go/constant"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -35,7 +36,7 @@ type value []*ir.Instr
 type part struct {
 	offset int64
 	typ    ir.Type
-	vector int  // for the first element of a sim.Vec2 or Vec4, its length
+	vector int  // for the first element of a sim.Vec2, Vec4 or Vec8, its length
 	blank  bool // in a field named _
 	opaque bool // of a string, map, channel or interface, which a kernel can copy but not compare
 }
@@ -105,7 +106,7 @@ func (c *compiler) split(t types.Type) (parts []part) {
 		for i := int64(0); i < u.Len() && size > 0; i++ {
 			add(u.Elem(), i*size, false)
 		}
-		if SimName(t) != "" {
+		if strings.HasPrefix(SimName(t), "Vec") {
 			parts[0].vector = len(parts)
 		}
 	case *types.Tuple:

@@ -102,7 +102,7 @@ func sources(x *ir.Instr, depth int) (all []*ir.Instr) {
 // nameAccesses gives each access the name of its array. PTX has no types for those, so the elements of a variable
 // are taken to be as large as the smallest that is accessed, or as its alignment if that is less.
 func (c *compiler) nameAccesses(b *ir.Builder) {
-	smallest := make(map[*ir.Var]int64) // nil stands for any
+	smallest := make(map[*ir.Var]int64)
 	for in := range b.Kernel.Instrs {
 		if !in.Op.IsAccess() {
 			continue
@@ -111,21 +111,18 @@ func (c *compiler) nameAccesses(b *ir.Builder) {
 		var names []string
 		for _, root := range in.Args[0].Roots() {
 			switch root.Op {
-			case ir.Const:
-				continue
 			case ir.Arg:
 				names = append(names, b.Kernel.Args[root.Imm].Name)
-				continue
 			case ir.Addr:
 				names = append(names, root.Var.Name)
+				smallest[root.Var] = min(cmp.Or(smallest[root.Var], 8), int64(elem.Size()))
 			}
-			smallest[root.Var] = min(cmp.Or(smallest[root.Var], 8), int64(elem.Size()))
 		}
 		slices.Sort(names)
 		in.Text = strings.Join(slices.Compact(names), " or ")
 	}
 	for _, v := range append(slices.Concat(c.shared, []*ir.Var{c.dynamic}), constants(b.Kernel)...) {
-		size := min(cmp.Or(smallest[v], 4), cmp.Or(smallest[nil], 8))
+		size := cmp.Or(smallest[v], 4)
 		if v.Layout != nil && v.Layout.Elem != nil {
 			size = min(size, v.Layout.Elem.Size&-v.Layout.Elem.Size)
 		}

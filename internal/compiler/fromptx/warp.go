@@ -102,7 +102,7 @@ func (c *compiler) vote() {
 		if combine == ir.Invalid {
 			c.unknown()
 		}
-		results = append(results, native.Reduce(c.Builder, combine, c.arg(1, t)))
+		results = c.Across(native.Scan(ir.Reduce, combine, t), t, 1, c.arg(1, t))
 	}
 	c.set(c.operand(0), results...)
 }

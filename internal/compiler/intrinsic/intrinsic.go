@@ -8,6 +8,8 @@ import (
 	"maps"
 
 	"lanebook/internal/compiler/ir"
+	"lanebook/internal/compiler/native"
+	"lanebook/internal/kmath"
 )
 
 // A Kind is a way to translate a call. Each is documented with the fields of [Func] that it uses.
@@ -18,10 +20,12 @@ const (
 	Arithmetic Kind = iota + 1 // Op, of the arguments
 	Math                       // the function of package math with the same name
 	Rsqrt
+	Narrow // of floats of 16 bits, whose kmath.Format is in Imm; the name says which operation
 
 	Query    // Op, in a dimension
 	LinearID // Op, with all dimensions taken as one
 	GroupOf  // the work-group or sub-group, as the ir.Scope in Imm says
+	Partition
 	MemberID // these five are of a sim.Group
 	Leader
 	GroupSize
@@ -32,6 +36,15 @@ const (
 	Scan    // Op: a reduction or a scan
 	Vote    // the reduction of a condition by Combine; Imm is 1 if it is then negated
 	Shuffle // by the ir.Route in Imm; Combine makes the source from the work-item's id
+	Ballot
+	Match
+	ActiveLanes
+	ScanFunc // Op, as for Scan
+
+	MatrixLoad  // the native.Use in Imm
+	MatrixStore // likewise
+	MatrixMad
+	CopyAsync // Op: the store, the Commit or the Await
 
 	Atomic // Op, and Combine for an update
 	Accumulate
@@ -40,6 +53,7 @@ const (
 	Const
 	Local
 	LocalSlice
+	View
 	LoadVector
 	StoreVector
 
@@ -67,7 +81,7 @@ func Lookup(name string) (Func, bool) {
 // All yields every row, in no order.
 func All(yield func(name string, f Func) bool) { maps.All(table)(yield) }
 
-var table = map[string]Func{
+var table = withNarrow(map[string]Func{
 	"Abs": math, "Atan2": math, "Ceil": math, "Cos": math, "Erf": math, "Exp": math, "Exp2": math,
 	"FMA": math, "Floor": math, "Log": math, "Log10": math, "Log2": math, "Pow": math, "Round": math,
 	"Sin": math, "Sqrt": math, "Tan": math, "Tanh": math,
@@ -89,6 +103,7 @@ var table = map[string]Func{
 	"NDItem.GroupLinearID":  {Kind: LinearID, Op: ir.GroupID},
 	"NDItem.Group":          {Kind: GroupOf, Imm: uint64(ir.Group)},
 	"NDItem.SubGroup":       {Kind: GroupOf, Imm: uint64(ir.SubGroup)},
+	"Group.Partition":       {Kind: Partition},
 	"Group.LocalID":         {Kind: MemberID},
 	"Group.Leader":          {Kind: Leader},
 	"Group.Size":            {Kind: GroupSize},
@@ -108,6 +123,22 @@ var table = map[string]Func{
 	"ShiftLeft":      shuffle(ir.ShiftLeft, ir.Add),
 	"ShiftRight":     shuffle(ir.ShiftRight, ir.Sub),
 	"PermuteXor":     shuffle(ir.PermuteXor, ir.Xor),
+
+	"Ballot":            {Kind: Ballot},
+	"Match":             {Kind: Match, Refused: 2},
+	"ActiveLanes":       {Kind: ActiveLanes},
+	"ReduceFunc":        {Kind: ScanFunc, Op: ir.Reduce, Refused: 3},
+	"InclusiveScanFunc": {Kind: ScanFunc, Op: ir.InclusiveScan, Refused: 3},
+	"ExclusiveScanFunc": {Kind: ScanFunc, Op: ir.ExclusiveScan, Refused: 4},
+
+	"MatrixLoadA":  {Kind: MatrixLoad, Imm: uint64(native.A), Refused: 4},
+	"MatrixLoadB":  {Kind: MatrixLoad, Imm: uint64(native.B), Refused: 4},
+	"MatrixLoad":   {Kind: MatrixLoad, Imm: uint64(native.Accumulator)},
+	"MatrixStore":  {Kind: MatrixStore, Imm: uint64(native.Accumulator)},
+	"MatrixMad":    {Kind: MatrixMad, Refused: 4},
+	"CopyAsync":    {Kind: CopyAsync, Op: ir.Store, Refused: 2},
+	"CommitCopies": {Kind: CopyAsync, Op: ir.Commit},
+	"WaitCopies":   {Kind: CopyAsync, Op: ir.Await},
 
 	"Fence":                 {Kind: Atomic, Op: ir.Fence},
 	"AtomicLoad":            {Kind: Atomic, Op: ir.AtomicLoad},
@@ -131,6 +162,11 @@ var table = map[string]Func{
 	"Const":      {Kind: Const},
 	"Local":      {Kind: Local, Refused: 2},
 	"LocalSlice": {Kind: LocalSlice, Refused: 3},
+	"View":       {Kind: View},
+	"Load2":      {Kind: LoadVector},
+	"Load8":      {Kind: LoadVector},
+	"Store2":     {Kind: StoreVector},
+	"Store8":     {Kind: StoreVector},
 	"Load4":      {Kind: LoadVector},
 	"Store4":     {Kind: StoreVector},
 
@@ -152,6 +188,18 @@ var table = map[string]Func{
 	"PrivateCopies": {Kind: MemOption, Imm: 3},
 	"Pumps":         {Kind: MemOption, Imm: 4},
 	"InMLABs":       {Kind: MemOption, Imm: 5},
+})
+
+// withNarrow adds the rows of the floats of 16 bits.
+func withNarrow(rows map[string]Func) map[string]Func {
+	for name, format := range map[string]kmath.Format{"Half": kmath.Float16, "BFloat16": kmath.BFloat16} {
+		row := Func{Kind: Narrow, Imm: uint64(format)}
+		rows["New"+name], rows["New"+name+"2"], rows[name+".Float32"], rows[name+"2.Low"], rows[name+"2.High"] = row, row, row, row, row
+		for _, method := range []string{"Add", "Sub", "Mul", "FMA", "Min", "Max"} {
+			rows[name+"."+method], rows[name+"2."+method] = row, row
+		}
+	}
+	return rows
 }
 
 var math = Func{Kind: Math}

@@ -42,13 +42,14 @@ func (s Scope) String() string {
 // A Route says how the work-items of a Shuffle name their sources.
 type Route uint8
 
-// The routes, named as in package sim. In all but the first, the whole group is meant to give the same argument.
+// The routes, named as in package sim. In all but the first and the last, the whole group is meant to give the same argument.
 const (
 	SelectFrom Route = iota
 	Broadcast
 	ShiftLeft
 	ShiftRight
 	PermuteXor
+	Exchange // a SelectFrom that is a step of a group algorithm, and not the user's
 )
 
 // Argument returns what a member gave for its source to be from.

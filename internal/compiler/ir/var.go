@@ -28,7 +28,8 @@ type Var struct {
 	Layout *Layout
 	Size   int64
 
-	Base int64 // local: its address within the work-group's memory
+	// Of a local one: its address within the work-group's memory, and the fewest bytes that are a part of their own.
+	Base, Granule int64
 
 	Steering Steering
 }

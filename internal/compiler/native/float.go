@@ -55,12 +55,23 @@ func (f Float) encode(x float64) uint64 {
 
 // work returns the hardware for a sum or a product.
 func (f Float) work() ir.Work {
-	return map[int]ir.Work{16: ir.HalfWork, 32: ir.SingleWork, 64: ir.DoubleWork}[f.Format.Bits()]
+	return [...]ir.Work{1: ir.HalfWork, 2: ir.SingleWork, 4: ir.DoubleWork}[f.Format.Bits()/16]
 }
 
 // Arithmetic returns the operation that PTX calls op, or nil. The approximate ones are rounded correctly here.
 func (f Float) Arithmetic(op string) *ir.Routine {
-	r := &ir.Routine{Name: fmt.Sprint(op, f), Work: f.work(), Flops: 1}
+	r := f.unnamed(op)
+	if r != nil {
+		r.Name = fmt.Sprint(op, f)
+	}
+	return r
+}
+
+// Function returns what an operation of [Float.Arithmetic] computes.
+func (f Float) Function(op string) func(x, y, z uint64) uint64 { return f.unnamed(op).Eval }
+
+func (f Float) unnamed(op string) *ir.Routine {
+	r := &ir.Routine{Work: f.work(), Flops: 1}
 	var value func(x, y, z float64) float64
 	switch op {
 	case "add":

@@ -61,16 +61,18 @@ func Ballot(b *ir.Builder, cond *ir.Instr) *ir.Instr {
 	}), ir.U32, 1, cond)[0]
 }
 
-// Reduce emits the combination of x over the lanes, in their order.
-func Reduce(b *ir.Builder, op ir.Op, x *ir.Instr) *ir.Instr {
-	t := x.Type
-	return b.Across(perTeam(fmt.Sprint("reduce.", op), ir.ShuffleWork, func(w *ir.Warp, team uint32) uint64 {
-		total := w.In[0][bits.TrailingZeros32(team)]
-		for lane := range lanes(team & (team - 1)) {
-			total = ir.Eval(op, t, t, total, w.In[0][lane])
+// Scan returns the routine of a Reduce, an InclusiveScan or an ExclusiveScan of values of type t, in the lanes' order.
+func Scan(kind, op ir.Op, t ir.Type) *ir.Routine {
+	return &ir.Routine{Name: fmt.Sprint(kind, op), Work: ir.ShuffleWork, Exchange: func(w *ir.Warp) {
+		for lane := range lanes(w.Active) {
+			team := w.Members[lane] & map[ir.Op]uint32{ir.Reduce: AllLanes, ir.InclusiveScan: 2<<lane - 1, ir.ExclusiveScan: 1<<lane - 1}[kind]
+			total := ir.Identity(op, t)
+			for other := range lanes(team) {
+				total = ir.Eval(op, t, t, total, w.In[0][other])
+			}
+			w.Out[0][lane] = total
 		}
-		return total
-	}), t, 1, x)[0]
+	}}
 }
 
 // Match emits the mask of the lanes whose x has the same bits as the work-item's.

@@ -76,7 +76,19 @@ func placeVars(b *ir.Builder) {
 	for i, v := range k.Vars {
 		v.Index = i
 		if v.Space == ir.Local {
-			locals = append(locals, v)
+			locals, v.Granule = append(locals, v), v.Layout.Smallest()
+		}
+	}
+	for in := range k.Instrs { // a store may be of another type than the variable's
+		if !in.Op.Writes() {
+			continue
+		}
+		for _, root := range in.Args[0].Roots() {
+			for _, v := range locals {
+				if root.Var == v || k.Shape.CUDA && root.Op != ir.Addr && root.Op != ir.Arg && root.Op != ir.Const {
+					v.Granule = min(v.Granule, in.Width())
+				}
+			}
 		}
 	}
 	maps.DeleteFunc(k.Data, func(v *ir.Var, _ *ir.Data) bool { return v.Index >= len(k.Vars) || k.Vars[v.Index] != v })

@@ -130,6 +130,9 @@ func linkAt(host *fromgo.Variable, offset int64) *fromgo.Link {
 func (p *printer) capturedSlice(v *variable) func(need) view {
 	var params [3]*param
 	part := func(i int) expr {
+		if link := linkAt(v.host, 0); i == 0 && p.dialect == CUDA && link != nil && p.kernel.Constant(link.Host) {
+			return p.table(v, link)
+		}
 		if params[i] == nil && i == 0 {
 			typ := p.sliceType(v.typ, p.needs[v.subject]&written)
 			params[0] = &param{name: p.paramName(v.name), typ: typ, arg: func() string { return p.pointer(v.host, 0, typ, v.typ) }}
@@ -153,6 +156,18 @@ func (p *printer) capturedSlice(v *variable) func(need) view {
 		}
 		return parts
 	}
+}
+
+// table returns the __constant__ array for a captured slice of constant memory.
+func (p *printer) table(v *variable, link *fromgo.Link) expr {
+	t, n := elem(v.typ), ir.Decode(ir.I64, v.host.Bytes[16:])
+	p.inMemory(t, make(map[string]bool))
+	typ := p.typ(t)
+	return atom(p.global(v.name, fmt.Sprint(typ, link.Host, n), func(name string) {
+		p.sharedVars = append(p.sharedVars, fmt.Sprintf("// Fill it with cudaMemcpyToSymbol before the launch.\nalignas(16) __constant__ %s;",
+			declaration(typ, fmt.Sprintf("%s[%d]", name, max(n, 1)))))
+		p.kernel.tables = append(p.kernel.tables, Table{name, p.address(link.Host)})
+	}))
 }
 
 // pointer returns the value of a pointer, or of a slice's, whose Go type is t.

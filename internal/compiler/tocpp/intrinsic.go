@@ -26,13 +26,27 @@ func (p *printer) intrinsic(
 	if !e.Lparen.IsValid() {
 		p.refuse("sim."+name+" as a func value", "call it directly")
 	}
+	if row.Kind == intrinsic.Narrow {
+		return p.narrow(name, t, e)
+	}
 	p.discard(t.receiver)
+	if inGroup := row.Kind >= intrinsic.MemberID && row.Kind <= intrinsic.Shuffle; inGroup && name != "NDItem.Barrier" && p.static(e, 0) > 1 {
+		return p.inPart(name, row, e)
+	}
 	switch row.Kind {
+	case intrinsic.Ballot, intrinsic.Match, intrinsic.ActiveLanes:
+		return p.inPart(name, row, e)
+	case intrinsic.ScanFunc:
+		return p.scanFunc(name, e)
+	case intrinsic.MatrixLoad, intrinsic.MatrixStore, intrinsic.MatrixMad:
+		return p.matrix(name, row, e)
+	case intrinsic.CopyAsync:
+		return p.copyAsync(name, row, e)
 	case intrinsic.Query:
 		return p.inDimension(row.Op, e)
 	case intrinsic.LinearID:
 		return p.linearID(row.Op)
-	case intrinsic.GroupOf, intrinsic.MemOption:
+	case intrinsic.GroupOf, intrinsic.Partition, intrinsic.MemOption:
 		return atom("go::none{}")
 	case intrinsic.MemberID, intrinsic.Leader, intrinsic.GroupSize, intrinsic.GroupID, intrinsic.GroupCount:
 		return p.groupQuery(row.Kind, p.subGroup(e))
@@ -49,7 +63,7 @@ func (p *printer) intrinsic(
 			return p.carve(e)
 		}
 		return p.addressOf(p.local(e, "local")(used|addressed), elem(p.typeOf(e)))
-	case intrinsic.LocalSlice:
+	case intrinsic.LocalSlice, intrinsic.View:
 		return p.expr(e)
 	case intrinsic.LoadVector, intrinsic.StoreVector:
 		return p.vector(row.Kind == intrinsic.StoreVector, e)
@@ -77,9 +91,9 @@ func (p *printer) submitted(e *ast.CallExpr) expr {
 	return p.converted(e.Args[0], t, everything)
 }
 
-// vector returns a call of sim.Load4 or Store4.
+// vector returns a call of sim.Load4, Store4 or one of their like.
 func (p *printer) vector(store bool, e *ast.CallExpr) expr {
-	p.flag("load4")
+	p.flag("vectors")
 	xs := p.ordered(len(e.Args), func(i int) expr {
 		switch {
 		case i == 0 && store:
@@ -94,9 +108,9 @@ func (p *printer) vector(store bool, e *ast.CallExpr) expr {
 	p.fx.reads, p.fx.writes = true, p.fx.writes || store
 	at := infix(xs[0], token.ADD, xs[1])
 	if store {
-		return p.invoke("go::store4", at, xs[2])
+		return p.invoke("go::store", at, xs[2])
 	}
-	return p.invoke("go::load4<"+p.typ(p.typeOf(e))+">", at)
+	return p.invoke("go::load<"+p.typ(p.typeOf(e))+">", at)
 }
 
 // builtinID returns an id or a range that C++ has as an unsigned number.

@@ -25,6 +25,7 @@ type kernel struct {
 	bytes     int64                    // of the captured variables
 	patches   []func()                 // each prints the start of a captured variable's life
 	locals    map[localKey]*local
+	tables    []Table
 	item      *param // see [printer.item]
 	pool      *param // all of its local memory, if it is carved
 }
@@ -176,6 +177,7 @@ func (p *printer) given() (params []*param, call Call) {
 func (p *printer) cudaKernel(name string, lines []string) Call {
 	k := p.kernel
 	given, call := p.given()
+	call.Tables = k.tables
 	var own, outer, names []string
 	for _, pm := range given {
 		outer, names = append(outer, pm.declaration()), append(names, pm.name)

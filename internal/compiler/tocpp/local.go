@@ -27,7 +27,7 @@ type localKey struct {
 }
 
 func (p *printer) carved() bool {
-	return p.flagged("carved") || p.dialect == SYCL && p.flagged("load4") ||
+	return p.flagged("carved") || p.dialect == SYCL && p.flagged("vectors") ||
 		p.dialect == CUDA && p.kernel.Kernel.LocalBytes() > maxStaticShared
 }
 
@@ -68,7 +68,7 @@ func (p *printer) localMemory(e *ast.CallExpr, name, typ string, bounds []string
 	key := localKey{e.Lparen, o.Var}
 	l, s := p.kernel.locals[key], subject{pos: e.Lparen}
 	cuda := func(name string) string {
-		return when(p.flagged("load4"), "alignas(16) ") + p.attributes(s) + "__shared__ " + declaration(typ, name+subscripts(bounds)) + ";"
+		return when(p.flagged("vectors"), "alignas(16) ") + p.attributes(s) + "__shared__ " + declaration(typ, name+subscripts(bounds)) + ";"
 	}
 	switch {
 	case o.Var != nil && p.steering(o.Var) != "":

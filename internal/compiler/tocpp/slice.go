@@ -113,6 +113,9 @@ func (p *printer) view(e ast.Expr, n need) view {
 	case *ast.SliceExpr:
 		return p.slice(e, n)
 	case *ast.CallExpr:
+		if p.simName(e) == "View" {
+			return p.reinterpreted(e, n)
+		}
 		if p.fn.info.Types[e.Fun].IsType() && p.isNil(e.Args[0]) {
 			return p.unpack(p.zero(t), t, everything)
 		}

@@ -70,6 +70,9 @@ func (p *printer) includes(code string) string {
 		header(mentions(code, "memcpy"), "cstring"),
 		header(strings.Contains(code, "std::") || mentions(code, "Uint"), "type_traits"),
 		header(strings.Contains(code, "cuda::") && p.dialect == CUDA, "cuda/atomic"),
+		header(mentions(code, "__nv_bfloat16"), "cuda_bf16.h"),
+		header(mentions(code, "__half"), "cuda_fp16.h"),
+		header(strings.Contains(code, "__pipeline_"), "cuda_pipeline.h"),
 		header(p.dialect != CUDA, "sycl/sycl.hpp"),
 		header(p.dialect == FPGA, "sycl/ext/intel/fpga_extensions.hpp"))
 }

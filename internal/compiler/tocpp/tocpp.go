@@ -19,7 +19,7 @@
 //	stmt.go       statements, with assign.go, loop.go and switch.go
 //	expr.go       expressions, with arith.go, constant.go and slice.go
 //	library.go    built-in functions, math, math/bits and fmt
-//	intrinsic.go  the functions of sim, with group.go, atomic.go, local.go and fpga.go
+//	intrinsic.go  the functions of sim, with group.go, atomic.go, local.go, modern.go and fpga.go
 //	types.go      types
 //	names.go      names, and comment.go for comments
 //	support.go    the parts of support.txtar that a file uses
@@ -60,6 +60,9 @@ type Launch struct {
 
 	// PipeDepth returns the capacity of the sim.Pipe at an address.
 	PipeDepth func(unsafe.Pointer) int
+
+	// Constant reports whether an address is in memory from sim.ToConstant.
+	Constant func(unsafe.Pointer) bool
 }
 
 // A File is one C++ source file, all of which is in the namespace lanebook.
@@ -72,7 +75,12 @@ type File struct {
 type Call struct {
 	Func string
 	Args []string
+
+	Tables []Table // which must be filled first
 }
+
+// A Table is a __constant__ array, with the address of the device memory that has its contents.
+type Table struct{ Name, From string }
 
 // An Address returns the C++ for the device's copy of an address of the host's, as a void *.
 type Address func(unsafe.Pointer) string

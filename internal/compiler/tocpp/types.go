@@ -73,7 +73,7 @@ func erased(t types.Type) bool {
 	case *types.Map, *types.Chan, *types.Interface:
 		return true
 	case *types.Pointer:
-		return fromgo.SimName(u.Elem()) != "" && isA[*types.Struct](u.Elem())
+		return slices.Contains([]string{"Pipe", "Buffer", "Queue", "Event", "Handler"}, fromgo.SimName(u.Elem())) || fromgo.SimName(u.Elem()) != "" && erased(u.Elem())
 	case *types.Basic:
 		return u.Kind() == types.UnsafePointer
 	}
@@ -143,6 +143,9 @@ func (p *printer) concreteList(list *types.TypeList) (all []types.Type) {
 func (p *printer) typ(t types.Type) string {
 	if erased(t) {
 		return "go::none"
+	}
+	if own := p.supportType(t); own != "" {
+		return own
 	}
 	named, _ := types.Unalias(t).(*types.Named)
 	switch u := types.Default(t).Underlying().(type) {
@@ -277,7 +280,7 @@ func spellings(list []types.Type, outer ...string) (text string) {
 
 // pointee is typ for a type that need not be complete. Within a struct's definition, another's can wait.
 func (p *printer) pointee(t types.Type) string {
-	if len(p.defining) == 0 || erased(t) || !isA[*types.Struct](t) {
+	if len(p.defining) == 0 || erased(t) || !isA[*types.Struct](t) || p.supportType(t) != "" {
 		if named, ok := types.Unalias(t).(*types.Named); ok && endless(named) {
 			p.refuse("a pointer or slice type that holds itself", "put it in a struct")
 		}
@@ -374,6 +377,9 @@ func (p *printer) equality(t types.Type) {
 	case *types.Array:
 		p.equality(u.Elem())
 	case *types.Struct:
+		if p.supportType(t) != "" {
+			return
+		}
 		s := p.structOf(t)
 		key := "== " + p.define(s)
 		if p.globals[key] != "" {

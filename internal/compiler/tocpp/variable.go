@@ -142,7 +142,7 @@ func (p *printer) attributes(s subject) string {
 
 // alignas returns the alignment of an array that sim.Load4 or Store4 may be given.
 func (p *printer) alignas(t types.Type) string {
-	return when(p.flagged("load4") && isA[*types.Array](t), "alignas(16) ")
+	return when(p.flagged("vectors") && isA[*types.Array](t), "alignas(16) ")
 }
 
 // declare prints the declaration of obj, whose value is zero if that is nil.
@@ -209,7 +209,7 @@ func (p *printer) temporary(hint string, x expr) expr {
 
 // storage declares memory that an expression at pos makes, and returns its name. bounds are those of a C array.
 func (p *printer) storage(pos token.Pos, hint, typ, bounds, first string, s subject) string {
-	prefix := when(p.flagged("load4"), "alignas(16) ") + p.attributes(s)
+	prefix := when(p.flagged("vectors"), "alignas(16) ") + p.attributes(s)
 	life := p.lifeOf(pos)
 	if life == inBlock && p.fn.frame.wrapped == 0 {
 		name := p.localName(hint)

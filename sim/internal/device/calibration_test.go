@@ -47,6 +47,7 @@ func TestReleasedFile(t *testing.T) {
 		t.Error("the restricted mode would not know it for the T4")
 	}
 	want.MaxGroupsX, want.MaxGroupsYZ, want.MaxGroupSizeZ, want.MaxParameterBytes = 0, 0, 0, 0 // it has no limits
+	want.ComputeCapability, want.TensorLanes, want.TensorLatency = 0, 0, 0
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}

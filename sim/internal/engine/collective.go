@@ -170,7 +170,7 @@ func (p *plan) collective(in *ir.Instr) handler {
 // checkRoute checks that the team which begins at a lane gives a shuffle one argument, where it must.
 func (g *Group) checkRoute(in *ir.Instr, lane int, from []uint64) {
 	route := ir.Route(in.Imm)
-	if route == ir.SelectFrom {
+	if route == ir.SelectFrom || route == ir.Exchange {
 		return
 	}
 	const help = "work out the source, and use sim.SelectFrom"

@@ -51,6 +51,14 @@ type Object struct {
 	own  *table         // of a private one: where each lane's copy is
 }
 
+// Path returns the space through whose hardware o is reached, which for an allocation may be constant memory.
+func (o *Object) Path() ir.Space {
+	if o.Allocation != nil && o.Allocation.Constant {
+		return ir.Constant
+	}
+	return o.Space
+}
+
 // stride returns the distance between neighbouring lanes' copies of a private variable.
 func stride(v *ir.Var) int64 { return (v.Size + 16) &^ 15 }
 

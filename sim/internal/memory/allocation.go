@@ -91,6 +91,8 @@ type Allocation struct {
 	Home   *device.Device // of USM: that device
 	Bytes  int64
 
+	Constant bool // it stands for a GPU's constant memory
+
 	Freed   bool
 	FreedAt diag.Pos
 	Defined Set // the granules that have been written

@@ -46,3 +46,19 @@ func (a *Allocation) Holds(offset int64, want reflect.Type) bool {
 	}
 	return false
 }
+
+// IsRaw reports whether any bytes are a value of type t, and it has some.
+func IsRaw(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return t.Len() > 0 && IsRaw(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if !IsRaw(f.Type) {
+				return false
+			}
+		}
+		return t.Size() > 0
+	}
+	return reflect.Int <= t.Kind() && t.Kind() <= reflect.Complex128
+}

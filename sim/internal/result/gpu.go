@@ -34,7 +34,7 @@ type Line struct {
 	LocalLoads    LocalTraffic  // the line's loads from local memory
 	LocalStores   LocalTraffic  // the line's stores to local memory
 	LocalAtomics  LocalTraffic  // the line's atomic operations in local memory
-	ConstantLoads LocalTraffic  // the line's loads from captured arrays
+	ConstantLoads LocalTraffic  // the line's loads from constant memory and captured arrays
 
 	Share float64 // the line's share of the kernel's Bottleneck; the shares of all lines add up to at most 1
 }

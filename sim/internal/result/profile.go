@@ -55,7 +55,7 @@ type Profile struct {
 	Lines         []Line        // the counts of each line on which anything ran, in source order
 	GlobalAtomics GlobalTraffic // atomic operations in global memory, which count as neither loads nor stores
 	LocalAtomics  LocalTraffic  // atomic operations in local memory, which count as neither loads nor stores
-	ConstantLoads LocalTraffic  // loads from captured arrays, where a wavefront serves one address
+	ConstantLoads LocalTraffic  // loads from constant memory and captured arrays, where a wavefront serves one address
 	MostAccesses  int64         // the most accesses to global and local memory that any one work-item made
 	Levels        Levels        // the bytes that each level of memory served
 	Waves         Waves         // how the launch filled the GPU over time
@@ -182,7 +182,7 @@ type Access struct {
 	Text            string     // the expression, such as "tile[j*pitch+tx]"
 	Kind            AccessKind // whether it is a load, a store or an atomic operation
 	Global          bool       // whether it is in global memory
-	Constant        bool       // whether it is in a captured array or string; without this or Global, in local memory
+	Constant        bool       // whether it is in constant memory, or a captured array or string; without this or Global, in local memory
 	Requests        int64      // the number of requests, as GlobalTraffic defines them
 	Bytes           int64      // bytes that the program asked for
 	Sectors         int64      // in a GPU's global memory, the sectors that each request touched, added up

@@ -60,6 +60,24 @@ func (q *Queue) ToDevice(at *binding.Site, data reflect.Value) reflect.Value {
 	return dst
 }
 
+// maxConstantBytes is the constant memory of every NVIDIA GPU, from the technical specifications in CUDA's guide.
+const maxConstantBytes = 64 << 10
+
+// ToConstant is ToDevice for constant memory.
+func (q *Queue) ToConstant(at *binding.Site, data reflect.Value) reflect.Value {
+	if n := sizeOf(data); n > maxConstantBytes {
+		panic(diag.Errorf(at.Pos, diag.OutOfMemory, "%s has %d bytes, but constant memory holds %d", arg(at, 1, "the data"), n, maxConstantBytes).
+			Help("use sim.ToDevice"))
+	}
+	dst := q.ToDevice(at, data)
+	q.rt.enter()
+	defer q.rt.leave(at)
+	if a := q.rt.spanOf(dst, "").allocation; a != nil {
+		a.Constant = true
+	}
+	return dst
+}
+
 // ToHost waits for q, and returns a copy of src in ordinary memory.
 func (q *Queue) ToHost(at *binding.Site, src reflect.Value) reflect.Value {
 	q.rt.enter()

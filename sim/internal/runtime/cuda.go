@@ -237,25 +237,3 @@ func (q *Queue) checkPointers(v fromptx.Value) {
 		}
 	}
 }
-
-// refine makes the granules of memory as fine as the stores of a CUDA kernel, which need not be of whole elements.
-// For pointers that the kernel finds as it runs, Find does the same.
-func (l *launch) refine() {
-	for in := range l.kernel.Instrs {
-		if !in.Op.Writes() {
-			continue
-		}
-		size := int(min(in.Width(), 8))
-		for _, root := range in.Args[0].Roots() {
-			switch root.Op {
-			case ir.Arg:
-				if a, _ := l.Find(l.kernel.Args[root.Imm].Host); a != nil {
-					a.Refine(size)
-				}
-			case ir.Addr, ir.Const:
-			default:
-				l.finest = min(l.finest, size)
-			}
-		}
-	}
-}

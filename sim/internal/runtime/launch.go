@@ -58,7 +58,7 @@ func (q *Queue) launchCommand(at *binding.Site, l Launch, o *Options) *Command {
 	if refusal != nil {
 		panic(refusal)
 	}
-	return q.kernelCommand(at, k, newSource(snapshot, o), o)
+	return q.kernelCommand(at, k, q.rt.newSource(snapshot, o), o)
 }
 
 // kernelCommand returns the command that runs k. src is nil unless that is a Go kernel.
@@ -135,9 +135,7 @@ func (l *launch) advance(*Command) (ended, progressed bool) {
 		defer inCUDA()
 	}
 	if l.machine == nil {
-		if l.kernel.Shape.CUDA {
-			l.refine()
-		}
+		l.refine()
 		if l.shipment != nil {
 			l.beginExport()
 		}
@@ -297,9 +295,32 @@ func (l *launch) Rules(a *memory.Allocation) sanitize.Rules {
 	if l.queue.unusable(diag.Pos{}, "", a) != nil {
 		return func(_ memory.Use, _ int64, at diag.Pos) *diag.Diagnostic { return l.queue.unusable(at, "", a) }
 	}
+	if a.Constant {
+		return l.constantRules(a)
+	}
 	if a.Kind == memory.Buffer {
 		return l.accessorRules(a)
 	}
+	return l.orderRules(a)
+}
+
+// constantRules is orderRules for memory that kernels may only read.
+func (l *launch) constantRules(a *memory.Allocation) sanitize.Rules {
+	others := l.orderRules(a)
+	return func(use memory.Use, offset int64, at diag.Pos) *diag.Diagnostic {
+		switch {
+		case use != memory.Read:
+			return diag.Errorf(at, diag.Unsupported, ", but that is constant memory, which kernels may only load").
+				Note(a.Pos, "it is allocated here").Help("change it with sim.Memcpy between launches, or use sim.ToDevice")
+		case others != nil:
+			return others(use, offset, at)
+		}
+		return nil
+	}
+}
+
+// orderRules refuses what a buffer owns, and what an unordered command uses in conflict.
+func (l *launch) orderRules(a *memory.Allocation) sanitize.Rules {
 	base := a.Base()
 	others := l.rt.unordered(l.past, base, a.Bytes)
 	if owned, _ := l.rt.owned.Find(base, a.Bytes); owned == nil && len(others) == 0 {
@@ -316,5 +337,29 @@ func (l *launch) Rules(a *memory.Allocation) sanitize.Rules {
 			}
 		}
 		return nil
+	}
+}
+
+// refine makes the granules of memory as fine as the stores of the kernel, which need not be of whole elements.
+// For the pointers that a CUDA kernel finds as it runs, Find does the same.
+func (l *launch) refine() {
+	for in := range l.kernel.Instrs {
+		if !in.Op.Writes() {
+			continue
+		}
+		size := int(min(in.Width(), 8))
+		for _, root := range in.Args[0].Roots() {
+			switch root.Op {
+			case ir.Arg:
+				if a, _ := l.Find(l.kernel.Args[root.Imm].Host); a != nil {
+					a.Refine(size)
+				}
+			case ir.Addr, ir.Const:
+			default:
+				if l.kernel.Shape.CUDA {
+					l.finest = min(l.finest, size)
+				}
+			}
+		}
 	}
 }

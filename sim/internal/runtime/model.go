@@ -3,6 +3,8 @@ package runtime
 // This file connects a launch to the model of its kind of device. The models themselves are in packages gpu and fpga.
 
 import (
+	"slices"
+
 	"lanebook/internal/diag"
 	"lanebook/sim/internal/device"
 	"lanebook/sim/internal/engine"
@@ -114,8 +116,10 @@ func (m *gpuModel) finish(p *result.Profile) device.Cost {
 		Device: &m.queue.Device, Kernel: m.kernel, Restrict: m.options.Restrict,
 		Flow: m.flow, Traffic: m.counter, Caches: m.caches.Totals(p.Sampled && p.SampledGroups < p.Groups),
 	}, p)
-	cost.Estimated = cost.Estimated || p.StackBytes > 0 // whose traffic is not modelled
-	m.rt.charge(2 * modelSteps * work)                  // its advice models them again
+	usesTable := slices.ContainsFunc(m.machine.Objects, func(o *engine.Object) bool { return o.Path() != o.Space })
+	cost.Estimated = cost.Estimated || p.StackBytes > 0 || usesTable // neither is calibrated
+
+	m.rt.charge(2 * modelSteps * work) // its advice models them again
 	return cost
 }
 

@@ -77,7 +77,7 @@ func (l *launch) checkBarrierGroup() {
 
 // refusedBySYCL returns the warning for an operation that SYCL does not have, or nil.
 func refusedBySYCL(in *ir.Instr) *diag.Diagnostic {
-	if in.Op == ir.Shuffle && in.Scope == ir.Group && ir.Route(in.Imm) != ir.Broadcast {
+	if in.Op == ir.Shuffle && in.Scope == ir.Group && ir.Route(in.Imm) != ir.Broadcast && ir.Route(in.Imm) != ir.Exchange {
 		return notPortable(in.Pos,
 			"%s exchanges values across a work-group, but SYCL has that only for a sub-group (SYCL 2020, 4.17.3)", in.Text).
 			Help("give it it.SubGroup(), or go through sim.Local with a barrier")

@@ -19,7 +19,7 @@ type source struct {
 	doubt   *diag.Pos    // where a trial has found 32 bits too few
 }
 
-func newSource(s *fromgo.Snapshot, o *Options) *source {
+func (rt *Runtime) newSource(s *fromgo.Snapshot, o *Options) *source {
 	given := func(n *int) int {
 		if n == nil {
 			return 0
@@ -30,6 +30,10 @@ func newSource(s *fromgo.Snapshot, o *Options) *source {
 		Name: o.Name, Restrict: o.Restrict, RequiredGroupSize: o.RequiredGroupSize,
 		Registers: given(o.Registers), SIMD: given(o.SIMD), TargetMHz: given(o.TargetMHz),
 		PipeDepth: func(p unsafe.Pointer) int { return (*Pipe)(p).depth },
+		Constant: func(p unsafe.Pointer) bool {
+			a, _ := rt.memory.Find(p, 1)
+			return a != nil && a.Constant
+		},
 	}}
 }
 

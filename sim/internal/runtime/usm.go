@@ -133,6 +133,29 @@ func (rt *Runtime) spanOf(s reflect.Value, name string) span {
 	return sp
 }
 
+// View returns the memory of s as a slice of another element type.
+func (rt *Runtime) View(at *binding.Site, to reflect.Type, s reflect.Value) reflect.Value {
+	rt.enter()
+	defer rt.leave(at)
+	if !memory.IsRaw(to) || !memory.IsRaw(s.Type().Elem()) {
+		panic(diag.Errorf(at.Pos, diag.Unsupported, "sim.View takes no type that holds pointers or booleans, or has no size").
+			Help("view numbers"))
+	}
+	sp := rt.spanOf(s, arg(at, 0, "the slice"))
+	n := int(sp.bytes / int64(to.Size()))
+	if n == 0 {
+		return reflect.Zero(reflect.SliceOf(to))
+	}
+	if uintptr(sp.base)%uintptr(to.Align()) != 0 {
+		panic(diag.Errorf(at.Pos, diag.Misaligned, "%s does not begin at a multiple of %d bytes", sp.name, to.Align()).
+			Help("slice it at another index"))
+	}
+	if sp.allocation != nil {
+		sp.allocation.Refine(1 << element(at, to).Shift)
+	}
+	return reflect.SliceAt(to, sp.base, n)
+}
+
 // Free releases the allocation that s begins.
 func (q *Queue) Free(at *binding.Site, s reflect.Value) {
 	rt := q.rt

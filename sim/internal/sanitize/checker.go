@@ -151,7 +151,7 @@ func (c *Checker) global(o *engine.Object) *object {
 }
 
 // localShift returns the logarithm of a local variable's granule.
-func localShift(v *ir.Var) uint8 { return uint8(bits.TrailingZeros64(uint64(v.Layout.Smallest()))) }
+func localShift(v *ir.Var) uint8 { return uint8(bits.TrailingZeros64(uint64(v.Granule))) }
 
 // A scalarAccess is one lane's use of one granule.
 type scalarAccess struct {

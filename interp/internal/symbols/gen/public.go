@@ -131,6 +131,9 @@ func declaration(obj types.Object, qualify types.Qualifier) string {
 	spell := func(t types.Type) string { return types.TypeString(t, qualify) }
 	switch obj := obj.(type) {
 	case *types.Const:
+		if basic, ok := obj.Type().(*types.Basic); ok && basic.Info()&types.IsUntyped != 0 {
+			return "const " + obj.Name() + " = " + obj.Val().ExactString() + "\n"
+		}
 		return types.ObjectString(obj, qualify) + " = " + obj.Val().ExactString() + "\n"
 	case *types.Func:
 		return types.ObjectString(obj, qualify) + " {}\n"

@@ -19,7 +19,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the listings in testdata")
 
-var pipeNames = []string{"any", "float32", "float64", "integer", "multiply", "special", "memory", "shuffle", "barrier"}
+var pipeNames = []string{"any", "float32", "float64", "integer", "multiply", "special", "tensor", "memory", "shuffle", "barrier"}
 
 // build compiles the statements of a kernel for a work-group of 64. Line 1 is the first of them.
 func build(t *testing.T, statements string) *ir.Kernel {

@@ -79,8 +79,12 @@ func (a adviser) accesses() {
 				ideal[s], tried[s] = excess(s) > 0, true
 			}
 		}
+		padding := "one element"
+		if _, n := site.Instr.Accessed(); n > 1 { // which must stay aligned
+			padding = fmt.Sprint(site.Instr.Width(), " bytes")
+		}
 		format := "%s has bank conflicts: a request takes %.3g wavefronts, where %.3g would do. " +
-			"Pad the rows by one element, or let neighbouring work-items use neighbouring elements."
+			"Pad the rows by " + padding + ", or let neighbouring work-items use neighbouring elements."
 		cost, least := site.Wavefronts, site.IdealWavefronts
 		if site.Global {
 			format = "%s touches %.3g sectors in a request, where %.3g would do. " +

@@ -57,7 +57,7 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 	if a.Instr.Accumulates() {
 		lanes = c.distinct(a)
 	}
-	if c.caches != nil && (a.Object == nil || a.Object.Space != ir.Constant) {
+	if c.caches != nil && (a.Object == nil || a.Object.Path() != ir.Constant) {
 		c.recordLanes(g, a, lanes)
 	}
 	if a.Object == nil {
@@ -69,7 +69,7 @@ func (c *Counter) Access(g *engine.Group, a *engine.Access) {
 		return
 	}
 
-	site := c.site(a.Instr, a.Object.Space)
+	site := c.site(a.Instr, a.Object.Path())
 	c.origin = a.Lo &^ (c.period - 1)
 	memo := c.memo(site, a)
 	if memo != nil && *memo != nil {
@@ -201,7 +201,7 @@ func (c *Counter) splitByObject(g *engine.Group, in *ir.Instr, all *request) {
 		}
 		left &^= r.lanes
 
-		space := r.object.Space
+		space := r.object.Path()
 		if space == ir.Local {
 			r.object = allLocal()
 		}

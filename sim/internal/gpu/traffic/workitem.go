@@ -96,7 +96,7 @@ func (c *Counter) recordLanes(g *engine.Group, a *engine.Access, lanes engine.Ma
 	}
 	for lane := range lanes.All {
 		p := a.Pointer(lane)
-		space := c.objects[p.Object()].Space
+		space := c.objects[p.Object()].Path()
 		if a.Object == nil && space <= ir.Local {
 			state.count(lane, lane+1)
 		}

@@ -39,7 +39,8 @@ type Array struct {
 	input, output []byte
 }
 
-// A Field is a run of scalars in an element. Its Kind is i, u or f for a number, p for a pointer, and s for a slice's.
+// A Field is a run of scalars in an element. Its Kind is i, u or f for a number, h or b for a Half or a BFloat16,
+// p for a pointer, and s for a slice's.
 type Field struct {
 	Offset, Count, Size int64
 	Kind                rune
@@ -49,6 +50,10 @@ type Field struct {
 func appendFields(all []Field, t reflect.Type, offset int64) []Field {
 	f := Field{offset, 1, int64(t.Size()), 'u'}
 	switch zero := reflect.Zero(t); {
+	case t.String() == "sim.Half", t.String() == "sim.Half2":
+		f = Field{offset, f.Size / 2, 2, 'h'}
+	case t.String() == "sim.BFloat16", t.String() == "sim.BFloat162":
+		f = Field{offset, f.Size / 2, 2, 'b'}
 	case t.Kind() == reflect.Struct:
 		for field := range t.Fields() {
 			all = appendFields(all, field.Type, offset+int64(field.Offset))

@@ -68,7 +68,11 @@ func inFolder(name, text string, f func(path string)) {
 // compile returns the PTX of the module, and the files of the user's that it includes.
 func (m *Module) compile(t target) (text string, includes []string) {
 	if toolchain.CUDA().Path() == "" {
-		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%s is CUDA C++, which takes nvcc, and that is not on the PATH", m.Name).
+		stale := ""
+		if m.keep != "" {
+			stale = "; " + m.keep + " does not hold its PTX for this device"
+		}
+		panic(diag.Errorf(diag.Pos{}, diag.Unsupported, "%s is CUDA C++, which takes nvcc, and that is not on the PATH%s", m.Name, stale).
 			Help("install it with: %s\n  It needs no GPU. On macOS, load a .ptx file that was made elsewhere with nvcc -ptx -lineinfo",
 				toolchain.CUDA().Install))
 	}

@@ -135,7 +135,8 @@ struct Device {
 
 // Memory.
 
-// A run of scalars in an element. Its kind is i, u or f for a number, p for a pointer, and s for a slice's pointer.
+// A run of scalars in an element. Its kind is i, u or f for a number, h for a half, b for a bfloat16,
+// p for a pointer, and s for a slice's pointer.
 struct Field {
   size_t offset, count, size;
   char kind;
@@ -203,16 +204,25 @@ struct Launch {
 
 // Comparing.
 
+inline bool is_real(const Field &f) { return f.kind == 'f' || f.kind == 'h' || f.kind == 'b'; }
+
 inline double real(const Bytes &data, const Field &f, size_t at) {
-  return f.size == 4 ? get<float>(data, at) : get<double>(data, at);
+  if (f.kind == 'f') return f.size == 4 ? get<float>(data, at) : get<double>(data, at);
+  const int bits = get<uint16_t>(data, at), digits = f.kind == 'h' ? 10 : 7, top = 0x7fff >> digits;
+  const int exponent = bits >> digits & top, fraction = bits & ((1 << digits) - 1);
+  const double size = exponent == top ? (fraction ? NAN : INFINITY)
+                                      : std::ldexp(fraction + (exponent ? 1 << digits : 0), std::max(exponent, 1) - top / 2 - digits);
+  return bits >> 15 ? -size : size;
 }
+
+inline double tolerance(const Field &f) { return f.kind == 'h' ? 2e-3 : f.kind == 'b' ? 2e-2 : f.size == 4 ? 1e-4 : 1e-9; }
 
 inline std::string show(const Bytes &data, const Field &f, size_t at) {
   const uint64_t bits = get<uint64_t>(data, at, f.size);
   const int spare = 64 - 8 * int(f.size);
   char text[32];
-  if (f.kind == 'f') {
-    std::snprintf(text, sizeof text, "%.*g", f.size == 4 ? 9 : 17, real(data, f, at));
+  if (is_real(f)) {
+    std::snprintf(text, sizeof text, "%.*g", f.size <= 4 ? 9 : 17, real(data, f, at));
   } else if (f.kind == 'i') {
     std::snprintf(text, sizeof text, "%lld", (long long)(bits << spare) >> spare);
   } else {
@@ -225,7 +235,7 @@ inline std::string show(const Bytes &data, const Field &f, size_t at) {
 inline std::vector<double> typical_sizes(const Array &a, const Bytes &input, const Bytes &want) {
   std::vector<std::vector<double>> sizes(a.fields.size());
   a.each([&](const Field &f, size_t at) {
-    if (f.kind == 'f' && std::isfinite(real(want, f, at)) && real(want, f, at) != real(input, f, at)) {
+    if (is_real(f) && std::isfinite(real(want, f, at)) && real(want, f, at) != real(input, f, at)) {
       sizes[&f - a.fields.data()].push_back(std::fabs(real(want, f, at)));
     }
   });
@@ -252,12 +262,12 @@ inline bool compare(const Array &a, const Bytes &input, const Bytes &want, const
     scalars++;
     if (std::memcmp(&got[at], &want[at], f.size) == 0) return;
     if (f.kind == 's' && get<int64_t>(want, at + 16) == 0) return;  // a slice without room may point anywhere
-    if (f.kind == 'f') {
+    if (is_real(f)) {
       const double x = real(got, f, at), y = real(want, f, at);
       if (x == y || (std::isnan(x) && std::isnan(y))) return;
       const double error = std::fabs(x - y) / (std::fabs(y) + typical[&f - a.fields.data()]);
       worst = std::fmax(worst, error);
-      if (error <= (chosen ? share : f.size == 4 ? 1e-4 : 1e-9)) return;
+      if (error <= (chosen ? share : tolerance(f))) return;
     }
     if (wrong++ == 0) {
       first = "element " + std::to_string(at / a.element) + (a.element > f.size ? ", byte " + std::to_string(at % a.element) : "") +
