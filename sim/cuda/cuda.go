@@ -33,12 +33,15 @@ func (m *Module) Kernels() []string { panic(needsSource()) }
 
 // Dim is CUDA's dim3. A zero counts as 1.
 type Dim struct {
-	X, Y, Z int // X varies fastest
+	X int // it varies fastest
+	Y int // the second dimension
+	Z int // the third dimension
 }
 
 // Config is what stands between <<< and >>>.
 type Config struct {
-	Grid, Block Dim          // in blocks, and in threads
+	Grid        Dim          // in blocks
+	Block       Dim          // in threads
 	SharedBytes int          // for extern __shared__
 	Options     []sim.Option // such as sim.Sampled()
 }

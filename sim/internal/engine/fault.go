@@ -36,7 +36,7 @@ func (g *Group) failedCheck(in *ir.Instr, lane int, x, y int64) *diag.Diagnostic
 		}
 		return diag.Errorf(in.Pos, diag.Misaligned, "%s moves a vector at %s, which is %d bytes past a multiple of %d",
 			who, g.Machine.Describe(Pointer(x)), x%y, y).
-			Help("use an index that is a multiple of %d bytes from the start of the allocation, and handle the rest one by one", y)
+			Help("begin it a multiple of %d bytes from the start of the allocation, and handle the rest one by one", y)
 	case ir.CheckDivisor:
 		return diag.Errorf(in.Pos, diag.Panic, "%s divides an integer by zero in %s", who, what).
 			Help("test the divisor first")
