@@ -192,7 +192,7 @@ func build(steps []step, shape ir.Shape, base unsafe.Pointer) *ir.Kernel {
 	constant := func(x uint64) *ir.Instr { return emit(entry, ir.Const, ir.I64, x) }
 	arg, id := emit(entry, ir.Arg, ir.Ptr, 0), emit(b, ir.GlobalID, ir.I64, 0, constant(0))
 	if steps[0].local {
-		k.Vars = []*ir.Var{{Name: "cells", Space: ir.Local, Granule: 4, Size: 8 * cells, Layout: &ir.Layout{Elem: &ir.Layout{Size: 8}}}}
+		k.Vars = []*ir.Var{{Name: "cells", Space: ir.Local, Granule: 8, Size: 8 * cells, Layout: &ir.Layout{Elem: &ir.Layout{Size: 8}}}}
 		arg = emit(entry, ir.Addr, ir.Ptr, 0)
 		arg.Var = k.Vars[0]
 	}
