@@ -33,7 +33,7 @@ var (
 )
 
 // compilers returns the environment in which the compilers are found.
-func compilers(t *testing.T) []string {
+func compilers(t testing.TB) []string {
 	if testing.Short() {
 		t.Skip("needs nvcc and DPC++")
 	}

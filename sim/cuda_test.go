@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/tools/txtar"
 
@@ -173,5 +174,28 @@ func TestCUDACellsHaveHelp(t *testing.T) {
 	help, _ := nb.Inspect("saxpy", 5)
 	if len(matches) != 1 || matches[0].Text != "saxpy" || !regexp.MustCompile(`(?s)adds a multiple.*float a,\s+float \*y\)`).MatchString(help.Text) {
 		t.Errorf("got %v and\n%s", matches, help.Text)
+	}
+}
+
+// BenchmarkCUDABesideGo reports the time to simulate a CUDA kernel, over that for its twin in Go.
+func BenchmarkCUDABesideGo(b *testing.B) {
+	compilers(b)
+	archive := txtar.Parse([]byte(read(b, "testdata/cuda/twins.txtar")))
+	for _, file := range archive.Files {
+		b.Run(file.Name, func(b *testing.B) {
+			cell := cells(b)
+			for _, code := range append([]string{string(archive.Comment)}, strings.Split(string(file.Data), "----\n")...) {
+				cell("%s", code)
+			}
+			var spent [2]time.Duration
+			for b.Loop() {
+				for i, code := range []string{"inCUDA()", "inGo()"} {
+					start := time.Now()
+					cell("%s", code)
+					spent[i] += time.Since(start)
+				}
+			}
+			b.ReportMetric(float64(spent[0])/float64(spent[1]), "CUDA/Go")
+		})
 	}
 }

@@ -39,6 +39,12 @@ func (f Format) fraction() (used, stored int) {
 // MinExponent returns the exponent of the least normal number.
 func (f Format) MinExponent() int { return [...]int{-14, -126, -126, -126, -1022}[f] }
 
+// MinNormal returns the least normal number.
+func (f Format) MinNormal() float64 { return power(f.MinExponent()) }
+
+// power returns 2^n, which must be a normal number.
+func power(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
+
 // Decode returns the number in the low bits of x.
 func (f Format) Decode(x uint64) float64 {
 	switch f {
@@ -60,6 +66,9 @@ func (f Format) Decode(x uint64) float64 {
 
 // Encode returns the bits of x, rounded. A NaN has all bits set but its sign, as on NVIDIA's GPUs, unless it is a float64.
 func (f Format) Encode(x float64, r Rounding) uint64 {
+	if f == Float32 && r != NearestAway && !math.IsNaN(x) {
+		return uint64(encode32(x, r))
+	}
 	used, stored := f.fraction()
 	sign := uint64(1) << (f.Bits() - 1)
 	switch {
@@ -67,8 +76,6 @@ func (f Format) Encode(x float64, r Rounding) uint64 {
 		return math.Float64bits(x)
 	case math.IsNaN(x):
 		return (sign - 1) &^ (1<<(stored-used) - 1)
-	case f == Float32 && r == NearestEven:
-		return uint64(math.Float32bits(float32(x)))
 	}
 	infinity := (sign - 1) >> stored << used
 	negative := math.Signbit(x)
@@ -78,7 +85,7 @@ func (f Format) Encode(x float64, r Rounding) uint64 {
 	count := infinity
 	if !math.IsInf(x, 0) {
 		exponent := max(int(math.Float64bits(x)>>52&0x7ff)-1023, f.MinExponent())
-		steps := math.Ldexp(math.Abs(x), used-exponent)
+		steps := math.Abs(x) * power(used-exponent)
 		switch {
 		case inward:
 			steps = math.Floor(steps)
@@ -100,6 +107,20 @@ func (f Format) Encode(x float64, r Rounding) uint64 {
 	return count << (stored - used)
 }
 
+// encode32 is a quicker Encode for a float32. It takes the nearest, or else the one beside that.
+func encode32(x float64, r Rounding) uint32 {
+	nearest := float32(x)
+	bits, outward := math.Float32bits(nearest), r == Down && x < 0 || r == Up && x > 0
+	switch got, want := math.Abs(float64(nearest)), math.Abs(x); {
+	case r == NearestEven:
+	case outward && got < want:
+		bits++
+	case !outward && got > want:
+		bits--
+	}
+	return bits
+}
+
 // Fused returns x*y + z for operands that a float32 can hold. An inexact result is made odd, so rounding it again to
 // a narrower format gives what one rounding would (Boldo and Melquiond, "Emulation of FMA and correctly rounded sums").
 func Fused(x, y, z float64) float64 {
@@ -111,6 +132,20 @@ func Fused(x, y, z float64) float64 {
 		return math.Nextafter(sum, math.Copysign(math.MaxFloat64, lost))
 	}
 	return canonical(sum)
+}
+
+// RoughExp2 returns 2^x to about 40 bits, which is enough for the narrower formats. It sums Taylor's series.
+func RoughExp2(x float64) float64 {
+	if !(math.Abs(x) < 1000) {
+		return math.Exp2(x * 2) // 0, infinity or NaN
+	}
+	whole := math.RoundToEven(x)
+	r := float64((x - whole) * math.Ln2)
+	square := float64(r * r)
+	step := func(sum, term float64) float64 { return float64(sum*square) + term }
+	even := step(step(step(step(step(1.0/3628800, 1.0/40320), 1.0/720), 1.0/24), 0.5), 1)
+	odd := step(step(step(step(1.0/362880, 1.0/5040), 1.0/120), 1.0/6), 1)
+	return (even + float64(odd*r)) * power(int(whole))
 }
 
 // Lookup32 is [Lookup] for a function whose operands are float32s, and whose result is then rounded to one.

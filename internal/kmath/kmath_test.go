@@ -184,3 +184,11 @@ func BenchmarkAgainstGo(b *testing.B) {
 		})
 	}
 }
+
+func TestRoughExp2(t *testing.T) {
+	for x := -160.0; x < 130; x += 0.0137 {
+		if got, want := RoughExp2(x), math.Exp2(x); !(math.Abs(got/want-1) < 0x1p-40) {
+			t.Fatalf("2^%v is %v, want %v", x, got, want)
+		}
+	}
+}

@@ -55,6 +55,8 @@ func (c *compiler) floatArithmetic(name string) *ir.Instr {
 			return c.Op(map[string]ir.Op{"add": ir.Add, "sub": ir.Sub, "mul": ir.Mul, "div": ir.Div, "neg": ir.Neg}[op], args...)
 		case "fma", "abs", "sqrt":
 			return c.math(map[string]string{"fma": "FMA", "abs": "Abs", "sqrt": "Sqrt"}[op], args...)
+		case "rcp":
+			return c.Op(ir.Div, c.Float(t, 1), args[0])
 		case "copysign":
 			return c.math("Copysign", args[1], args[0])
 		case "testp":
@@ -73,7 +75,7 @@ func (c *compiler) floatArithmetic(name string) *ir.Instr {
 
 func (c *compiler) classify(x *ir.Instr, f kmath.Format) *ir.Instr {
 	size, zero := c.math("Abs", x), c.Float(x.Type, 0)
-	infinity, least := c.Float(x.Type, math.Inf(1)), c.Float(x.Type, math.Ldexp(1, f.MinExponent()))
+	infinity, least := c.Float(x.Type, math.Inf(1)), c.Float(x.Type, f.MinNormal())
 	subnormal := c.Op(ir.And, c.Op(ir.Lt, zero, size), c.Op(ir.Lt, size, least))
 	return map[string]*ir.Instr{
 		"finite": c.Op(ir.Lt, size, infinity), "infinite": c.Op(ir.Eq, size, infinity),

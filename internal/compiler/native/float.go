@@ -29,7 +29,7 @@ type Float struct {
 }
 
 func (f Float) flush(x float64) float64 {
-	if f.Flush && math.Abs(x) < math.Ldexp(1, f.Format.MinExponent()) {
+	if f.Flush && math.Abs(x) < f.Format.MinNormal() {
 		return math.Copysign(0, x)
 	}
 	return x
@@ -39,15 +39,15 @@ func (f Float) decode(x uint64) float64 { return f.flush(f.Format.Decode(x)) }
 
 func (f Float) encode(x float64) uint64 {
 	switch {
-	case f.Saturate && math.IsNaN(x):
+	case f.Saturate && !(x > 0):
 		x = 0
-	case f.Saturate:
-		x = min(max(x, 0), 1)
-	case f.Rectify:
+	case f.Saturate && x > 1:
+		x = 1
+	case f.Rectify && !f.Saturate:
 		x = max(x, 0)
 	}
 	bits := f.Format.Encode(x, f.Rounding)
-	if f.Flush {
+	if f.Flush && math.Abs(x) < f.Format.MinNormal() {
 		return f.Format.Encode(f.decode(bits), f.Rounding)
 	}
 	return bits
@@ -92,8 +92,10 @@ func (f Float) unnamed(op string) *ir.Routine {
 		value, r.Work = func(x, _, _ float64) float64 { return f.root(x) }, ir.DivisionWork
 	case "rsqrt":
 		value, r.Work = func(x, _, _ float64) float64 { return 1 / math.Sqrt(x) }, ir.SpecialWork
-	case "ex2", "lg2", "sin", "cos", "tanh":
-		value, _, _ = kmath.Lookup(map[string]string{"ex2": "Exp2", "lg2": "Log2", "sin": "Sin", "cos": "Cos", "tanh": "Tanh"}[op])
+	case "ex2":
+		value, r.Work = func(x, _, _ float64) float64 { return kmath.RoughExp2(x) }, ir.SpecialWork
+	case "lg2", "sin", "cos", "tanh":
+		value, _, _ = kmath.Lookup(map[string]string{"lg2": "Log2", "sin": "Sin", "cos": "Cos", "tanh": "Tanh"}[op])
 		r.Work = ir.SpecialWork
 	case "neg":
 		value, r.Flops = func(x, _, _ float64) float64 { return -x }, 0
@@ -105,6 +107,9 @@ func (f Float) unnamed(op string) *ir.Routine {
 		return nil
 	}
 	r.Eval = func(x, y, z uint64) uint64 { return f.encode(value(f.decode(x), f.decode(y), f.decode(z))) }
+	if r.Work == ir.SpecialWork || op == "rcp" || op == "sqrt" { // these have one operand
+		r.Eval = func(x, _, _ uint64) uint64 { return f.encode(value(f.decode(x), 0, 0)) }
+	}
 	if one := r.Eval; f.Pair {
 		r.Eval = func(x, y, z uint64) uint64 { return one(x, y, z) | one(x>>16, y>>16, z>>16)<<16 }
 		r.Flops *= 2
@@ -179,7 +184,10 @@ func (f Float) direct(nearest float64, compare func(*big.Rat) int, operands ...f
 // From returns the conversion to f from another format. To a pair it takes two values, the upper one first.
 func (f Float) From(from Float) *ir.Routine {
 	r := &ir.Routine{Name: fmt.Sprint("cvt", f, from), Work: ir.SpecialWork}
-	if f.Format != kmath.Float64 && from.Format != kmath.Float64 {
+	switch {
+	case f.Format == from.Format:
+		r.Work = f.work()
+	case f.Format != kmath.Float64 && from.Format != kmath.Float64:
 		r.Work = ir.HalfWork
 	}
 	r.Eval = func(x, _, _ uint64) uint64 { return f.encode(from.decode(x)) }

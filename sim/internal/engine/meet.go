@@ -97,8 +97,12 @@ func blockGate(step int) gate {
 
 // meetGate returns the gate of a Meet.
 func meetGate(in *ir.Instr, step int) gate {
+	full := in.Args[0].Op == ir.Const && uint32(in.Args[0].Imm) == 1<<ir.WarpSize-1
 	return func(g *Group, lanes Mask) Mask {
 		g.prepare()
+		if full && len(g.excused)+len(g.waiting[step]) == 0 && g.meetWhole(in, lanes) {
+			return lanes
+		}
 		var excused Mask
 		if len(g.excused) > 0 {
 			excused, lanes = lanes.partition(g.excused, nil, nil)
@@ -115,6 +119,24 @@ func meetGate(in *ir.Instr, step int) gate {
 		g.add(&g.admitted, excused)
 		return g.admitted
 	}
+}
+
+// meetWhole has lanes meet if they are whole sub-groups, as they mostly are, and reports whether they were.
+func (g *Group) meetWhole(in *ir.Instr, lanes Mask) bool {
+	for _, r := range lanes {
+		if (r.Lo|r.Hi)%ir.WarpSize != 0 || g.Machine.Kernel.Shape.SubGroupSize != ir.WarpSize {
+			return false
+		}
+	}
+	for _, r := range lanes {
+		for i := range g.members[r.Lo:r.Hi] {
+			g.members[r.Lo+i] = 1<<ir.WarpSize - 1
+		}
+	}
+	if in.Imm == 1 {
+		g.sync(in, lanes)
+	}
+	return true
 }
 
 // complete appends to met those of lanes whose partners are all among lanes, and has them meet.

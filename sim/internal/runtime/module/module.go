@@ -102,7 +102,7 @@ var beginsAsPTX = regexp.MustCompile(`^(\s|//.*)*\.version\s`)
 
 func (m *Module) start(flags []string) *Module {
 	m.host.Quote(m.Name, m.text)
-	m.text = regexp.MustCompile(`^\s*%%cuda.*`).ReplaceAllStringFunc(m.text, func(magic string) string {
+	m.text = regexp.MustCompile(`^\s*%%?cuda.*`).ReplaceAllStringFunc(m.text, func(magic string) string {
 		return strings.Repeat("\n", strings.Count(magic, "\n"))
 	})
 	if m.host.Restricted && !m.isPTX {
