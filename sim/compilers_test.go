@@ -223,6 +223,11 @@ func TestExportedNotebooks(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		if strings.Contains(read(t, path), "large := 2048") { // an export runs each launch whole
+			if err := nb.SetParameters([]string{"large=128"}); err != nil {
+				t.Fatal(err)
+			}
+		}
 		c.add(path, func(mode interp.Mode) {
 			for _, f := range nb.Run(t.Context(), mode.New(), jupyter.RunOptions{}) {
 				t.Errorf("%s: %s", path, strings.Join(f.Traceback, "\n"))

@@ -8,6 +8,12 @@
 //	go run ./tools/gpuscore -agreement [-only NAME]
 //
 // This runs other launches, on several devices, both whole and sampled, and prints how far apart the two come out.
+//
+//	go run ./tools/gpuscore -corpus tuned|aside|all [-only NAME]
+//	go run ./tools/gpuscore -measure FOLDER [-only NAME]
+//
+// The first scores the model on the families of testdata/corpus.txtar. The second exports those to a folder, and prints
+// what they take on this machine's GPU. It needs nvcc and make.
 package main
 
 import (
@@ -25,10 +31,19 @@ func main() {
 	only := flag.String("only", "", "run only the launches with this in their name")
 	source := flag.String("cuda", "", "run the kernels of this CUDA file, which takes nvcc")
 	agreement := flag.Bool("agreement", false, "compare sampled launches with whole ones instead")
+	part := flag.String("corpus", "", "score these families of the corpus instead: tuned, aside or all")
+	folder := flag.String("measure", "", "export the corpus to this folder, and time it on this machine's GPU")
 	flag.Parse()
 	if !slices.Contains([]string{"none", "long", "all"}, *sampled) || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
+	}
+	if *folder != "" {
+		measureCorpus(os.Stdout, *folder, *only)
+		return
+	}
+	if *part != "" {
+		return
 	}
 	if *agreement {
 		reportPairs(os.Stdout, runBothWays(*only))

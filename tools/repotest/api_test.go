@@ -112,18 +112,18 @@ func incompatible(release, today []string) []string {
 	before, after := byOwner(release), byOwner(today)
 	inBraces := regexp.MustCompile(`\{([\w/]+\.\w+)\}`)
 
-	var queue []string                 // owners in the release
+	var queue [][2]string              // owners in the release, and today
 	renamed := make(map[string]string) // their names today
 	for _, owner := range slices.Sorted(maps.Keys(before)) {
 		if !strings.Contains(owner, ".") {
-			queue = append(queue, owner)
+			queue = append(queue, [2]string{owner, owner})
 			renamed[owner] = owner
 		}
 	}
 	for i := 0; i < len(queue); i++ {
-		owner := queue[i]
+		owner, successor := queue[i][0], queue[i][1]
 		for _, name := range slices.Sorted(maps.Keys(before[owner])) {
-			was, is := before[owner][name], after[renamed[owner]][name]
+			was, is := before[owner][name], after[successor][name]
 			if is == "" {
 				problems = append(problems, fmt.Sprintf("%s.%s is gone", owner, name))
 				continue
@@ -137,11 +137,13 @@ func incompatible(release, today []string) []string {
 			newTypes := inBraces.FindAllStringSubmatch(is, -1)
 			for j, m := range inBraces.FindAllStringSubmatch(was, -1) {
 				old, now := m[1], newTypes[j][1]
-				if renamed[old] == "" {
-					queue = append(queue, old)
+				// One constraint may take another's place, if it allows all that that did.
+				constraint := slices.Contains(slices.Collect(maps.Values(before[old])), "is allowed")
+				if (renamed[old] == "" || constraint) && !slices.Contains(queue, [2]string{old, now}) {
+					queue = append(queue, [2]string{old, now})
 					renamed[old] = now
 				}
-				if renamed[old] != now {
+				if renamed[old] != now && !constraint {
 					const format = "%s.%s has %s for %s, which elsewhere has become %s"
 					problems = append(problems, fmt.Sprintf(format, owner, name, now, old, renamed[old]))
 				}

@@ -338,6 +338,17 @@ inline int time(Device &device, const Launch &launch, const Memory &memory, cons
   if (!file.flush()) throw std::runtime_error(std::string("cannot write ") + Device::file);
   std::printf("It takes %.4g us, as the median of %zu runs from %.4g to %.4g. That is now in %s.\n", median / 1e3, times.size(),
               times.front() / 1e3, times.back() / 1e3, Device::file);
+  if (std::getenv("WARM")) {
+    const auto series = [&](int n) {
+      return device.time([&] {
+        Events events;
+        for (int i = 0; i < n; i++) events = launch.start(device.queue, memory);
+        return events;
+      });
+    };
+    series(2);
+    std::printf("In a row, each takes %.4g us.\n", series(20) / 20e3);
+  }
   return 0;
 }
 

@@ -1,0 +1,68 @@
+package main
+
+// This file measures the corpus on a real card. Families are exported, and launches built, side by side.
+// They are timed one at a time, once nothing else runs.
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// each calls f for the numbers below n, on all cores.
+func each(n int, f func(i int)) {
+	var g errgroup.Group
+	g.SetLimit(runtime.NumCPU())
+	for i := range n {
+		g.Go(func() error {
+			f(i)
+			return nil
+		})
+	}
+	_ = g.Wait() // none fails
+}
+
+// inFolder runs a command of the shell, and returns what it prints.
+func inFolder(dir, command string) string {
+	cmd := exec.Command("sh", "-c", command)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n%s", dir, err, out)
+	}
+	return string(out)
+}
+
+// measureCorpus prints each launch's family and name, its cold and its warm microseconds, and its registers.
+func measureCorpus(out io.Writer, folder, only string) {
+	all := families()
+	type built struct{ name, dir, report string }
+	launches := make([][]built, len(all))
+	each(len(all), func(i int) {
+		dir := filepath.Join(folder, all[i].name)
+		for _, fields := range all[i].run("H100", dir, only) {
+			name := strings.NewReplacer(" ", "_", ":", "").Replace(fields[0])
+			launches[i] = append(launches[i], built{name: fields[0], dir: filepath.Join(dir, name)})
+		}
+		each(len(launches[i]), func(j int) {
+			launches[i][j].report = inFolder(launches[i][j].dir, "nvcc -O3 -std=c++17 -arch=sm_90 -Xptxas -v -x cu driver.cpp -o timed")
+		})
+	})
+	find := func(pattern, text string) string {
+		return append(regexp.MustCompile(pattern).FindStringSubmatch(text), "0", "0")[1]
+	}
+	for i, f := range all {
+		for _, l := range launches[i] {
+			times := inFolder(l.dir, "WARM=1 TIMEOUT=5 ./timed time")
+			fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\n", f.name, l.name, find(`It takes (\S+)`, times), find(`each takes (\S+)`, times),
+				find(`(?s)entry function '_ZN8lanebook.*?Used (\d+) registers`, l.report))
+		}
+	}
+}
