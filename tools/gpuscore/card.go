@@ -47,7 +47,7 @@ func measureCorpus(out io.Writer, folder, only string) {
 	launches := make([][]built, len(all))
 	each(len(all), func(i int) {
 		dir := filepath.Join(folder, all[i].name)
-		for _, fields := range all[i].run("H100", dir, only) {
+		for _, fields := range all[i].run(dir, only) {
 			name := strings.NewReplacer(" ", "_", ":", "").Replace(fields[0])
 			launches[i] = append(launches[i], built{name: fields[0], dir: filepath.Join(dir, name)})
 		}

@@ -34,7 +34,7 @@ func main() {
 	part := flag.String("corpus", "", "score these families of the corpus instead: tuned, aside or all")
 	folder := flag.String("measure", "", "export the corpus to this folder, and time it on this machine's GPU")
 	flag.Parse()
-	if !slices.Contains([]string{"none", "long", "all"}, *sampled) || flag.NArg() > 0 {
+	if !slices.Contains([]string{"none", "long", "all"}, *sampled) || !slices.Contains([]string{"", "tuned", "aside", "all"}, *part) || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -43,6 +43,7 @@ func main() {
 		return
 	}
 	if *part != "" {
+		reportCorpus(os.Stdout, runCorpus(*part, *only))
 		return
 	}
 	if *agreement {

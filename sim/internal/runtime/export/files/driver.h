@@ -339,6 +339,7 @@ inline int time(Device &device, const Launch &launch, const Memory &memory, cons
   std::printf("It takes %.4g us, as the median of %zu runs from %.4g to %.4g. That is now in %s.\n", median / 1e3, times.size(),
               times.front() / 1e3, times.back() / 1e3, Device::file);
   if (std::getenv("WARM")) {
+    std::fflush(stdout);  // a kernel may hang on what it has left
     const auto series = [&](int n) {
       return device.time([&] {
         Events events;
